@@ -1,0 +1,1 @@
+"""One pass over the letters: word counts, occurrences and runs."""

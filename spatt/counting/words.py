@@ -1,0 +1,121 @@
+# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return"
+"""The counts of all words up to a length, from one table of the longest.
+
+A word either follows a letter or opens a segment, so the counts at one length are those of the next, summed
+over the first letter, plus the counts of the words that open a segment.
+"""
+
+from collections.abc import Iterable
+from queue import SimpleQueue
+
+import cython
+import numpy as np
+
+from spatt import limits
+from spatt.arrays import Ints
+from spatt.sequences.blocks import RECORD_END, Block
+
+_RECORD_END = cython.declare(cython.uchar, RECORD_END)
+_COPIED_TABLE_ENTRIES = 1 << 22
+
+
+class WordCounts:
+    """Counts by the phase of a word's last letter. A word's code has its first letter as the highest digit."""
+
+    def __init__(self, letters: int, longest: int, phases: int = 1, threads: int = 1) -> None:
+        """Up to `threads` threads may call `add` at once. Blocks need `longest` - 1 codes of history."""
+        limits.check_power("words", letters, longest, limits.WORDS, "ask for shorter ones with -l or -m", phases)
+        self.letters, self.longest, self.phases = letters, longest, phases
+        self._starts = np.cumsum([0, *(phases * letters**length for length in range(longest + 1))])
+        copies = max(1, min(threads, _COPIED_TABLE_ENTRIES // letters**longest // phases))
+        self._tables = [np.zeros(self._starts[longest + 1], np.int64) for _ in range(copies)]
+        self._idle: SimpleQueue[Ints] = SimpleQueue()
+        for table in self._tables:
+            self._idle.put(table)
+        self._totals: dict[int, Ints] = {}
+
+    def add(self, block: Block) -> None:
+        table = self._idle.get()
+        _count(block.codes, block.lead, block.offset, self.letters, self.longest, self.phases, self._starts, table)
+        self._idle.put(table)
+
+    def add_all(self, blocks: Iterable[Block]) -> "WordCounts":
+        for block in blocks:
+            self.add(block)
+        return self
+
+    def of_length(self, length: int) -> Ints:
+        """The counts as [phase, word], once every block is added."""
+        if length not in self._totals:
+            parts = [table[self._starts[length] : self._starts[length + 1]] for table in self._tables]
+            counts = sum(parts[1:], parts[0]).reshape(self.phases, -1)
+            if length < self.longest:
+                counts = counts + self.of_length(length + 1).reshape(self.phases, self.letters, -1).sum(axis=1)
+            self._totals[length] = counts
+        return self._totals[length]
+
+
+def _count(
+    codes: cython.const[cython.uchar][::1],
+    lead: cython.Py_ssize_t,
+    offset: cython.longlong,
+    letters: cython.int,
+    longest: cython.int,
+    phases: cython.int,
+    starts: cython.longlong[::1],
+    table: cython.longlong[::1],
+) -> None:
+    at: cython.Py_ssize_t = max(0, lead - longest + 1)
+    end: cython.Py_ssize_t = codes.shape[0]
+    origin: cython.longlong = lead - offset
+    words: cython.longlong = (starts[longest + 1] - starts[longest]) // phases
+    word: cython.longlong = 0
+    size: cython.longlong = 1
+    length: cython.int = 0
+    with cython.nogil:
+        while at < end:
+            if codes[at] >= letters:
+                if codes[at] == _RECORD_END and at >= lead:
+                    origin = at + 1
+                word, size, length = 0, 1, 0
+                at += 1
+            elif length < longest - 1:
+                word = word * letters + codes[at]
+                size *= letters
+                length += 1
+                if at >= lead:
+                    table[starts[length] + (0 if phases == 1 else (at - origin) % phases * size) + word] += 1
+                at += 1
+            elif letters == 4 and phases == 1:
+                at = _count_dna(
+                    cython.address(codes[0]), at, end, word, words - 1, cython.address(table[starts[longest]])
+                )
+            else:
+                phase: cython.int = (at - origin) % phases
+                highest: cython.longlong = words // letters
+                while at < end and codes[at] < letters:
+                    word = word * letters + codes[at]
+                    table[starts[longest] + phase * words + word] += 1
+                    word -= codes[at - longest + 1] * highest
+                    phase = 0 if phase + 1 == phases else phase + 1
+                    at += 1
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _count_dna(
+    codes: cython.p_const_uchar,
+    at: cython.Py_ssize_t,
+    end: cython.Py_ssize_t,
+    word: cython.ulonglong,
+    mask: cython.ulonglong,
+    table: cython.p_longlong,
+) -> cython.Py_ssize_t:
+    """Count to the segment's end. With four letters, old ones leave the code by overflow, which is twice as fast."""
+    while at < end and codes[at] < 4:
+        word = word * 4 + codes[at]
+        table[word & mask] += 1
+        at += 1
+    return at

@@ -1,0 +1,23 @@
+"""What can go wrong. A message is one line that names the cause and, where there is one, the cure."""
+
+
+class SpattError(Exception):
+    exit_status = 1
+
+
+class DataError(SpattError):
+    """An input cannot be used."""
+
+
+class UsageError(SpattError):
+    """The options or a pattern are wrong."""
+
+    exit_status = 2
+
+
+class LimitError(UsageError):
+    """The job is larger than a limit allows."""
+
+
+class SpattWarning(UserWarning):
+    """The result stands, but the user should know something about it."""

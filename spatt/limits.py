@@ -1,0 +1,18 @@
+"""How large is too large. Each limit is checked before the memory is taken."""
+
+from spatt.errors import LimitError
+
+LETTERS = 64
+WORDS = 4**14
+TRANSITIONS = 4**12
+STATES = 4_000_000
+MATCH_LENGTH = 10_000
+PATTERN_POSITIONS = 1_000_000
+NESTING = 20
+
+
+def check_power(what: str, letters: int, length: int, limit: int, cure: str, copies: int = 1) -> None:
+    """Refuse `copies` × `letters` ** `length` things of a kind if that is more than `limit`."""
+    if length > limit.bit_length() or copies * letters**length > limit:
+        times = f"{copies:,} × " if copies > 1 else ""
+        raise LimitError(f"{times}{letters}^{length} {what} are more than the limit of {limit:,}; {cure}")

@@ -1,0 +1,1 @@
+"""The ways to turn a law and a count into a p-value."""

@@ -1,0 +1,1 @@
+"""Background models: fit, read, write, simulate."""

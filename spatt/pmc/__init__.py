@@ -1,0 +1,1 @@
+"""The core: the law of a count, through its generating function."""

@@ -1,0 +1,1 @@
+"""Ranking, corrections, tables and pictures."""

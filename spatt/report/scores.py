@@ -1,0 +1,20 @@
+"""What a method hands to the report: a row for each pattern, in input order."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from spatt.arrays import Bools, Floats, Ints
+from spatt.patterns.families import WordFamilies
+
+
+class Scores(NamedTuple):
+    """`count` leaves the statistics out. In a row that could not be judged they are nan, which prints as NA."""
+
+    labels: Sequence[WordFamilies | Sequence[str]]  # consecutive groups of rows: all words of a length, or texts
+    observed: Ints
+    names: Sequence[str] | None = None
+    expected: Floats | None = None
+    log_pvalue: Floats | None = None  # natural logarithm of the one-sided probability
+    over: Bools | None = None  # whether that is the upper tail
+    order: Ints | None = None
+    extras: Mapping[str, Floats] = {}  # the method's own columns

@@ -1,0 +1,1 @@
+"""Alphabets, and files read as a stream of coded letters."""
