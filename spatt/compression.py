@@ -1,0 +1,103 @@
+"""gzip, bzip2, xz and zstd. Only the library that a file needs is imported, since start-up time counts."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from typing import Any, BinaryIO
+
+from spatt.errors import DataError
+
+_STORED_PIECE = 1 << 16
+_BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+
+
+def compressing(stream: BinaryIO, path: str) -> AbstractContextManager[BinaryIO]:
+    """What writes to `stream` in the format of the path's suffix, and leaves it open."""
+    if not path.endswith((".gz", ".bz2", ".xz", ".zst")):
+        return nullcontext(stream)
+    from xopen import xopen
+
+    return xopen(stream, "wb", threads=0, format=path.rpartition(".")[2])
+
+
+def decompressed(stream: BinaryIO, size: int, on_bytes: Callable[[int], object] | None, name: str) -> Iterator[bytes]:
+    """The stream's content, `size` bytes at a time. Its first bytes tell the format, as suffixes are often wrong."""
+
+    def read(count: int) -> bytes:
+        piece = stream.read(count)
+        if on_bytes:
+            on_bytes(len(piece))
+        return piece
+
+    head = read(size)
+    library = _library(head)
+    if library is None:
+        while head:
+            yield head
+            head = read(size)
+        return
+    decompressor, damage = library
+    try:
+        yield from _members(head, read, decompressor, size)
+    except EOFError:
+        raise DataError(f"{name}: the compressed file is cut short; download or copy it again") from None
+    except damage as error:
+        if getattr(error, "errno", None):
+            raise
+        raise DataError(f"{name}: the compressed file is damaged; download or copy it again") from None
+
+
+def _library(head: bytes) -> tuple[Callable[[], Any], type[Exception]] | None:
+    """What makes a decompressor for a file that starts so, and what that raises."""
+    if head.startswith(b"\x1f\x8b"):
+        from isal import igzip_lib
+
+        return partial(igzip_lib.IgzipDecompressor, igzip_lib.DECOMP_GZIP), igzip_lib.IsalError  # type: ignore[return-value]
+    if head.startswith(b"BZh") and head[3:4].isdigit():
+        import bz2
+
+        return bz2.BZ2Decompressor, OSError
+    if head.startswith(b"\xfd7zXZ"):
+        import lzma
+
+        return partial(lzma.LZMADecompressor, lzma.FORMAT_XZ), lzma.LZMAError
+    if head.startswith((b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")):  # pzstd begins with a frame to be skipped
+        if sys.version_info >= (3, 14):
+            from compression import zstd
+        else:
+            from backports import zstd
+
+        window = zstd.DecompressionParameter.window_log_max
+        return partial(zstd.ZstdDecompressor, options={window: window.bounds()[1]}), zstd.ZstdError
+    return None
+
+
+def _members(head: bytes, read: Callable[[int], bytes], decompressor: Callable[[], Any], size: int) -> Iterator[bytes]:
+    """Every member, to the file's last byte: `bz2.open` and `lzma.open` stop in silence at a damaged second one."""
+    is_bgzip = head[:4] == _BGZIP_END[:4] and head[12:14] == b"BC"
+    stored, tail = head, head[-len(_BGZIP_END) :]
+    member = None
+    pieces: list[bytes] = []
+    room = size
+    while True:
+        if not stored and (member is None or member.needs_input):
+            stored = read(_STORED_PIECE)
+            tail = (tail + stored)[-len(_BGZIP_END) :]
+            if not stored:
+                break
+        if member is None:
+            stored = stored.lstrip(b"\0")  # padding
+            if not stored:
+                continue
+            member = decompressor()
+        pieces.append(member.decompress(stored, room))
+        room -= len(pieces[-1])
+        stored, member = (member.unused_data, None) if member.eof else (b"", member)
+        if not room:
+            yield b"".join(pieces)
+            pieces, room = [], size
+    if member is not None or (is_bgzip and tail != _BGZIP_END):
+        raise EOFError
+    if room < size:
+        yield b"".join(pieces)

@@ -1,0 +1,181 @@
+# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return"
+"""From the bytes of a FASTA file, cut anywhere, to codes."""
+
+from functools import lru_cache
+
+import cython
+import numpy as np
+
+from spatt.arrays import Codes
+from spatt.sequences.blocks import GAP, RECORD_END
+
+# What a byte is, if not a letter. Like GAP, each has the highest bit, which no letter's code has.
+_BLANK = cython.declare(cython.uchar, 128)
+_LINE_END = cython.declare(cython.uchar, 129)
+_HEADER = cython.declare(cython.uchar, 130)
+_COMMENT = cython.declare(cython.uchar, 131)
+_STAR = cython.declare(cython.uchar, 132)
+_REFUSED = cython.declare(cython.uchar, 133)
+_GAP = cython.declare(cython.uchar, GAP)
+_RECORD_END = cython.declare(cython.uchar, RECORD_END)
+
+# Where the parser is.
+_IN_SEQUENCE = cython.declare(cython.int, 0)
+_BEFORE_NAME = cython.declare(cython.int, 1)
+_IN_NAME = cython.declare(cython.int, 2)
+_IN_REMARK = cython.declare(cython.int, 3)
+
+
+@lru_cache
+def byte_kinds(codes: bytes, mask_lower: bool) -> bytes:
+    """What each of the 256 bytes is in a sequence line; then the same for a byte that follows a blank or a line end."""
+    kinds = bytearray([_REFUSED]) * 256
+    kinds[33:127] = codes[33:127]
+    if mask_lower:
+        kinds[ord("a") : ord("z") + 1] = [GAP] * 26
+    # With the blanks go the end-of-file mark of DOS, and the bytes of a byte-order mark and of a no-break space.
+    blanks = b" \t\v\f\x1a\xef\xbb\xbf\xc2\xa0"
+    if set(codes[ord("0") : ord("9") + 1]) == {GAP}:
+        blanks += b"0123456789"
+    for characters, kind in ((blanks, _BLANK), (b"\n\r", _LINE_END), (b">", _HEADER), (b"*", _STAR)):
+        for byte in characters:
+            kinds[byte] = kind
+    after_blank = kinds.copy()
+    # A position number may have a comma. Web pages, JSON and FASTQ get into FASTA files by failed downloads and `cat`.
+    for characters, kind in ((b";#", _COMMENT), (b",", _BLANK), (b"<{@", _REFUSED)):
+        for byte in characters:
+            after_blank[byte] = kind
+    return bytes(kinds + after_blank)
+
+
+class NotFasta(Exception):
+    """Its argument is the byte that the parser stopped at."""
+
+
+@cython.cclass
+class FastaParser:
+    """Takes the bytes of one file in order. Its public fields tell of all that it has taken."""
+
+    line = cython.declare(cython.longlong, visibility="readonly")
+    headers = cython.declare(cython.longlong, visibility="readonly")
+    records = cython.declare(cython.longlong, visibility="readonly")  # that have ended
+    offset = cython.declare(cython.longlong, visibility="readonly")  # in the record that has not
+    gaps = cython.declare(object, visibility="readonly")  # how many each byte has made
+
+    kinds: cython.const[cython.uchar][::1]
+    gap_counts: cython.longlong[::1]
+    state: cython.int
+    previous: cython.uchar
+    holds_star: cython.bint  # which is a gap only if another position follows in its record
+
+    def __init__(self, kinds: bytes) -> None:
+        self.kinds = kinds
+        self.gap_counts = self.gaps = np.zeros(256, np.int64)
+        self.line = 1
+        self.previous = ord("\n")
+
+    def parse(self, chunk: bytes, history: Codes, is_last: bool) -> tuple[Codes, Codes]:
+        """`history` followed by the chunk's codes; and the bytes of its names, with a line end after each."""
+        text: cython.const[cython.uchar][::1] = chunk
+        end: cython.Py_ssize_t = text.shape[0]
+        count: cython.Py_ssize_t = len(history)
+        # A byte gives one code at most; a star held from before and the end of the file give one each.
+        code_array, name_array = np.empty(count + end + 2, np.uint8), np.empty(end + 1, np.uint8)
+        code_array[:count] = history
+        codes: cython.uchar[::1] = code_array
+        names: cython.uchar[::1] = name_array
+        kinds: cython.const[cython.uchar][::1] = self.kinds
+        gaps: cython.longlong[::1] = self.gap_counts
+        origin: cython.longlong = count - self.offset
+        named: cython.Py_ssize_t = 0
+        at: cython.Py_ssize_t = 0
+        previous: cython.uchar = self.previous
+        byte: cython.uchar = 0
+        kind: cython.uchar
+        bits: cython.uchar
+        index: cython.int
+        with cython.nogil:
+            while at < end:
+                byte = text[at]
+                if self.state == _IN_SEQUENCE:
+                    kind = kinds[byte + (256 if _BLANK <= kinds[previous] <= _LINE_END else 0)]
+                    if kind < 128 or kind in (_GAP, _STAR):
+                        if not self.headers:
+                            break
+                        if self.holds_star:
+                            codes[count] = _GAP
+                            gaps[ord("*")] += 1
+                            count += 1
+                        self.holds_star = kind == _STAR
+                        if kind == _STAR:
+                            at += 1
+                        elif kind == _GAP:
+                            while at < end and kinds[text[at]] == _GAP:
+                                codes[count] = _GAP
+                                gaps[text[at]] += 1
+                                count += 1
+                                at += 1
+                        else:
+                            # Nearly all the time goes here: eight letters to a test, then the rest of the line.
+                            while at + 8 <= end:
+                                bits = 0
+                                for index in range(8):
+                                    kind = kinds[text[at + index]]
+                                    codes[count + index] = kind
+                                    bits |= kind
+                                if bits >= 128:
+                                    break
+                                count += 8
+                                at += 8
+                            while at < end and kinds[text[at]] < 128:
+                                codes[count] = kinds[text[at]]
+                                count += 1
+                                at += 1
+                    elif kind == _REFUSED:
+                        break
+                    else:
+                        if kind == _LINE_END:
+                            self.line += byte == ord("\r") or previous != ord("\r")
+                        elif kind == _COMMENT:
+                            self.state = _IN_REMARK
+                        elif kind == _HEADER:
+                            if self.headers:
+                                codes[count] = _RECORD_END
+                                count += 1
+                                self.records += 1
+                                origin = count
+                            self.headers += 1
+                            self.holds_star = False
+                            self.state = _BEFORE_NAME
+                        at += 1
+                elif self.state == _IN_REMARK:
+                    while at < end and kinds[text[at]] != _LINE_END:
+                        at += 1
+                    if at < end:
+                        self.state = _IN_SEQUENCE
+                elif byte > ord(" "):
+                    while at < end and text[at] > ord(" "):
+                        names[named] = text[at]
+                        named += 1
+                        at += 1
+                    self.state = _IN_NAME
+                elif self.state == _BEFORE_NAME and kinds[byte] != _LINE_END:
+                    at += 1
+                else:
+                    names[named] = ord("\n")
+                    named += 1
+                    self.state = _IN_REMARK
+                if at:
+                    previous = text[at - 1]
+        if at < end:
+            raise NotFasta(byte)
+        if is_last and self.headers:
+            codes[count] = _RECORD_END
+            count += 1
+            self.records += 1
+            origin = count
+            if self.state in (_BEFORE_NAME, _IN_NAME):
+                names[named] = ord("\n")
+                named += 1
+        self.previous, self.offset = previous, count - origin
+        return code_array[:count], name_array[:named]
