@@ -1,0 +1,58 @@
+"""From the logarithms of p-values to scores, p-values, E-values and q-values."""
+
+import math
+
+import numpy as np
+
+from spatt.arrays import Bools, Floats
+from spatt.report.table import DECIMALS, PROBABILITY, Column
+
+FLOOR = 1e-300  # below it, pandas and R read 0 and some awks read text
+
+
+def signed_scores(log_pvalue: Floats, over: Bools | bool) -> Floats:
+    """−log10 p in the upper tail, +log10 p in the lower."""
+    scores: Floats = np.minimum(log_pvalue, 0.0) * np.where(over, -1 / math.log(10), 1 / math.log(10))
+    scores += 0.0  # −0 becomes 0
+    return scores
+
+
+def probabilities(log_pvalue: Floats) -> Floats:
+    pvalues: Floats = np.minimum(log_pvalue, 0.0)
+    return np.exp(pvalues, out=pvalues)
+
+
+class Corrections:
+    """What testing many rows at once does to each p-value. Rows whose p-value is nan were not tested.
+
+    With m rows tested, E = p × tails × m, and q is the least of 1 and of E / rank over the rows whose p-value is no
+    smaller (Benjamini and Hochberg). A p-value small enough to lose digits as a double has both under the floor.
+    """
+
+    def __init__(self, log_pvalue: Floats, tails: int) -> None:
+        ascending = probabilities(log_pvalue)
+        ascending.sort()
+        tested = int(ascending.searchsorted(np.nan))
+        self._tests = tails * tested
+        # From 1 / tails on, q is 1.
+        self._pvalues = ascending[: ascending.searchsorted(1 / tails)]
+        qvalues = np.arange(len(self._pvalues), 0, -1, dtype=np.float64)
+        np.divide(self._pvalues[::-1], qvalues, out=qvalues)
+        qvalues *= self._tests
+        self._qvalues = np.minimum(np.minimum.accumulate(qvalues, out=qvalues), 1.0, out=qvalues)[::-1]
+
+    def qvalues(self, pvalues: Floats) -> Floats:
+        """For any of the rows' p-values; fastest when they are nearly in order."""
+        if not len(self._pvalues):
+            return np.where(np.isnan(pvalues), np.nan, 1.0)
+        qvalues: Floats = np.interp(pvalues, self._pvalues, self._qvalues, right=1.0)
+        qvalues[np.isnan(pvalues)] = np.nan
+        return qvalues
+
+    def columns(self, log_pvalue: Floats, over: Bools | bool = True) -> dict[str, Column]:
+        """`score`, `pvalue`, `evalue` and `qvalue` for any of the rows."""
+        pvalues = probabilities(log_pvalue)
+        floored = {"pvalue": pvalues, "evalue": pvalues * self._tests, "qvalue": self.qvalues(pvalues)}
+        return {"score": Column(signed_scores(log_pvalue, over), DECIMALS)} | {
+            name: Column(np.maximum(values, FLOOR, out=values), PROBABILITY) for name, values in floored.items()
+        }

@@ -1,0 +1,136 @@
+"""A unit's scores as its table: which rows, in which order, with which columns."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from spatt.arrays import Bools, Floats, Ints
+from spatt.errors import UsageError
+from spatt.report.corrections import Corrections, probabilities, signed_scores
+from spatt.report.scores import Scores
+from spatt.report.table import DECIMALS, INTEGER, SIGNIFICANT, TEXT, Column, Table, column
+from spatt.report.text import label_text
+
+_ROWS_AT_ONCE = 1 << 20
+_PRINTS_ALIKE = 1 + 5e-8  # a p-value that only rounding error puts over a limit passes it
+_EXTRAS_IN_DECIMALS = ("z", "score_sd")
+
+
+class Selection(NamedTuple):
+    tail: Literal["both", "over", "under"] = "both"
+    sort: Literal["rank", "score", "none"] = "rank"
+    top: int | None = None
+    max_pvalue: float | None = None
+    max_qvalue: float | None = None
+    min_count: int | None = None
+    group: bool = False
+
+    @property
+    def tails(self) -> int:
+        return 2 if self.tail == "both" else 1
+
+
+def rank(scores: Scores, selection: Selection) -> Table:
+    statistics: dict[str, Column] = {}
+    if scores.log_pvalue is None:
+        rows = _select_counts(scores.observed, selection)
+    else:
+        assert scores.over is not None and scores.expected is not None
+        rows, significance = select(scores.log_pvalue, scores.over, scores.observed, selection)
+        expected = scores.expected[rows]
+        statistics = {"expected": column(expected, SIGNIFICANT), **significance}
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            statistics["ratio"] = Column(scores.observed[rows] / expected, SIGNIFICANT)
+    columns = {
+        "pattern": Column(label_text(scores.labels, rows), TEXT),
+        "observed": column(scores.observed[rows], INTEGER),
+        **statistics,
+    }
+    if scores.order is not None:
+        columns["order"] = column(scores.order[rows], INTEGER)
+    for name, values in scores.extras.items():
+        columns[name] = column(values[rows], DECIMALS if name in _EXTRAS_IN_DECIMALS else SIGNIFICANT)
+    if scores.names is not None:
+        columns["name"] = Column(label_text([scores.names], rows), TEXT)
+    return Table(columns)
+
+
+def select(log_pvalue: Floats, over: Bools, observed: Ints, selection: Selection) -> tuple[Ints, dict[str, Column]]:
+    """The rows to print, in order, and their `score`, `pvalue`, `evalue` and `qvalue`."""
+    corrections = Corrections(log_pvalue, selection.tails)
+
+    def passing(part: slice) -> Ints:
+        rows = _frequent(observed, part, selection.min_count)
+        if selection.max_pvalue is not None:
+            rows = rows[probabilities(log_pvalue[rows]) <= selection.max_pvalue * _PRINTS_ALIKE]
+        if selection.max_qvalue is not None:
+            rows = rows[corrections.qvalues(probabilities(log_pvalue[rows])) <= selection.max_qvalue * _PRINTS_ALIKE]
+        return rows
+
+    def merit(rows: Ints) -> Floats:
+        return _millionths(signed_scores(log_pvalue[rows], over[rows] if selection.sort == "score" else True))
+
+    rows = _best(len(observed), passing, merit, selection)
+    return rows, corrections.columns(log_pvalue[rows], over[rows])
+
+
+def _select_counts(observed: Ints, selection: Selection) -> Ints:
+    refused = {
+        f"--{selection.tail}": selection.tail != "both",
+        "--sort score": selection.sort == "score",
+        "--max-pvalue": selection.max_pvalue is not None,
+        "--max-qvalue": selection.max_qvalue is not None,
+        "--group": selection.group,
+    }
+    for option, given in refused.items():
+        if given:
+            raise UsageError(f"{option} needs p-values, and plain counts have none; use spatt exact")
+    return _best(
+        len(observed),
+        lambda part: _frequent(observed, part, selection.min_count),
+        lambda rows: observed[rows].astype(np.float64),
+        selection,
+    )
+
+
+def _frequent(observed: Ints, part: slice, min_count: int | None) -> Ints:
+    return np.flatnonzero(observed[part] >= min_count) + part.start if min_count else np.arange(part.start, part.stop)
+
+
+def _best(count: int, passing: Callable[[slice], Ints], merit: Callable[[Ints], Floats], selection: Selection) -> Ints:
+    """The rows that pass, by merit. Under `top` only the best so far are held, however many rows there are."""
+    step = max(count, 1) if selection.top is None else max(_ROWS_AT_ONCE, selection.top)
+    best = np.empty(0, np.int64)
+    for first in range(0, count, step):
+        rows = passing(slice(first, min(first + step, count)))
+        if first:
+            rows = np.concatenate([best, rows])
+        best = (rows if selection.sort == "none" else rows[_descending(merit(rows))])[: selection.top]
+    return best
+
+
+def _millionths(scores: Floats) -> Floats:
+    """The scores as printed, without the point."""
+    scaled = scores * 1e6
+    rounded: Floats = np.rint(scaled)
+    # Only a product that lands on a half can round otherwise than the exact one.
+    for row in np.flatnonzero(np.abs(np.modf(scaled)[0]) == 0.5).tolist():
+        rounded[row] = float(f"{scores[row]:.6f}".replace(".", ""))
+    return rounded
+
+
+def _descending(merit: Floats) -> Ints:
+    """The stable order of whole numbers from the largest, with nan last."""
+    if len(merit) > 1000:
+        # Sorting numbers that carry their row in the low bits is several times faster than a stable argsort.
+        bits = len(merit).bit_length()
+        bound = 2.0 ** min(52, 62 - bits)
+        if np.count_nonzero(np.abs(merit) >= bound) == np.count_nonzero(np.isinf(merit)):
+            keys = np.fmin(np.clip(-merit, -bound, bound), bound + 1).astype(np.int64)
+            keys <<= bits
+            keys |= np.arange(len(keys))
+            keys.sort()
+            keys &= (1 << bits) - 1
+            return keys
+    return np.argsort(-merit, kind="stable")
