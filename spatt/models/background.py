@@ -20,7 +20,7 @@ class DriftingChain(NamedTuple):
     coefficients: Floats  # of the Chebyshev polynomials, as [degree, phase, context, letter]
 
     def at(self, position: float) -> MarkovChain:
-        return MarkovChain(np.polynomial.chebyshev.chebval(position, self.coefficients))
+        return MarkovChain(np.asarray(np.polynomial.chebyshev.chebval(position, self.coefficients)))
 
 
 class Stretch(NamedTuple):

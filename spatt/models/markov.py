@@ -1,0 +1,62 @@
+"""A Markov chain of any order, whose table may depend on the phase."""
+
+import math
+
+import numpy as np
+
+from spatt.arrays import Floats, Indices
+from spatt.errors import DataError
+from spatt.models.graph import find_classes
+from spatt.models.stationary import stationary_law
+
+
+class MarkovChain:
+    """`transitions[phase, context, letter]` is the chance of `letter` at a position in that phase."""
+
+    def __init__(self, transitions: Floats) -> None:
+        self.transitions: Floats = np.ascontiguousarray(transitions, np.float64)
+        self.phases: int = transitions.shape[0]
+        self.letters: int = transitions.shape[2]
+        self.order = round(math.log(transitions.shape[1], self.letters))
+        # Not `cached_property`: before Python 3.12 its lock is shared by all chains, and so by all threads.
+        self._stationary: Floats | None = None
+        self._recurrence: tuple[Indices, int] | None = None
+
+    @property
+    def stationary(self) -> Floats:
+        """The law of the context just before a letter, as [phase of that letter, context]; 0 where transient."""
+        if self._stationary is None:
+            self._stationary = (
+                stationary_law(self.transitions, self.recurrence()[0]) if self.order else np.ones((self.phases, 1))
+            )
+        return self._stationary
+
+    @property
+    def period(self) -> int:
+        """That of the recurrent pairs of phase and context, so a multiple of `phases`."""
+        return self.recurrence()[1]
+
+    def recurrence(self) -> tuple[Indices, int]:
+        """The recurrent states, as phase × contexts + context, and their period. They must form one class."""
+        if self._recurrence is None:
+            classes = find_classes(self.transitions)
+            closed = classes.is_closed.nonzero()[0]
+            if len(closed) > 1:
+                raise DataError(
+                    f"the model has {len(closed):,} sets of contexts that it never leaves, so it has no single "
+                    "stationary law; replace its zeros with small probabilities"
+                )
+            states = classes.states[classes.of_state[classes.states] == closed[0]]
+            self._recurrence = states, int(classes.period[closed[0]])
+        return self._recurrence
+
+    def word_probabilities(self, length: int) -> Floats:
+        """The stationary chance of each word, as [phase of its last letter, word]."""
+        law = self.stationary
+        contexts = law.shape[1]
+        if length <= self.order:
+            law = np.roll(law.reshape(self.phases, -1, self.letters**length).sum(axis=1), -1, axis=0)
+        for step in range(length - self.order):
+            law = np.roll(law, 1, axis=0) if step and self.phases > 1 else law
+            law = (law.reshape(self.phases, -1, contexts, 1) * self.transitions[:, None]).reshape(self.phases, -1)
+        return law
