@@ -1,0 +1,1 @@
+"""Times spatt beside its peers: `python -m benchmarks.speed --help`."""
