@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 from spatt.errors import DataError
 
 _STORED_PIECE = 1 << 16
-_BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+_BGZIP_HEADER = 14
 
 
 def compressing(stream: BinaryIO, path: str) -> AbstractContextManager[BinaryIO]:
@@ -75,29 +75,29 @@ def _library(head: bytes) -> tuple[Callable[[], Any], type[Exception]] | None:
 
 def _members(head: bytes, read: Callable[[int], bytes], decompressor: Callable[[], Any], size: int) -> Iterator[bytes]:
     """Every member, to the file's last byte: `bz2.open` and `lzma.open` stop in silence at a damaged second one."""
-    is_bgzip = head[:4] == _BGZIP_END[:4] and head[12:14] == b"BC"
-    stored, tail = head, head[-len(_BGZIP_END) :]
-    member = None
+    stored, member = head, None
+    is_bgzip = False
     pieces: list[bytes] = []
-    room = size
+    room, member_length = size, 0
     while True:
-        if not stored and (member is None or member.needs_input):
-            stored = read(_STORED_PIECE)
-            tail = (tail + stored)[-len(_BGZIP_END) :]
-            if not stored:
-                break
+        if not stored and (member is None or member.needs_input) and not (stored := read(_STORED_PIECE)):
+            break
         if member is None:
-            stored = stored.lstrip(b"\0")  # padding
-            if not stored:
+            if not (stored := stored.lstrip(b"\0")):  # padding
                 continue
-            member = decompressor()
+            if len(stored) < _BGZIP_HEADER:
+                stored += read(_STORED_PIECE)
+            member, member_length = decompressor(), 0
+            is_bgzip = stored.startswith(b"\x1f\x8b\x08\x04") and stored[12:_BGZIP_HEADER] == b"BC"
         pieces.append(member.decompress(stored, room))
         room -= len(pieces[-1])
+        member_length += len(pieces[-1])
         stored, member = (member.unused_data, None) if member.eof else (b"", member)
         if not room:
             yield b"".join(pieces)
             pieces, room = [], size
-    if member is not None or (is_bgzip and tail != _BGZIP_END):
+    # bgzip ends a file with an empty member, so that a cut between two members shows.
+    if member is not None or (is_bgzip and member_length):
         raise EOFError
     if room < size:
         yield b"".join(pieces)

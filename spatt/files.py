@@ -71,7 +71,8 @@ def refuse_overwrite(outputs: Iterable[FilePath | None], inputs: Iterable[object
     for output in outputs:
         if output is None or _descriptor(output) is not None:
             continue
-        identity = _identity(output) if os.path.exists(output) else os.path.realpath(output)
+        target = os.path.realpath(output)
+        identity = _identity(target) if os.path.exists(target) else target
         if identity in written:
             raise UsageError(f"{os.fspath(output)} is named for two outputs; give each a file of its own")
         if identity is not None:

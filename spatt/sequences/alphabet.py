@@ -8,6 +8,8 @@ from spatt.errors import LimitError, UsageError
 from spatt.sequences.blocks import GAP
 
 _NAMED = {"dna": "ACG[TU]:TGCA", "rna": "ACG[UT]:UGCA", "protein": "ACDEFGHIKLMNPQRSTVWY"}
+# These would pass for descriptors, since none has a letter twice.
+_MISNAMED = {"amino", "cdna", "mrna", "nt", "nuc", "nucl", "prot", "proteins", "protien"}
 _LETTER = r"[A-Za-z0-9]|\[[A-Za-z0-9]+\]"
 
 
@@ -33,7 +35,7 @@ class Alphabet(NamedTuple):
 
 def parse_alphabet(name: str) -> Alphabet:
     descriptor = _NAMED.get(name.lower(), name)
-    if not re.fullmatch(f"(?:{_LETTER})+(?::(?:{_LETTER})+)?", descriptor):
+    if name.lower() in _MISNAMED or not re.fullmatch(f"(?:{_LETTER})+(?::(?:{_LETTER})+)?", descriptor):
         raise UsageError(f"alphabet {name!r} is not dna, rna, protein or a descriptor such as acgt:tgca or [ag][ct]")
     own, _, other = descriptor.partition(":")
     groups = [group.strip("[]") for group in re.findall(_LETTER, own)]

@@ -60,17 +60,20 @@ class FastaParser:
     headers = cython.declare(cython.longlong, visibility="readonly")
     records = cython.declare(cython.longlong, visibility="readonly")  # that have ended
     offset = cython.declare(cython.longlong, visibility="readonly")  # in the record that has not
-    gaps = cython.declare(object, visibility="readonly")  # how many each byte has made
+    letters = cython.declare(cython.longlong, visibility="readonly")
+    gaps = cython.declare(cython.longlong, visibility="readonly")
+    gaps_by_byte = cython.declare(object, visibility="readonly")
 
     kinds: cython.const[cython.uchar][::1]
     gap_counts: cython.longlong[::1]
+    written: cython.longlong
     state: cython.int
     previous: cython.uchar
     holds_star: cython.bint  # which is a gap only if another position follows in its record
 
     def __init__(self, kinds: bytes) -> None:
         self.kinds = kinds
-        self.gap_counts = self.gaps = np.zeros(256, np.int64)
+        self.gap_counts = self.gaps_by_byte = np.zeros(256, np.int64)
         self.line = 1
         self.previous = ord("\n")
 
@@ -178,4 +181,9 @@ class FastaParser:
                 names[named] = ord("\n")
                 named += 1
         self.previous, self.offset = previous, count - origin
+        self.written += count - len(history)
+        self.gaps = 0
+        for index in range(256):
+            self.gaps += gaps[index]
+        self.letters = self.written - self.records - self.gaps
         return code_array[:count], name_array[:named]

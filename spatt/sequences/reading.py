@@ -1,6 +1,7 @@
 """Sources read once, as one stream of blocks."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -9,8 +10,9 @@ from spatt.files import label
 from spatt.notes import note
 from spatt.sequences.alphabet import Alphabet
 from spatt.sequences.blocks import Block
+from spatt.sequences.composition import CompositionCheck
 from spatt.sequences.fasta import FastaParser, NotFasta, byte_kinds
-from spatt.sequences.sources import Source, fasta_chunks, source_name
+from spatt.sequences.sources import Source, fasta_chunks, is_file, source_name
 
 
 def read_blocks(
@@ -21,41 +23,47 @@ def read_blocks(
     mask_lower: bool = False,
     names: bool = False,
     on_bytes: Callable[[int], object] | None = None,
+    needs_letters: bool = True,
 ) -> Iterator[Block]:
     """Each block has an array of its own, and `history` codes of lead, or all that there are.
 
-    `on_bytes` is told how many more bytes of the files, as they are stored, have been read.
+    `on_bytes` is told how many more bytes of the files, as they are stored, have been read. If `needs_letters`,
+    the sources together must have a letter of the alphabet. A DataError may come after any block, even the last.
     """
     kinds = byte_kinds(alphabet.codes, mask_lower)
     lead = np.empty(0, np.uint8)
-    earlier_records = 0
+    earlier_records = letters = 0
+    file, name = 0, "the input"
     for file, source in enumerate(sources):
         name = label(source_name(source))
-        parser = FastaParser(kinds)
+        parser, composition = FastaParser(kinds), CompositionCheck(alphabet, name)
         pending_names = bytearray()
-        length = 0
-        chunks = fasta_chunks(source, on_bytes)
-        following = next(chunks, None)
-        while following is not None:
-            chunk, following = following, next(chunks, None)
-            record, offset = parser.records, parser.offset
+        chunks, has_lines = fasta_chunks(source, on_bytes)
+        for chunk, following in pairwise(chain(chunks, [None])):
+            assert chunk is not None
+            record, offset, line = parser.records, parser.offset, parser.line
             try:
                 codes, new_names = parser.parse(chunk, lead, following is None)
             except NotFasta as error:
-                raise DataError(f"{name}, line {parser.line}: {_fault(error.args[0], parser.headers)}") from None
+                place = f"line {parser.line}" if has_lines else f"record {parser.headers}"
+                raise DataError(f"{name}, {place}: {_fault(error.args[0], parser.headers)}") from None
+            composition.add(codes[len(lead) :], parser.letters, parser.gaps_by_byte, line if has_lines else None)
             touched: list[str] = []
             if names:
                 pending_names += new_names.data
                 touched = _take_names(pending_names, parser.records - record, parser.offset > 0)
             if len(codes) > len(lead):
-                length += len(codes) - len(lead)
                 yield Block(codes, len(lead), earlier_records + record, offset, file, touched)
                 lead = codes[max(0, len(codes) - history) :].copy()
-        if length == parser.records:
-            raise DataError(f"{name}: {'has headers but no sequence' if length else 'is empty'}")
-        gaps = int(parser.gaps.sum())
-        note(f"{name}: records {parser.records:,}, letters {length - parser.records - gaps:,}, gaps {gaps:,}")
+        if is_file(source) and not parser.letters + parser.gaps:
+            raise DataError(f"{name}: {'has headers but no sequence' if parser.records else 'is empty'}")
+        composition.finish(parser.letters, parser.gaps_by_byte)
+        note(f"{name}: records {parser.records:,}, letters {parser.letters:,}, gaps {parser.gaps:,}")
         earlier_records += parser.records
+        letters += parser.letters
+    if needs_letters and not letters:
+        cure = "check -a, or leave out --mask-lower" if mask_lower else "check the sequences and -a"
+        raise DataError(f"{'the input' if file else name}: has no usable letter of alphabet {alphabet.name!r}; {cure}")
 
 
 def _take_names(pending: bytearray, ended: int, one_is_open: bool) -> list[str]:

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeGuard
 
 from spatt import files
 from spatt.errors import UsageError
@@ -26,18 +27,33 @@ Source: TypeAlias = "files.FilePath | Text | Seq | MutableSeq | SeqRecord"
 
 def source_name(source: Source) -> str:
     """A path as typed, or the name of a sequence in memory."""
-    if isinstance(source, str | os.PathLike):
+    if is_file(source):
         return os.fspath(source)
     return source.name if isinstance(source, Text) else str(getattr(source, "id", "sequence"))
 
 
-def fasta_chunks(source: Source, on_bytes: Callable[[int], object] | None) -> Iterator[bytes]:
-    if isinstance(source, str | os.PathLike):
-        return files.read_chunks(source, CHUNK, on_bytes)
-    text = source.text if isinstance(source, Text) else _letters(source)
-    if not text.lstrip().startswith(">"):
-        text = f">{' '.join(source_name(source).split())}\n{text}"
-    return (text[start : start + CHUNK].encode(errors="backslashreplace") for start in range(0, len(text), CHUNK))
+def is_file(source: Source) -> TypeGuard[files.FilePath]:
+    return isinstance(source, str | os.PathLike)
+
+
+def fasta_chunks(source: Source, on_bytes: Callable[[int], object] | None) -> tuple[Iterator[bytes], bool]:
+    """The bytes, and whether their lines are the source's own."""
+    if not is_file(source):
+        text = source.text if isinstance(source, Text) else _letters(source)
+        is_fasta = text.lstrip().startswith(">")
+        if not is_fasta:
+            text = f">{' '.join(source_name(source).split())}\n{text}"
+        starts = range(0, len(text), CHUNK)
+        return (text[start : start + CHUNK].encode(errors="backslashreplace") for start in starts), is_fasta
+    chunks = files.read_chunks(source, CHUNK, on_bytes)
+    head = next(chunks, b"")
+    chunks = chain([head], chunks)
+    if not head.startswith(b">"):
+        from spatt.sequences.formats import as_fasta
+
+        if rewritten := as_fasta(head, chunks, CHUNK, files.label(source)):
+            return rewritten, False
+    return chunks, True
 
 
 def _letters(source: object) -> str:
