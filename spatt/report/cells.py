@@ -43,8 +43,9 @@ def spell_words(
     alphabet: str,
     length: cython.int,
     width: cython.int,
+    pair_all: cython.bint,
 ) -> bytes:
-    """`width` bytes a row: the word, then `|` and its partner if that is another, then a zero."""
+    """`width` bytes a row: the word, then `|` and its partner if that is another or `pair_all` holds, then a zero."""
     spelling = alphabet.encode()
     letters: cython.p_char = PyBytes_AS_STRING(spelling)
     size: cython.uint = len(spelling)
@@ -54,7 +55,7 @@ def spell_words(
     with cython.nogil:
         for row in range(words.shape[0]):
             _spell(out, words[row], letters, size, length)
-            if partners[row] != words[row]:
+            if pair_all or partners[row] != words[row]:
                 out[length] = ord("|")
                 _spell(out + length + 1, partners[row], letters, size, length)
             out += width

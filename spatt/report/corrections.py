@@ -8,6 +8,7 @@ from spatt.arrays import Bools, Floats
 from spatt.report.table import DECIMALS, PROBABILITY, Column
 
 FLOOR = 1e-300  # below it, pandas and R read 0 and some awks read text
+_FEW = 1000
 
 
 def signed_scores(log_pvalue: Floats, over: Bools | bool) -> Floats:
@@ -36,23 +37,36 @@ class Corrections:
         self._tests = tails * tested
         # From 1 / tails on, q is 1.
         self._pvalues = ascending[: ascending.searchsorted(1 / tails)]
-        qvalues = np.arange(len(self._pvalues), 0, -1, dtype=np.float64)
-        np.divide(self._pvalues[::-1], qvalues, out=qvalues)
+        qvalues = np.arange(1.0, len(self._pvalues) + 1)
+        np.divide(self._pvalues, qvalues, out=qvalues)
         qvalues *= self._tests
-        self._qvalues = np.minimum(np.minimum.accumulate(qvalues, out=qvalues), 1.0, out=qvalues)[::-1]
+        np.minimum.accumulate(qvalues[::-1], out=qvalues[::-1])
+        self._qvalues = np.minimum(qvalues, 1.0, out=qvalues)
 
-    def qvalues(self, pvalues: Floats) -> Floats:
-        """For any of the rows' p-values; fastest when they are nearly in order."""
+    def largest_pvalue(self, max_qvalue: float) -> float:
+        """The p-value up to which rows have at most that q-value."""
+        if max_qvalue >= 1:
+            return 1.0
+        passing = self._qvalues.searchsorted(max_qvalue, "right")
+        return float(self._pvalues[passing - 1]) if passing else -1.0
+
+    def _qvalues_of(self, pvalues: Floats) -> Floats:
         if not len(self._pvalues):
             return np.where(np.isnan(pvalues), np.nan, 1.0)
-        qvalues: Floats = np.interp(pvalues, self._pvalues, self._qvalues, right=1.0)
+        # Each search starts where the last one ended, so it pays to sort many p-values that are far from in order.
+        if len(pvalues) > _FEW and np.count_nonzero(pvalues[1:] < pvalues[:-1] * 0.99) > len(pvalues) // 8:
+            order = pvalues.argsort()
+            qvalues: Floats = np.empty_like(pvalues)
+            qvalues[order] = self._qvalues_of(pvalues[order])
+            return qvalues
+        qvalues = np.interp(pvalues, self._pvalues, self._qvalues, right=1.0)
         qvalues[np.isnan(pvalues)] = np.nan
         return qvalues
 
     def columns(self, log_pvalue: Floats, over: Bools | bool = True) -> dict[str, Column]:
         """`score`, `pvalue`, `evalue` and `qvalue` for any of the rows."""
         pvalues = probabilities(log_pvalue)
-        floored = {"pvalue": pvalues, "evalue": pvalues * self._tests, "qvalue": self.qvalues(pvalues)}
+        floored = {"pvalue": pvalues, "evalue": pvalues * self._tests, "qvalue": self._qvalues_of(pvalues)}
         return {"score": Column(signed_scores(log_pvalue, over), DECIMALS)} | {
             name: Column(np.maximum(values, FLOOR, out=values), PROBABILITY) for name, values in floored.items()
         }

@@ -8,9 +8,11 @@ import numpy as np
 from spatt.arrays import Bools, Floats, Ints
 from spatt.errors import UsageError
 from spatt.report.corrections import Corrections, probabilities, signed_scores
+from spatt.report.groups import group_heads
 from spatt.report.scores import Scores
 from spatt.report.table import DECIMALS, INTEGER, SIGNIFICANT, TEXT, Column, Table, column
 from spatt.report.text import label_text
+from spatt.sequences.alphabet import Alphabet
 
 _ROWS_AT_ONCE = 1 << 20
 _PRINTS_ALIKE = 1 + 5e-8  # a p-value that only rounding error puts over a limit passes it
@@ -31,48 +33,63 @@ class Selection(NamedTuple):
         return 2 if self.tail == "both" else 1
 
 
-def rank(scores: Scores, selection: Selection) -> Table:
+def rank(scores: Scores, selection: Selection, alphabet: Alphabet | None = None, both_strands: bool = False) -> Table:
+    """To group typed words it needs their `alphabet`, and whether they were counted on `both_strands`."""
     statistics: dict[str, Column] = {}
     if scores.log_pvalue is None:
-        rows = _select_counts(scores.observed, selection)
+        rows = chosen_rows(scores, selection)
+        observed = scores.observed[rows]
     else:
         assert scores.over is not None and scores.expected is not None
         rows, significance = select(scores.log_pvalue, scores.over, scores.observed, selection)
-        expected = scores.expected[rows]
+        observed, expected = scores.observed[rows], scores.expected[rows]
         statistics = {"expected": column(expected, SIGNIFICANT), **significance}
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            statistics["ratio"] = Column(scores.observed[rows] / expected, SIGNIFICANT)
-    columns = {
-        "pattern": Column(label_text(scores.labels, rows), TEXT),
-        "observed": column(scores.observed[rows], INTEGER),
-        **statistics,
-    }
+            statistics["ratio"] = Column(observed / expected, SIGNIFICANT)
+    patterns = Column(label_text(scores.labels, rows), TEXT)
+    columns = {"pattern": patterns, "observed": column(observed, INTEGER), **statistics}
     if scores.order is not None:
         columns["order"] = column(scores.order[rows], INTEGER)
     for name, values in scores.extras.items():
         columns[name] = column(values[rows], DECIMALS if name in _EXTRAS_IN_DECIMALS else SIGNIFICANT)
     if scores.names is not None:
         columns["name"] = Column(label_text([scores.names], rows), TEXT)
+    if selection.group:
+        columns["group"] = patterns.take(group_heads(scores, rows, alphabet, both_strands))
     return Table(columns)
+
+
+def chosen_rows(scores: Scores, selection: Selection) -> Ints:
+    """The rows to print, in order."""
+    if scores.log_pvalue is None or scores.over is None:
+        return _select_counts(scores.observed, selection)
+    corrections = None if selection.max_qvalue is None else Corrections(scores.log_pvalue, selection.tails)
+    return _select_tests(scores.log_pvalue, scores.over, scores.observed, selection, corrections)
 
 
 def select(log_pvalue: Floats, over: Bools, observed: Ints, selection: Selection) -> tuple[Ints, dict[str, Column]]:
     """The rows to print, in order, and their `score`, `pvalue`, `evalue` and `qvalue`."""
     corrections = Corrections(log_pvalue, selection.tails)
+    rows = _select_tests(log_pvalue, over, observed, selection, corrections)
+    return rows, corrections.columns(log_pvalue[rows], over[rows])
+
+
+def _select_tests(
+    log_pvalue: Floats, over: Bools, observed: Ints, selection: Selection, corrections: Corrections | None
+) -> Ints:
+    limits = [] if selection.max_pvalue is None else [selection.max_pvalue * _PRINTS_ALIKE]
+    if selection.max_qvalue is not None:
+        assert corrections is not None
+        limits.append(corrections.largest_pvalue(selection.max_qvalue * _PRINTS_ALIKE))
 
     def passing(part: slice) -> Ints:
         rows = _frequent(observed, part, selection.min_count)
-        if selection.max_pvalue is not None:
-            rows = rows[probabilities(log_pvalue[rows]) <= selection.max_pvalue * _PRINTS_ALIKE]
-        if selection.max_qvalue is not None:
-            rows = rows[corrections.qvalues(probabilities(log_pvalue[rows])) <= selection.max_qvalue * _PRINTS_ALIKE]
-        return rows
+        return rows[probabilities(log_pvalue[rows]) <= min(limits)] if limits else rows
 
     def merit(rows: Ints) -> Floats:
         return _millionths(signed_scores(log_pvalue[rows], over[rows] if selection.sort == "score" else True))
 
-    rows = _best(len(observed), passing, merit, selection)
-    return rows, corrections.columns(log_pvalue[rows], over[rows])
+    return _best(len(observed), passing, merit, selection)
 
 
 def _select_counts(observed: Ints, selection: Selection) -> Ints:

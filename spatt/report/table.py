@@ -87,13 +87,13 @@ class Table(MutableMapping[str, np.ndarray], _Dict):  # type: ignore[misc]
         _Dict.__delitem__(self, name)
 
     def __contains__(self, name: object) -> bool:
-        return _Dict.__contains__(self, name)
+        return name in _Dict.keys(self)
 
     def __iter__(self) -> Iterator[str]:
-        return _Dict.__iter__(self)
+        yield from _Dict.keys(self)
 
     def __len__(self) -> int:
-        return _Dict.__len__(self)
+        return len(_Dict.keys(self))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Table, (self.columns,)

@@ -38,31 +38,34 @@ def join(parts: Sequence[Text]) -> Text:
     return Text(b"".join(part.pool for part in parts), np.concatenate(starts))
 
 
-def size(group: WordFamilies | Sequence[str]) -> int:
+def group_size(group: WordFamilies | Sequence[str]) -> int:
     return len(group.words if isinstance(group, WordFamilies) else group)
 
 
-def label_text(labels: Labels, rows: Ints) -> Text:
+def label_text(labels: Labels, rows: Ints, pair_palindromes: bool = False) -> Text:
     """The labels of some rows, which are numbered through all the groups."""
     if not labels:
         return encode([])
     if len(labels) == 1:
-        return _group_text(labels[0], rows)
-    firsts = np.cumsum([0, *map(size, labels)])
+        return _group_text(labels[0], rows, pair_palindromes)
+    firsts = np.cumsum([0, *map(group_size, labels)])
     order = np.argsort(np.searchsorted(firsts, rows, "right").astype(np.min_scalar_type(len(firsts))), kind="stable")
     by_group = rows[order]
     # Each group's rows are now together, which is all that this search needs.
     members = np.split(by_group, np.searchsorted(by_group, firsts[1:-1]))
-    joined = join([_group_text(group, own - first) for group, own, first in zip(labels, members, firsts, strict=False)])
+    parts = zip(labels, members, firsts, strict=False)
+    joined = join([_group_text(group, own - first, pair_palindromes) for group, own, first in parts])
     starts = np.empty_like(joined.starts)
     starts[order] = joined.starts
     return Text(joined.pool, starts)
 
 
-def _group_text(group: WordFamilies | Sequence[str], rows: Ints) -> Text:
+def _group_text(group: WordFamilies | Sequence[str], rows: Ints, pair_palindromes: bool) -> Text:
     if not isinstance(group, WordFamilies):
         return encode([group[row] for row in rows.tolist()])
-    words, partners = group.words[rows], None if group.partners is None else group.partners[rows]
-    width = (group.length + 1) * (1 if partners is None else 2)
-    pool = spell_words(words, words if partners is None else partners, group.alphabet.letters, group.length, width)
+    alphabet, length, words, partners = group.take(rows)
+    width = (length + 1) * (1 if partners is None else 2)
+    if partners is None:
+        partners, pair_palindromes = words, False
+    pool = spell_words(words, partners, alphabet.letters, length, width, pair_palindromes)
     return Text(pool, np.arange(0, len(pool), width))

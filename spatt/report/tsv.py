@@ -4,24 +4,29 @@ from collections.abc import Iterable, Sequence
 from typing import IO
 
 from spatt.report.cells import format_rows
-from spatt.report.table import Column, Table
+from spatt.report.matrix import Matrix
+from spatt.report.table import TEXT, Column, Table
 from spatt.report.text import encode
 from spatt.workers import ordered_map
 
 _CELLS_AT_ONCE = 1 << 16
 
 
-def write_tsv(tables: Iterable[Table], stream: IO[bytes], threads: int = 1, header: bool = True) -> None:
+def write_tsv(tables: Iterable[Table | Matrix], stream: IO[bytes], threads: int = 1, header: bool = True) -> None:
     """Write each table as it comes, under the first one's header."""
     for table in tables:
         if header:
-            _write_header(list(table), stream)
+            _write_header(table.header() if isinstance(table, Matrix) else list(table), stream)
             header = False
-        _write_rows(list(table.columns.values()), len(table), stream, threads)
+        if isinstance(table, Matrix):
+            columns = [*table.units.columns.values(), table.cells]
+            _write_rows(columns, len(table.units) + table.width, stream, threads)
+        else:
+            _write_rows(list(table.columns.values()), len(table), stream, threads)
 
 
 def _write_header(names: Sequence[str], stream: IO[bytes]) -> None:
-    lines = format_rows([(encode(names), "text")], 0, len(names))
+    lines = format_rows([(encode(names), TEXT)], 0, len(names))
     stream.write(b"\t".join(bytes(lines).splitlines()) + b"\n")
 
 

@@ -54,7 +54,14 @@ def test_agrees_with_a_plain_ranking(seed, monkeypatch):
     special = rng.random(count) < 0.1
     log_pvalue[special] = rng.choice([0, -np.inf, np.nan, -1e11 if seed % 2 else -700], special.sum())
     scores = scores_of(log_pvalue, rng.random(count) < 0.5, rng.integers(0, 5, count))
-    options = [["both", "over"], ["rank", "score", "none"], [None, 1, 40], [None, 0.2], [None, 0.3], [None, 2]]
+    options = [
+        ["both", "over"],
+        ["rank", "score", "none"],
+        [None, 1, 40],
+        [None, 0.2],
+        [None, None, 0.3, 1e-9, 1],
+        [None, 2],
+    ]
     selection = Selection(*(each[rng.integers(len(each))] for each in options))
     table = rank(scores, selection)
     rows, columns = plain_ranking(scores, selection)
