@@ -109,10 +109,10 @@ def write_whole(path: FilePath | None) -> Iterator[BinaryIO]:
     descriptor = _descriptor(path)
     try:
         with ExitStack() as stack:
-            if descriptor == 1:
-                sys.stdout.flush()
+            if descriptor == 1 and sys.stdout is not sys.__stdout__:
                 stream = sys.stdout.buffer
             elif descriptor is not None:
+                # Python's own standard output may be unbuffered, and then takes a part of a write in silence.
                 stream = stack.enter_context(open(descriptor, "wb", closefd=False))
             elif path.endswith(os.sep) or (os.path.exists(path) and not os.path.isfile(path)):
                 stream = stack.enter_context(open(path, "wb"))

@@ -36,6 +36,17 @@ def python(code, **options):
     return subprocess.run([sys.executable, "-c", f"from spatt.files import *\n{code}"], check=False, **options)
 
 
+def on_a_small_disk(path, **options):
+    return python(
+        f"with write_whole({str(path)!r}) as stream: stream.write(os.urandom(2000))",
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
+        env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1", "PYTHONUNBUFFERED": "1"},
+        stderr=subprocess.PIPE,
+        text=True,
+        **options,
+    )
+
+
 @pytest.mark.parametrize("suffix", SUFFIXES)
 @pytest.mark.parametrize("size", [16, 1001, len(CONTENT), 1 << 20])
 def test_every_member_is_read_whatever_the_name(tmp_path, suffix, size):
@@ -124,14 +135,15 @@ def test_a_fault_leaves_things_as_they_were(tmp_path, name, fault):
 @pytest.mark.parametrize("name", ["out", "out.gz"])
 def test_a_full_disk_leaves_the_older_file(tmp_path, name):
     (tmp_path / name).write_text("older")
-    run = python(
-        f"with write_whole({str(tmp_path / name)!r}) as stream: stream.write(os.urandom(2000))",
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
-        env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1"},
-        capture_output=True,
-    )
-    assert run.stderr.decode().endswith(f"DataError: {tmp_path / name}: cannot be written: File too large\n")
+    run = on_a_small_disk(tmp_path / name)
+    assert run.stderr.endswith(f"DataError: {tmp_path / name}: cannot be written: File too large\n")
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {name: "older"}
+
+
+def test_a_full_disk_behind_standard_output_is_reported(tmp_path):
+    with open(tmp_path / "out", "wb") as output:
+        run = on_a_small_disk("-", stdout=output)
+    assert run.stderr.endswith("DataError: standard output: cannot be written: File too large\n")
 
 
 @pytest.mark.parametrize("name", ["absent/out", "absent/", ""])
