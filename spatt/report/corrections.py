@@ -56,10 +56,10 @@ class Corrections:
         # Each search starts where the last one ended, so it pays to sort many p-values that are far from in order.
         if len(pvalues) > _FEW and np.count_nonzero(pvalues[1:] < pvalues[:-1] * 0.99) > len(pvalues) // 8:
             order = pvalues.argsort()
-            qvalues: Floats = np.empty_like(pvalues)
-            qvalues[order] = self._qvalues_of(pvalues[order])
-            return qvalues
-        qvalues = np.interp(pvalues, self._pvalues, self._qvalues, right=1.0)
+            unsorted = np.empty_like(pvalues)
+            unsorted[order] = self._qvalues_of(pvalues[order])
+            return unsorted
+        qvalues: Floats = np.interp(pvalues, self._pvalues, self._qvalues, right=1.0)
         qvalues[np.isnan(pvalues)] = np.nan
         return qvalues
 
