@@ -1,10 +1,11 @@
-"""All the words of a length, as the rows of a table."""
+"""All the words of a length, or all the dyads of a shape, as the rows of a table."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from spatt.arrays import Codes, Ints
+from spatt.patterns.pattern import Branch, Pattern, Position
 from spatt.sequences.alphabet import Alphabet
 
 
@@ -15,6 +16,11 @@ class WordFamilies(NamedTuple):
     length: int
     words: Ints
     partners: Ints | None  # None on one strand; a palindrome is its own partner
+    gap: int = 0  # a dyad has so many free letters in its middle
+
+    @property
+    def span(self) -> int:
+        return self.length + self.gap
 
     def take(self, rows: slice | Ints) -> "WordFamilies":
         return self._replace(words=self.words[rows], partners=None if self.partners is None else self.partners[rows])
@@ -25,6 +31,19 @@ class WordFamilies(NamedTuple):
         if self.partners is not None:
             total += by_word[self.partners] * (self.partners != self.words)
         return total
+
+    def pattern(self, row: int) -> Pattern:
+        size = self.alphabet.size
+        members = [self.words[row]] if self.partners is None else [self.words[row], self.partners[row]]
+        branches, labels = [], []
+        for word in dict.fromkeys(map(int, members)):
+            codes = [word // size**place % size for place in range(self.length - 1, -1, -1)]
+            positions = [Position(1 << code) for code in codes]
+            positions[self.length // 2 : self.length // 2] = [Position((1 << size) - 1)] * self.gap
+            branches.append(Branch(tuple(positions)))
+            labels.append("".join([self.alphabet.letters[code] for code in codes]))
+        half, spacer = self.length // 2, f".({self.gap})" if self.gap else ""
+        return Pattern("|".join([label[:half] + spacer + label[half:] for label in labels]), tuple(branches))
 
 
 def all_words(alphabet: Alphabet, length: int, both_strands: bool) -> WordFamilies:

@@ -1,0 +1,190 @@
+# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return"
+"""The nondeterministic automaton of some patterns, run bit-parallel (shift-and).
+
+Each position of each branch is a bit, set while the text ends with the branch up to there. A state is `layers`
+rows of `words` machine words, and row j allows j mismatches. A branch anchored at the record's start has an
+extra first bit, which only `open_record` sets.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import dropwhile
+
+import cython
+import numpy as np
+
+from spatt import limits
+from spatt.errors import LimitError
+from spatt.patterns.pattern import Pattern
+
+
+def lanes(patterns: Sequence[Pattern]) -> Iterator[Sequence[Pattern]]:
+    """Consecutive groups that fit one machine word, or else hold one pattern: those run fastest."""
+    start = used = 0
+    for index, pattern in enumerate(patterns):
+        bits = sum(len(branch.positions) + branch.opens_record for branch in pattern.branches)
+        if used and (used + bits > 64 or pattern.mismatches != patterns[start].mismatches):
+            yield patterns[start:index]
+            start, used = index, 0
+        used += bits
+    if used:
+        yield patterns[start:]
+
+
+@cython.cclass
+class Nfa:
+    def __init__(self, patterns: Sequence[Pattern], letters: int) -> None:
+        allowed = [min(pattern.mismatches, pattern.longest) for pattern in patterns]
+        self.letters, self.patterns, self.layers = letters, len(patterns), max(allowed) + 1
+        by_letter = [0] * letters
+        initial = real = optional = origin = anchored = final = final_at_end = 0
+        owned = []
+        bit = 1
+        for pattern in patterns:
+            first_bit = bit
+            for branch in pattern.branches:
+                positions, branch_bit = branch.positions, bit
+                if branch.opens_record:
+                    origin |= bit
+                    bit <<= 1
+                else:
+                    initial |= bit
+                    if positions[0].optional:  # ends are counted, so an optional start adds no match
+                        positions = tuple(dropwhile(_is_optional, positions))
+                for matched, is_optional in positions:
+                    for code in range(letters):
+                        if matched >> code & 1:
+                            by_letter[code] |= bit
+                    if is_optional:
+                        optional |= bit
+                    bit <<= 1
+                if branch.opens_record:
+                    anchored |= bit - branch_bit
+                if branch.closes_record:
+                    final_at_end |= bit >> 1
+                else:
+                    final |= bit >> 1
+            owned.append(bit - first_bit)
+        real = (bit - 1) ^ origin
+        self.words = (bit.bit_length() + 62) // 64
+        if self.words * self.layers * 64 > limits.PATTERN_POSITIONS * 2:
+            raise LimitError(f"positions × --mismatches pass the limit of {limits.PATTERN_POSITIONS * 2:,}")
+        self.opens_record, self.closes_record, self.has_optional = origin != 0, final_at_end != 0, optional != 0
+        rows = [*by_letter, initial, real, optional, origin, anchored, final, final_at_end, *owned]
+        packed = b"".join([row.to_bytes(8 * self.words, "little") for row in rows])
+        self.masks = np.frombuffer(packed, "<u8").reshape(len(rows), self.words).astype(np.uint64)
+        self.final_layers = np.array(allowed, np.int32)
+        masks: cython.const[cython.ulonglong][:, ::1] = self.masks
+        self.matching = cython.address(masks[0, 0])
+        self.initial = self.matching + self.letters * self.words
+        self.real = self.initial + self.words
+        self.optional = self.real + self.words
+        self.origin = self.optional + self.words
+        self.anchored = self.origin + self.words
+        self.final = self.anchored + self.words
+        self.final_at_end = self.final + self.words
+        self.owned = self.final_at_end + self.words
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def run(
+        self, state: cython.p_ulonglong, codes: cython.p_const_uchar, at: cython.Py_ssize_t, end: cython.Py_ssize_t
+    ) -> cython.Py_ssize_t:
+        """Read letters until one may end a match or the next code is no letter; return the position reached."""
+        if self.words > 1 or self.layers > 1:
+            return _run(self, state, codes, at, end, self.words, self.layers)
+        # With constant sizes the compiler keeps the state in a register.
+        word: cython.ulonglong = state[0]
+        at = _run(self, cython.address(word), codes, at, end, 1, 1)
+        state[0] = word
+        return at
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def open_record(self, state: cython.p_ulonglong) -> cython.void:
+        layer: cython.int
+        word: cython.int
+        for layer in range(self.layers):
+            row: cython.p_ulonglong = state + layer * self.words
+            for word in range(self.words):
+                row[word] = row[word] & ~self.anchored[word] | self.origin[word]
+            _skip_optional(row, self.optional, self.words)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def accepts(self, state: cython.p_ulonglong, pattern: cython.int, at_end: cython.bint) -> cython.bint:
+        """Whether a match ends here; with `at_end`, one that must close the record."""
+        final: cython.p_const_ulonglong = self.final_at_end if at_end else self.final
+        row: cython.p_ulonglong = state + self.final_layers[pattern] * self.words
+        word: cython.int
+        found: cython.ulonglong = 0
+        for word in range(self.words):
+            found |= row[word] & final[word] & self.owned[pattern * self.words + word]
+        return found != 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def forget(self, state: cython.p_ulonglong, pattern: cython.int) -> cython.void:
+        index: cython.int
+        for index in range(self.layers * self.words):
+            state[index] &= ~self.owned[pattern * self.words + index % self.words]
+
+
+def _is_optional(position: tuple[int, bool]) -> bool:
+    return position[1]
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _run(
+    nfa: Nfa,
+    state: cython.p_ulonglong,
+    codes: cython.p_const_uchar,
+    at: cython.Py_ssize_t,
+    end: cython.Py_ssize_t,
+    words: cython.int,
+    layers: cython.int,
+) -> cython.Py_ssize_t:
+    word: cython.int
+    layer: cython.int
+    found: cython.ulonglong = 0
+    while at < end and codes[at] < nfa.letters and not found:
+        matching: cython.p_const_ulonglong = nfa.matching + codes[at] * words
+        # Downwards, so that each word is read before it is replaced.
+        for layer in range(layers - 1, -1, -1):
+            row: cython.p_ulonglong = state + layer * words
+            for word in range(words - 1, -1, -1):
+                row[word] = (_shifted(row, word) | nfa.initial[word]) & matching[word]
+                if layer:
+                    row[word] |= (_shifted(row - words, word) | nfa.initial[word]) & nfa.real[word]
+            if nfa.has_optional:
+                _skip_optional(row, nfa.optional, words)
+        for word in range(words):
+            found |= state[(layers - 1) * words + word] & nfa.final[word]
+        at += 1
+    return at
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _shifted(row: cython.p_ulonglong, word: cython.int) -> cython.ulonglong:
+    return row[word] << 1 | (row[word - 1] >> 63 if word else 0)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _skip_optional(row: cython.p_ulonglong, optional: cython.p_const_ulonglong, words: cython.int) -> cython.void:
+    """Set each optional bit whose predecessor is set. An addition's carry runs along a block of them."""
+    word: cython.int
+    for word in range(words):
+        seeds: cython.ulonglong = _shifted(row, word) & optional[word]
+        row[word] |= ((optional[word] + seeds) ^ optional[word] | seeds) & optional[word]

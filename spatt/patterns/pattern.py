@@ -1,0 +1,56 @@
+"""A pattern: a union of branches, each a row of letter sets."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from spatt.sequences.alphabet import Alphabet
+
+
+class Position(NamedTuple):
+    letters: int  # bit c is set if the letter with code c matches
+    optional: bool = False
+
+
+class Branch(NamedTuple):
+    positions: tuple[Position, ...]
+    opens_record: bool = False
+    closes_record: bool = False
+
+    @property
+    def shortest(self) -> int:
+        return sum(not position.optional for position in self.positions)
+
+
+class Pattern(NamedTuple):
+    label: str
+    branches: tuple[Branch, ...]
+    mismatches: int = 0
+    name: str | None = None
+
+    @property
+    def shortest(self) -> int:
+        return min(branch.shortest for branch in self.branches)
+
+    @property
+    def longest(self) -> int:
+        return max(len(branch.positions) for branch in self.branches)
+
+    def reverse_complement(self, alphabet: Alphabet) -> "Pattern":
+        complement = alphabet.complement or ()
+
+        def paired(position: Position) -> Position:
+            letters = sum(1 << partner for code, partner in enumerate(complement) if position.letters >> code & 1)
+            return Position(letters, position.optional)
+
+        branches = (
+            Branch(tuple(map(paired, reversed(branch.positions))), branch.closes_record, branch.opens_record)
+            for branch in self.branches
+        )
+        return self._replace(branches=tuple(branches))
+
+    def on_both_strands(self, alphabet: Alphabet) -> "Pattern":
+        return self._replace(branches=distinct(self.branches + self.reverse_complement(alphabet).branches))
+
+
+def distinct(branches: Iterable[Branch]) -> tuple[Branch, ...]:
+    return tuple(dict.fromkeys(branches))
