@@ -7,6 +7,7 @@ WORDS = 4**14
 TRANSITIONS = 4**13
 PHASES = 64
 STATES = 4_000_000
+BYTES_PER_STATE = 128  # wider states lower the limit on their number
 MATCH_LENGTH = 10_000
 PATTERN_POSITIONS = 1_000_000
 NESTING = 20

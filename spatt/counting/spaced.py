@@ -72,7 +72,10 @@ class SpacedWordCounter:
                 elif length == span:
                     word = 0
                     for index in range(left + right):
-                        word = word * letters + codes[at - span + 1 + (index if index < left else index + span - left - right)]
+                        word = (
+                            word * letters
+                            + codes[at - span + 1 + (index if index < left else index + span - left - right)]
+                        )
                 else:
                     continue
                 if phase >= 0 and (at - origin) % phases != phase:

@@ -1,0 +1,144 @@
+"""The runs and the model, laid out as the recursions follow them. It serves any number of patterns.
+
+A recursion goes backwards, from a segment's last letter, and holds a value for every state that the rest of the
+segment could start in. So one *walk* serves all the segments that one chain draws: each is a *stop* on its way.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from spatt.arrays import Floats, Ints
+from spatt.counting.runs import Run, Runs
+from spatt.models.background import Background, DriftingChain, Stretch
+from spatt.pmc.chain import Starts
+
+ORIGIN = -1  # as a leg's chain: a circle passes its origin here
+
+
+class Stop(NamedTuple):
+    steps: int  # into the walk's last leg
+    start: int
+    copies: int
+    kind: int  # of run
+
+
+class Walk(NamedTuple):
+    legs: list[Stretch]  # the last letters' first
+    closes_record: bool
+    reference: int  # a start with no known letters, which the values are kept relative to
+    stops: list[Stop]
+    is_circle: bool = False
+
+
+class Itinerary:
+    def __init__(
+        self,
+        background: Background,
+        runs: Runs,
+        letters: int,
+        *,
+        observed: bool,
+        opens: bool,
+        closes: bool,
+        circular: bool,
+    ) -> None:
+        """`observed` is the start; `opens` and `closes` say whether the patterns have those anchors."""
+        self.background, self.runs, self.letters, self.circular = background, runs, letters, circular
+        self._observed, self._opens, self._closes = observed, opens, closes
+        self._starts: dict[tuple[int, float, int, bool, int, int], int] = {}
+        self._shared: dict[tuple[int, bool], list[Stop]] = {}
+        self.walks: list[Walk] = []
+        for kind, (run, copies) in enumerate(zip(runs.kinds, runs.copies, strict=True)):
+            self._add(kind, run, copies)
+        for (chain, closes_record), stops in self._shared.items():
+            stops.sort()
+            self.walks.append(
+                Walk([Stretch(chain, stops[-1].steps)], closes_record, self._start(Stretch(chain, 0)), stops)
+            )
+        self.starts = self._start_laws()
+        # A drifting chain has a table for each degree, and any other has one.
+        shape = (-1, background.phases * letters**background.order, letters)
+        tables = [
+            (chain.coefficients if isinstance(chain, DriftingChain) else chain.transitions).reshape(shape)
+            for chain in background.chains
+        ]
+        self.tables: Floats = np.concatenate(tables) if len(tables) > 1 else np.ascontiguousarray(tables[0])
+        self.table_bounds: Ints = np.cumsum([0, *map(len, tables)])
+        self.possible = self.tables.any(axis=0).view(np.uint8)
+        self.periods: Ints = np.array(
+            [background.phases if isinstance(chain, DriftingChain) else chain.period for chain in background.chains]
+        )
+
+    def _add(self, kind: int, run: Run, copies: int) -> None:
+        layout, phases = self.background.layout, self.background.phases
+        legs = layout.stretches(run.place, run.length)
+        if self.circular and run.opens_record and run.closes_record:
+            start = self._start(legs[0])
+            stop = Stop(run.length, start, copies, kind)
+            self.walks.append(Walk([*legs, Stretch(ORIGIN, 0), *legs], False, start, [stop], is_circle=True))
+            return
+        opens = self._opens and run.opens_record
+        known = min(run.length, max(self.background.order * self._observed, opens))
+        prefix = run.first_letters // self.letters ** (min(run.length, self.runs.kept_letters) - known) if known else 0
+        start = self._start(legs[0], run.phase, opens, known, prefix)
+        closes = self._closes and run.closes_record
+        if run.place >= 0 and not run.wrapped_length:
+            self._shared.setdefault((run.place, closes), []).append(Stop(run.length - known, start, copies, kind))
+            return
+        legs = _without_first(legs, known)
+        if run.wrapped_length:
+            legs, closes = [*legs, Stretch(ORIGIN, 0), *layout.stretches(run.wrapped_place, run.wrapped_length)], False
+        reference = self._start(legs[0], (run.phase + known) % phases)
+        self.walks.append(Walk(legs[::-1], closes, reference, [Stop(legs[0].length, start, copies, kind)]))
+
+    def _start(self, first: Stretch, phase: int = 0, opens: bool = False, known: int = 0, prefix: int = 0) -> int:
+        return self._starts.setdefault((first.chain, first.position, phase, opens, known, prefix), len(self._starts))
+
+    def _start_laws(self) -> Starts:
+        """A segment takes a stationary context from before its start, given that it ends with the known letters."""
+        order, phases = self.background.order, self.background.phases
+        words = self.letters**order
+        contexts, probabilities = [np.zeros(0, np.int64)], [np.zeros(0)]
+        for number, position, phase, _, known, prefix in self._starts:
+            chain = self.background.chains[number]
+            stride, phase = self.letters ** min(known, order), (phase + known) % phases
+            weights = np.ones(1)
+            if stride < words:
+                fixed = chain.at(position) if isinstance(chain, DriftingChain) else chain
+                weights = fixed.stationary[phase, prefix % stride :: stride]
+            weights = weights if weights.any() else np.ones_like(weights)
+            found = weights.nonzero()[0]
+            contexts.append(phase * words + found * stride + prefix % stride)
+            probabilities.append(weights[found] / weights.sum())
+        prefixes = np.array([start[2:] for start in self._starts], np.int64).reshape(-1, 4)
+        bounds = np.cumsum([len(entries) for entries in contexts])
+        return Starts(prefixes, bounds, np.concatenate(contexts), np.concatenate(probabilities))
+
+
+def _without_first(stretches: list[Stretch], letters: int) -> list[Stretch]:
+    while len(stretches) > 1 and letters >= stretches[0].length:
+        letters, stretches = letters - stretches[0].length, stretches[1:]
+    chain, length, position, increment = stretches[0]
+    return [Stretch(chain, length - letters, position + letters * increment, increment), *stretches[1:]]
+
+
+class Route(NamedTuple):
+    """Walks as flat arrays, for the kernel."""
+
+    walks: Ints  # [walk, (end of its legs, end of its stops, closes the record, reference, is a circle)]
+    legs: Floats  # [leg, the fields of Stretch]
+    stops: Ints  # [stop, the fields of Stop]
+
+
+def flatten(walks: list[Walk]) -> Route:
+    rows, legs, stops = [], [], []
+    for walk in walks:
+        legs += walk.legs
+        stops += walk.stops
+        rows.append((len(legs), len(stops), walk.closes_record, walk.reference, walk.is_circle))
+    return Route(
+        np.array(rows, np.int64).reshape(-1, 5),
+        np.array(legs, float).reshape(-1, 4),
+        np.array(stops, np.int64).reshape(-1, 4),
+    )

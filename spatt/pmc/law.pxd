@@ -1,0 +1,18 @@
+cdef class Law:
+    cdef readonly Py_ssize_t rows
+    cdef public int revivals
+    cdef public double widest_tilt, noise
+    cdef double complex[::1] run_values
+
+    cdef void select(self, Py_ssize_t row) noexcept nogil
+    cdef double complex log_pgf(self, double complex theta, double complex y) noexcept nogil
+    cdef double complex at(self, double tilt, double angle) noexcept nogil
+
+cpdef double complex clog1p(double complex x) noexcept nogil
+cdef double complex clog(double complex x) noexcept nogil
+cdef double complex cexp(double complex x) noexcept nogil
+cdef double complex cexpm1(double complex x) noexcept nogil
+cdef double complex divide(double complex a, double complex b) noexcept nogil
+cdef double complex scale(double complex a, double factor) noexcept nogil
+cdef double complex make(double real, double imag) noexcept nogil
+cdef double size(double complex a) noexcept nogil

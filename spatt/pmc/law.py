@@ -1,0 +1,165 @@
+# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return"
+"""The laws of a batch of counts, known through K(θ) = log E[e^(θN)], and the complex arithmetic that they share."""
+
+import threading
+from collections.abc import Callable
+
+import cython
+import numpy as np
+from cython.cimports.libc.math import INFINITY, NAN, atan2, cos, exp, expm1, fabs, hypot, log, log1p, sin
+
+from spatt.arrays import Complexes, Floats
+
+# Where, away from the real axis, |E[z^N]| can rise again because occurrences come in groups.
+NOWHERE, AT_MINUS_ONE, ANYWHERE = range(3)
+
+_deferred = threading.local()
+
+
+def deferring_errors(work: Callable[..., complex], *arguments: object) -> complex:
+    """Call Python from a kernel, which has no way to pass an exception on: nan stands in for it until `raise_deferred`."""
+    try:
+        return NAN if hasattr(_deferred, "error") else work(*arguments)
+    except BaseException as error:
+        _deferred.error = error
+        return NAN
+
+
+def raise_deferred() -> None:
+    if hasattr(_deferred, "error"):
+        raise vars(_deferred).pop("error")
+
+
+@cython.cclass
+class Law:
+    """One thread at a time uses a law. A subclass in Python defines `evaluate`, and a compiled one `log_pgf`."""
+
+    def __init__(self, rows: int, revivals: int = ANYWHERE) -> None:
+        self.rows, self.revivals = rows, revivals
+        self.widest_tilt = 600.0  # e^θ must stay a float
+        self.noise = 0.0  # the absolute error of K; 0 if the error is relative, however small K is
+        self.run_values = None
+
+    def evaluate(self, theta: complex) -> complex:
+        raise NotImplementedError
+
+    def record_runs(self, values: Complexes) -> None:
+        """From now on, each evaluation leaves in `values` the K of one copy of each kind of run."""
+        self.run_values = values
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def select(self, row: cython.Py_ssize_t) -> cython.void:
+        """Choose the row that `log_pgf` speaks of."""
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def log_pgf(self, theta: cython.doublecomplex, y: cython.doublecomplex) -> cython.doublecomplex:
+        """K(θ), where y = e^θ - 1; nan if its accuracy cannot be vouched for. Re θ may be -inf."""
+        with cython.gil:
+            return deferring_errors(self.evaluate, theta)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def at(self, tilt: cython.double, angle: cython.double) -> cython.doublecomplex:
+        theta: cython.doublecomplex = make(tilt, angle)
+        return self.log_pgf(theta, cexpm1(theta))
+
+    def log_pgfs(self, row: int, thetas: Complexes) -> Complexes:
+        points: cython.doublecomplex[::1] = np.array(thetas, np.complex128)
+        index: cython.Py_ssize_t = row
+        with cython.nogil:
+            self.select(index)
+            for index in range(points.shape[0]):
+                points[index] = self.at(points[index].real, points[index].imag)
+        raise_deferred()
+        return np.asarray(points)
+
+    def moments(self) -> Floats:
+        """[row, (mean, variance)], from K(iδ) = iδ mean - δ² variance / 2; so small a δ loses no digit of either."""
+        result = np.empty((self.rows, 2))
+        moments: cython.double[:, ::1] = result
+        delta: cython.double = 2.0**-50
+        row: cython.Py_ssize_t
+        with cython.nogil:
+            for row in range(self.rows):
+                self.select(row)
+                value: cython.doublecomplex = self.at(0, delta)
+                moments[row, 0] = fabs(value.imag) / delta if value.real == value.real else NAN
+                moments[row, 1] = 0 if value.real >= 0 else -2 * value.real / (delta * delta)
+        raise_deferred()
+        return result
+
+
+@cython.ccall
+@cython.nogil
+@cython.exceptval(check=False)
+def clog1p(x: cython.doublecomplex) -> cython.doublecomplex:
+    """log(1 + x), with each part accurate however small it is."""
+    if size(x) < 2.0**-11:
+        return x + x * x * (-1.0 / 2 + x * (1.0 / 3 + x * (scale(x, 1.0 / 5) - 1.0 / 4)))
+    if size(x) < 0.5:
+        return make(log1p(x.real * (2 + x.real) + x.imag * x.imag) / 2, atan2(x.imag, 1 + x.real))
+    return clog(1 + x)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def clog(x: cython.doublecomplex) -> cython.doublecomplex:
+    modulus: cython.double = hypot(x.real, x.imag)
+    return make(log(modulus), atan2(x.imag, x.real)) if modulus < INFINITY else make(NAN, NAN)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def cexp(x: cython.doublecomplex) -> cython.doublecomplex:
+    return scale(make(cos(x.imag), sin(x.imag)), exp(x.real))
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def cexpm1(x: cython.doublecomplex) -> cython.doublecomplex:
+    growth: cython.double = expm1(x.real)
+    sine: cython.double = sin(x.imag / 2)
+    cosine: cython.double = cos(x.imag / 2)
+    return make(growth - 2 * sine * sine * (1 + growth), 2 * sine * cosine * (1 + growth))
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def divide(a: cython.doublecomplex, b: cython.doublecomplex) -> cython.doublecomplex:
+    shrink: cython.double = 1 / size(b)
+    b = scale(b, shrink)
+    return scale(a * make(b.real, -b.imag), shrink / (b.real * b.real + b.imag * b.imag))
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def scale(a: cython.doublecomplex, factor: cython.double) -> cython.doublecomplex:
+    """The product with a real number, which `*` would make complex first, so that -inf gave nan."""
+    return make(a.real * factor, a.imag * factor)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def make(real: cython.double, imag: cython.double) -> cython.doublecomplex:
+    number: cython.doublecomplex = 0
+    number.real, number.imag = real, imag
+    return number
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def size(a: cython.doublecomplex) -> cython.double:
+    """Between the modulus and √2 times it."""
+    return fabs(a.real) + fabs(a.imag)

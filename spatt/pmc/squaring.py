@@ -1,0 +1,49 @@
+"""High powers of a small chain's matrix, for the points at which a sweep does not settle."""
+
+import numpy as np
+
+from spatt.arrays import Complexes, Ints
+from spatt.pmc.law import clog1p
+
+
+def leap(matrix: Complexes, vector: Complexes, steps: Ints, has_base: bool) -> tuple[Complexes, Complexes]:
+    """matrix^steps · vector for each number of steps, as the rescaled columns and the logarithms of their scales.
+
+    The first coordinate is a sweep's base. If there is one it is kept at 1, and `matrix[0, 0]` is its entry less 1,
+    so that scales close to 1 keep their accuracy.
+    """
+    vectors = np.repeat(vector[:, None], len(steps), axis=1)
+    log_scales = np.zeros(len(steps), complex)
+    log_power = 0j
+    with np.errstate(all="ignore"):
+        for bit in range(int(steps.max()).bit_length()):
+            if bit:
+                matrix = _product(matrix, matrix, has_base)
+            if has_base:
+                growth, divisor = clog1p(matrix[0, 0]), 1 + matrix[0, 0]
+                matrix[0, 0] = divisor
+            else:
+                divisor = np.abs(matrix).max() or 1.0
+                growth = np.log(divisor)
+            matrix /= divisor
+            log_power = 2 * log_power + growth
+            chosen = (steps >> bit & 1).nonzero()[0]
+            if not len(chosen):
+                continue
+            moved = matrix @ vectors[:, chosen]
+            if has_base:
+                log_scales[chosen] += [clog1p(excess) for excess in matrix[0, 1:] @ vectors[1:, chosen]]
+                divisors = moved[0]
+            else:
+                divisors = np.where(moved.any(axis=0), np.abs(moved).max(axis=0), 1)
+                log_scales[chosen] += np.log(divisors)
+            log_scales[chosen] += log_power
+            vectors[:, chosen] = moved / divisors
+    return vectors, log_scales
+
+
+def _product(left: Complexes, right: Complexes, has_base: bool) -> Complexes:
+    product: Complexes = left @ right
+    if has_base:
+        product[0, 0] = left[0, 1:] @ right[1:, 0]
+    return product

@@ -1,0 +1,25 @@
+cdef class Sweep:
+    cdef Py_ssize_t states, letters
+    cdef const int[::1] contexts, groups, rejoined, marked, start_states
+    cdef const int[:, ::1] successors
+    cdef const unsigned char[::1] marks
+    cdef const long long[::1] bounds
+    cdef const double[::1] probabilities
+    cdef double complex[:, ::1] storage
+    cdef double complex *values
+    cdef double complex *spare
+    cdef double complex *earlier
+    cdef double complex factors[4]
+    cdef double complex excesses[4]
+    cdef double base, coupling
+
+    cdef void aim(self, double complex theta, double complex y, double complex given) noexcept nogil
+    cdef void begin(self, double base) noexcept nogil
+    cdef void mark(self, int shift) noexcept nogil
+    cdef void step(self, const double *table) noexcept nogil
+    cdef void rejoin(self) noexcept nogil
+    cdef double complex mean(self, Py_ssize_t start) noexcept nogil
+    cdef double complex log_mean(self, Py_ssize_t start) noexcept nogil
+    cdef double complex normalise(self, Py_ssize_t start) noexcept nogil
+    cdef bint repeats(self, double complex growth) noexcept nogil
+    cdef void remember(self) noexcept nogil

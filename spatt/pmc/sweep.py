@@ -1,0 +1,176 @@
+# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, has-type"
+"""The vector g = (P + zQ)^steps · 1 of a pattern chain, one step at a time.
+
+It is held as g = scale × (base + values). With base 1, `values` keeps its relative accuracy however close g is
+to 1, as it must when a step's growth is then raised to the power 10^9. Base 0 serves when g changes fast.
+"""
+
+import cython
+import numpy as np
+from cython.cimports.libc.math import NAN, fabs
+from cython.cimports.libc.string import memcpy
+from cython.cimports.spatt.pmc.law import cexp, cexpm1, clog, clog1p, divide, scale, size
+
+from spatt.pmc.chain import PatternChain, Starts
+
+_TOLERANCE = cython.declare(cython.double, 1e-13)
+
+
+@cython.cclass
+class Sweep:
+    def __init__(self, chain: PatternChain, starts: Starts) -> None:
+        self.states, self.letters = len(chain.contexts), chain.successors.shape[1]
+        self.contexts, self.groups, self.successors = chain.contexts, chain.groups, chain.successors
+        self.rejoined, self.marks, self.marked = chain.rejoined, chain.marks, chain.marks.nonzero()[0].astype(np.int32)
+        self.start_states, self.bounds, self.probabilities = chain.start_states, starts.bounds, starts.probabilities
+        self.storage = np.empty((3, self.states + 1), np.complex128)
+        self.values = cython.address(self.storage[0, 0])
+        self.spare = cython.address(self.storage[1, 0])
+        self.earlier = cython.address(self.storage[2, 0])
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def aim(self, theta: cython.doublecomplex, y: cython.doublecomplex, given: cython.doublecomplex) -> cython.void:
+        """Set z = e^θ for the pattern, and e^given for the one that is given."""
+        self.factors[0], self.factors[1], self.factors[2] = 1, cexp(theta), cexp(given)
+        self.excesses[0], self.excesses[1], self.excesses[2] = 0, y, cexpm1(given)
+        self.factors[3] = self.factors[1] * self.factors[2]
+        self.excesses[3] = y + self.excesses[2] + y * self.excesses[2]
+        # A tiny angle asks for derivatives, so then each part must settle on its own scale.
+        self.coupling = fabs(theta.imag) if 0 < fabs(theta.imag) < 1e-12 and given == 0 else 1
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def begin(self, base: cython.double) -> cython.void:
+        state: cython.Py_ssize_t
+        self.base = base
+        for state in range(self.states):
+            self.values[state] = 1 - base
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def mark(self, shift: cython.int) -> cython.void:
+        """Count the occurrences that end in each state; with shift 2, those that need the record's end."""
+        index: cython.Py_ssize_t
+        for index in range(self.marked.shape[0]):
+            state: cython.int = self.marked[index]
+            which: cython.int = self.marks[state] >> shift & 3
+            self.values[state] = self.factors[which] * self.values[state] + scale(self.excesses[which], self.base)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def step(self, table: cython.p_const_double) -> cython.void:
+        self.mark(0)
+        if self.letters == 4:
+            _average(self, table, 4)
+        elif self.letters == 20:
+            _average(self, table, 20)
+        else:
+            _average(self, table, self.letters)
+        self.values, self.spare = self.spare, self.values
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def rejoin(self) -> cython.void:
+        """Step back over a circle's origin."""
+        state: cython.Py_ssize_t
+        for state in range(self.states):
+            self.spare[state] = self.values[self.rejoined[state]]
+        self.values, self.spare = self.spare, self.values
+        self.mark(2)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def mean(self, start: cython.Py_ssize_t) -> cython.doublecomplex:
+        entry: cython.Py_ssize_t
+        total: cython.doublecomplex = 0
+        for entry in range(self.bounds[start], self.bounds[start + 1]):
+            total += _times(self.values[self.start_states[entry]], self.probabilities[entry])
+        return total
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def log_mean(self, start: cython.Py_ssize_t) -> cython.doublecomplex:
+        """The logarithm of a start's value, less that of the scale; nan if base 1 has cancelled it."""
+        total: cython.doublecomplex = self.mean(start)
+        if not self.base:
+            return clog(total)
+        return clog1p(total) if size(1 + total) > 0.01 else NAN
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def normalise(self, start: cython.Py_ssize_t) -> cython.doublecomplex:
+        """Make a start's value 1, and return the logarithm of what it was; nan if base 1 does not suit it."""
+        state: cython.Py_ssize_t
+        total: cython.doublecomplex = self.mean(start)
+        if self.base and not size(total) < 0.25:
+            return NAN
+        if not self.base and total == 0:
+            return 0
+        shift: cython.doublecomplex = scale(total, self.base)
+        inverse: cython.doublecomplex = divide(1, self.base + total)
+        values: cython.p_doublecomplex = self.values
+        for state in range(self.states):
+            values[state] = (values[state] - shift) * inverse
+        return clog1p(total) if self.base else clog(total)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def repeats(self, growth: cython.doublecomplex) -> cython.bint:
+        """Whether every value is as it was remembered, to 1e-13 of itself or, with base 1, of `growth`."""
+        state: cython.Py_ssize_t
+        for state in range(self.states - 1, -1, -1):
+            change: cython.doublecomplex = self.values[state] - self.earlier[state]
+            real: cython.double = fabs(self.values[state].real) + self.base * fabs(growth.real)
+            imag: cython.double = fabs(self.values[state].imag) + self.base * fabs(growth.imag)
+            if not fabs(change.real) <= _TOLERANCE * (real + self.coupling * imag):
+                return False
+            if not fabs(change.imag) <= _TOLERANCE * (imag + self.coupling * real):
+                return False
+        return True
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def remember(self) -> cython.void:
+        memcpy(self.earlier, self.values, 16 * self.states)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _times(value: cython.doublecomplex, factor: cython.double) -> cython.doublecomplex:
+    """`scale`, in a form that the compiler can inline here."""
+    value.real, value.imag = value.real * factor, value.imag * factor
+    return value
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _average(sweep: Sweep, table: cython.p_const_double, letters: cython.Py_ssize_t) -> cython.void:
+    values: cython.p_doublecomplex = sweep.values
+    averages: cython.p_doublecomplex = sweep.spare
+    contexts: cython.p_const_int = cython.address(sweep.contexts[0])
+    groups: cython.p_const_int = cython.address(sweep.groups[0])
+    successors: cython.p_const_int = cython.address(sweep.successors[0, 0])
+    state: cython.Py_ssize_t
+    letter: cython.Py_ssize_t
+    for state in range(sweep.states):
+        chances: cython.p_const_double = table + contexts[state] * letters
+        targets: cython.p_const_int = successors + groups[state] * letters
+        total: cython.doublecomplex = _times(values[targets[0]], chances[0])
+        for letter in range(1, letters):
+            total += _times(values[targets[letter]], chances[letter])
+        averages[state] = total

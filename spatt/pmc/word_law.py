@@ -1,0 +1,380 @@
+# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return"
+"""The generating functions of all words of a length h at once, without automata.
+
+A row has one or two words. Word j has the stationary probability μ_j, and ends d letters after word i with the
+probability u_ij(d). With y = z - 1 and b_ij(d) = y (u_ij(d) - μ_j), the weight w of the sequences in which a word
+ends at letter ℓ, and the generating function G of the first ℓ letters, satisfy
+
+    w_ℓ = y μ G_(ℓ-1) + Σ_d w_(ℓ-d) b(d)        G_ℓ = G_(ℓ-1) + Σ_j w_ℓ,j        G_(h-1) = 1.
+
+Renewal counting takes z u_ij(d) from b_ij(d) for d < h. Short segments take this series. For long ones, let
+B(x) = Σ_d b(d) (1 + x)^-d and q = μᵀ (I - B)⁻¹ 1, and let x be the small root of x = y q(x). Then
+
+    log G_ℓ = (ℓ - h + 1) log(1 + x) - log(1 - y q′(x)),
+
+and a circle has ℓ log(1 + x). A value is nan unless its error in log G is under about 1e-9 × min(1, |log G|),
+plus rounding.
+"""
+
+import cython
+import numpy as np
+from cython.cimports.libc.math import NAN, exp, fabs
+from cython.cimports.spatt.pmc.law import Law, clog1p, divide, size
+
+from spatt.arrays import Floats, Ints
+from spatt.models.markov import MarkovChain
+from spatt.patterns.families import WordFamilies
+from spatt.pmc.law import ANYWHERE, AT_MINUS_ONE, NOWHERE
+
+_TERMS = cython.declare(cython.int, 32)
+_LONGEST_SERIES = cython.declare(cython.longlong, 4000)
+
+
+@cython.cclass
+class WordLaw(Law):
+    letters: cython.longlong
+    length: cython.int
+    order: cython.int
+    renewal: cython.bint
+    table: cython.const[cython.double][:, ::1]
+    stationary: cython.const[cython.double][::1]
+    words: cython.const[cython.longlong][:, ::1]
+    far: cython.const[cython.double][:, ::1]
+    far_rows: cython.const[cython.longlong][:, :, ::1]
+    far_error: cython.double
+    reach: cython.int  # b(d) is 0 from here on
+    runs: cython.const[cython.longlong][:, ::1]
+    lines: cython.Py_ssize_t  # the runs after these are circles
+    segments: cython.double
+    positions: cython.double
+    circled: cython.double
+    binomials: cython.const[cython.double][:, ::1]
+    # The selected row. A pair (i, j) of its words has the index i × members + j.
+    members: cython.int
+    chances: cython.double[2]
+    near: cython.double[:, ::1]  # [pair, d]: u(d), for d < h
+    excess: cython.double[:, ::1]  # [pair, d]: u(d) - μ
+    taylor: cython.double[:, :, ::1]  # [pair, (of excess, of near), power of x]
+    known_terms: cython.int
+    vouched_radius: cython.double
+    short_runs: cython.Py_ssize_t  # how many take the series when |z| is within that radius
+    # The evaluation under way.
+    log_growth: cython.doublecomplex
+    log_amplitude: cython.doublecomplex
+    weights: cython.doublecomplex[:, ::1]
+    series: cython.doublecomplex
+
+    def __init__(
+        self,
+        families: WordFamilies,
+        chain: MarkovChain,
+        far: Floats,
+        far_rows: Ints,
+        far_error: float,
+        runs: Ints,
+        renewal: bool,
+    ) -> None:
+        """`far[far_rows[row, i, j]]` holds the chain's deviations from word i's last context to word j's first.
+
+        `far_error` bounds what they leave out. `runs` is [run, (is a circle, length, copies, kind)], sorted, with no
+        line shorter than the words.
+        """
+        paired = families.partners is not None
+        Law.__init__(self, len(families.words), ANYWHERE if renewal else AT_MINUS_ONE if paired else NOWHERE)
+        self.letters, self.length, self.order, self.renewal = chain.letters, families.length, chain.order, renewal
+        self.table, self.stationary = chain.transitions[0], chain.stationary[0]
+        self.words = np.stack([families.words, families.partners if paired else families.words], axis=1)
+        self.far, self.far_rows, self.far_error = far, far_rows, far_error
+        self.reach = self.length + self.far.shape[1]
+        self.runs = runs
+        run: cython.Py_ssize_t
+        for run in range(self.runs.shape[0]):
+            if self.runs[run, 0]:
+                self.circled += self.runs[run, 1] * self.runs[run, 2]
+            else:
+                self.lines += 1
+                self.segments += self.runs[run, 2]
+                self.positions += (self.runs[run, 1] - self.length + 1) * self.runs[run, 2]
+        powers = np.arange(_TERMS)[:, None]
+        self.binomials = np.cumprod(
+            np.where(powers, (1 - powers - np.arange(self.reach)) / np.maximum(powers, 1), 1), axis=0
+        )
+        self.near, self.excess = np.zeros((4, self.length)), np.zeros((4, self.reach))
+        self.taylor = np.zeros((4, 2, _TERMS))
+        self.weights = np.empty((2, _LONGEST_SERIES + 1), np.complex128)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def select(self, row: cython.Py_ssize_t) -> cython.void:
+        spelled = cython.declare(cython.int[2][32])
+        rests = cython.declare(cython.double[2])
+        sides = cython.declare(cython.int[2])
+        last_contexts = cython.declare(cython.uint[2])
+        side: cython.int
+        place: cython.int
+        lag: cython.int
+        first: cython.int
+        second: cython.int
+        letters: cython.uint = self.letters
+        contexts: cython.uint = self.stationary.shape[0]
+        self.members = 0
+        for side in range(1 if self.words[row, 0] == self.words[row, 1] else 2):
+            word: cython.uint = self.words[row, side]
+            member: cython.int = self.members
+            context: cython.uint = word % contexts
+            last_contexts[member], rests[member] = context, 1
+            for place in range(self.length - 1, -1, -1):
+                spelled[member][place] = word % letters
+                word //= letters
+                if place >= self.order:
+                    context = word % contexts
+                    rests[member] *= self.table[context, spelled[member][place]]
+            self.chances[member], sides[member] = self.stationary[context] * rests[member], side
+            self.members += self.chances[member] > 0  # an impossible word is left out
+        for first in range(self.members):
+            for second in range(self.members):
+                pair: cython.int = first * self.members + second
+                for lag in range(1, self.length):
+                    place = 0
+                    while place + lag < self.length and spelled[first][place + lag] == spelled[second][place]:
+                        place += 1
+                    chance: cython.double = place + lag == self.length
+                    context = last_contexts[first]
+                    while chance and place < self.length:
+                        chance *= self.table[context, spelled[second][place]]
+                        context = (context * letters + spelled[second][place]) % contexts
+                        place += 1
+                    self.near[pair, lag], self.excess[pair, lag] = chance, chance - self.chances[second]
+                far_row: cython.Py_ssize_t = self.far_rows[row, sides[first], sides[second]]
+                for lag in range(self.length, self.reach):
+                    self.excess[pair, lag] = self.far[far_row, lag - self.length] * rests[second]
+        self.known_terms, self.vouched_radius = 0, -1
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def log_pgf(self, theta: cython.doublecomplex, y: cython.doublecomplex) -> cython.doublecomplex:
+        run: cython.Py_ssize_t
+        self.log_growth = self.log_amplitude = 0
+        if not self.members:
+            self.short_runs = 0
+        else:
+            square: cython.double = (1 + y.real) * (1 + y.real) + y.imag * y.imag
+            if not square < self.vouched_radius * fabs(self.vouched_radius):
+                radius: cython.double = max(1.0, exp(theta.real))
+                if not (self._vouch(2 * radius) or self._vouch(radius * (1 + 1e-9))):
+                    return NAN
+            if not self._solve(y):
+                return NAN
+        total: cython.doublecomplex = (
+            self.log_growth * (self.positions + self.circled) + self.log_amplitude * self.segments
+        )
+        if self.run_values is not None:
+            for run in range(self.runs.shape[0]):
+                self.run_values[self.runs[run, 3]] = (
+                    self._by_root(self.runs[run, 1]) if run < self.lines else self.log_growth * self.runs[run, 1]
+                )
+        reached: cython.longlong = self.length - 1
+        self.series = 0
+        for run in range(self.short_runs):
+            while reached < self.runs[run, 1]:
+                reached += 1
+                self._extend(reached, y)
+            value: cython.doublecomplex = self._by_series()
+            total += (value - self._by_root(reached)) * self.runs[run, 2]
+            if self.run_values is not None:
+                self.run_values[self.runs[run, 3]] = value
+        return total if size(total) * size(self.log_growth) * self.far_error < 1e-8 else NAN
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _by_root(self, length: cython.longlong) -> cython.doublecomplex:
+        return self.log_growth * (length - self.length + 1) + self.log_amplitude
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _by_series(self) -> cython.doublecomplex:
+        return clog1p(self.series) if size(1 + self.series) > 1e-3 else NAN
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _vouch(self, radius: cython.double) -> cython.bint:
+        """Find which runs are too short for the root wherever |z| < radius; false if the series cannot serve them."""
+        if self.lines < self.runs.shape[0] and not self._root_is_alone(radius, self.runs[self.lines, 1]):
+            return False
+        short_runs: cython.Py_ssize_t = 0
+        if self.lines and not self._root_is_alone(radius, self.runs[0, 1]):
+            short_runs = self._runs_before_agreement(radius - 1)
+            if short_runs < 0:
+                return False
+            others: cython.Py_ssize_t = self._runs_before_agreement(-radius - 1)
+            if others < 0:
+                return False
+            short_runs = max(short_runs, others)
+        self.vouched_radius, self.short_runs = radius, short_runs
+        return True
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _root_is_alone(self, radius: cython.double, length: cython.longlong) -> cython.bint:
+        """Whether, by Rouché's theorem, any other root's share of a segment so long is under e^-30."""
+        first: cython.int
+        pair: cython.int
+        lag: cython.int
+        if length < self.reach + self.length:
+            return False
+        mass: cython.double = self.chances[0] + self.chances[1] * (self.members - 1)
+        circle: cython.double = exp(30.0 / (length - self.length)) * (1 + 10 * (radius + 1) * mass)
+        for first in range(self.members):
+            bound: cython.double = 0
+            for pair in range(first * self.members, (first + 1) * self.members):
+                power: cython.double = 1
+                for lag in range(1, self.reach):
+                    power *= circle
+                    if self.renewal and lag < self.length:
+                        bound += (self.near[pair, lag] + (radius + 1) * mass) * power
+                    else:
+                        bound += (radius + 1) * fabs(self.excess[pair, lag]) * power
+            if not bound < 0.8:
+                return False
+        return True
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _runs_before_agreement(self, y: cython.double) -> cython.Py_ssize_t:
+        """How many runs end before the series and the root agree for h lengths running; -1 if they never do."""
+        if not self._solve(y):
+            return -1
+        whole: cython.double = size(self.log_growth * self.positions + self.log_amplitude * self.segments)
+        tolerance: cython.double = 1e-10 * min(1.0, whole) / self.segments
+        agreed: cython.int = 0
+        run: cython.Py_ssize_t = 0
+        length: cython.longlong
+        short_runs: cython.Py_ssize_t = 0
+        self.series = 0
+        for length in range(self.length, _LONGEST_SERIES):
+            self._extend(length, y)
+            value: cython.doublecomplex = self._by_series()
+            if value != value:
+                return -1
+            while run < self.lines and self.runs[run, 1] == length:
+                run += 1
+            if size(value - self._by_root(length)) <= max(tolerance, 1e-14 * size(value)):
+                agreed += 1
+            else:
+                agreed, short_runs = 0, run
+            if run == self.lines or (agreed > self.length and length >= 2 * self.length + self.order):
+                return short_runs
+        return -1
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _extend(self, length: cython.longlong, y: cython.doublecomplex) -> cython.void:
+        """Advance the series, G - 1, to `length`."""
+        first: cython.int
+        second: cython.int
+        lag: cython.int
+        earlier: cython.longlong = length - self.length + 1
+        whole: cython.doublecomplex = 1 + self.series
+        for second in range(self.members):
+            real: cython.double = whole.real * self.chances[second]
+            imag: cython.double = whole.imag * self.chances[second]
+            overlapped: cython.doublecomplex = 0
+            for first in range(self.members):
+                pair: cython.int = first * self.members + second
+                weights: cython.p_doublecomplex = cython.address(self.weights[first, length])
+                for lag in range(1, min(earlier, self.reach)):
+                    real += weights[-lag].real * self.excess[pair, lag]
+                    imag += weights[-lag].imag * self.excess[pair, lag]
+                for lag in range(1, min(earlier, self.length) if self.renewal else 0):
+                    overlapped += weights[-lag] * self.near[pair, lag]
+            self.weights[second, length] = y * (real + 1j * imag) - (1 + y) * overlapped
+            self.series += self.weights[second, length]
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _solve(self, y: cython.doublecomplex) -> cython.bint:
+        """Newton's method on x det(I - B) = y μᵀ adj(I - B) 1, with B by its Taylor series about 0."""
+        rest = cython.declare(cython.doublecomplex[4])  # I - B
+        slopes = cython.declare(cython.doublecomplex[4])
+        x: cython.doublecomplex = 0
+        terms: cython.int
+        pair: cython.int
+        for _ in range(12):
+            span: cython.double = size(x) * (self.reach + 4)
+            if not (span < 4 and size(x) * self.length < 0.15):
+                return False
+            terms = 2
+            term: cython.double = span * span / 2
+            while term > 1e-14 * span and terms < _TERMS:
+                terms += 1
+                term *= size(x) * (self.reach + terms) / terms
+            if terms == _TERMS:
+                return False
+            if terms > self.known_terms:
+                self._expand(terms)
+            for pair in range(self.members * self.members):
+                value: cython.doublecomplex = _horner(cython.address(self.taylor[pair, 0, 0]), terms, x, slopes + pair)
+                rest[pair], slopes[pair] = (pair % 3 == 0) - y * value, -y * slopes[pair]
+                if self.renewal:
+                    slope = cython.declare(cython.doublecomplex, 0)
+                    value = _horner(cython.address(self.taylor[pair, 1, 0]), terms, x, cython.address(slope))
+                    rest[pair], slopes[pair] = rest[pair] + (1 + y) * value, slopes[pair] + (1 + y) * slope
+            determinant: cython.doublecomplex = rest[0]
+            numerator: cython.doublecomplex = y * self.chances[0]
+            bend: cython.doublecomplex = x * slopes[0]
+            if self.members == 2:
+                determinant = rest[0] * rest[3] - rest[1] * rest[2]
+                numerator = y * ((rest[3] - rest[1]) * self.chances[0] + (rest[0] - rest[2]) * self.chances[1])
+                bend = x * (slopes[0] * rest[3] + rest[0] * slopes[3] - slopes[1] * rest[2] - rest[1] * slopes[2])
+                bend -= y * ((slopes[3] - slopes[1]) * self.chances[0] + (slopes[0] - slopes[2]) * self.chances[1])
+            change: cython.doublecomplex = divide(numerator - x * determinant, determinant + bend)
+            converged: cython.bint = size(change) <= 1e-8 * size(x) or y == 0
+            x += change
+            if converged:
+                self.log_growth, self.log_amplitude = clog1p(x), -clog1p(divide(bend, determinant))
+                return True
+        return False
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _expand(self, terms: cython.int) -> cython.void:
+        pair: cython.int
+        power: cython.int
+        lag: cython.int
+        for pair in range(self.members * self.members):
+            for power in range(self.known_terms, terms):
+                of_excess: cython.double = 0
+                of_near: cython.double = 0
+                for lag in range(1, self.reach):
+                    of_excess += self.excess[pair, lag] * self.binomials[power, lag]
+                for lag in range(1, self.length if self.renewal else 0):
+                    of_near += self.near[pair, lag] * self.binomials[power, lag]
+                self.taylor[pair, 0, power], self.taylor[pair, 1, power] = of_excess, of_near
+        self.known_terms = terms
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _horner(
+    coefficients: cython.p_double, terms: cython.int, x: cython.doublecomplex, derivative: cython.p_doublecomplex
+) -> cython.doublecomplex:
+    power: cython.int
+    value: cython.doublecomplex = coefficients[terms - 1]
+    slope: cython.doublecomplex = 0
+    for power in range(terms - 2, -1, -1):
+        slope = slope * x + value
+        value = value * x + coefficients[power]
+    derivative[0] = slope
+    return value
