@@ -6,6 +6,7 @@ LETTERS = 64
 WORDS = 4**14
 TRANSITIONS = 4**13
 PHASES = 64
+DRIFT_DEGREE = 20
 STATES = 4_000_000
 BYTES_PER_STATE = 128  # wider states lower the limit on their number
 MATCH_LENGTH = 10_000

@@ -1,7 +1,10 @@
 """From the options and the counts to a background."""
 
+import math
 import os
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,106 +13,204 @@ from spatt.counting.words import WordCounts
 from spatt.errors import DataError, UsageError
 from spatt.files import FilePath, label
 from spatt.models.background import Background, Layout
-from spatt.models.estimate import at_order, full_transitions, on_both_strands
+from spatt.models.estimate import estimate
+from spatt.models.gc import gc_bounds, gc_codes
+from spatt.models.layouts import Label, Patchwork, Rule, lay_out, survey
 from spatt.models.markov import MarkovChain
+from spatt.models.model import Model, chain_of
 from spatt.models.options import ModelOptions
+from spatt.models.pieces import read_pieces
 from spatt.models.reading import read_model
+from spatt.models.samples import CELLS, FEWEST_BINS, Samples, pooled, tallied
+from spatt.models.selection import best, candidates
 from spatt.sequences.alphabet import Alphabet
 from spatt.sequences.blocks import Block
 
 Reader = Callable[[Sequence[FilePath], int], Iterable[Block]]
 
+# -m auto looks at tables of at most the first size, and at those up to the second even if no row can use them.
+_AUTO_WORDS = 4**11
+_CHEAP_WORDS = 4**6
+
+
+class Counted(NamedTuple):
+    """A stream's words, up to an order, by the chain that draws them."""
+
+    samples: Samples
+    highest_order: int
+    layout: Layout = Layout()
+    labels: Sequence[Label] = (("", ""),)
+    rule: Rule = Rule()
+
 
 class Models:
-    """One unit's backgrounds, each fitted when it is first asked for."""
+    """One unit's models, each fitted when first asked for. One from -U, and the uniform one, have only one order."""
 
-    def __init__(self, order: int, fitted_on_input: bool, layout: Layout, build: Callable[[int], Background]) -> None:
-        self.order, self.fitted_on_input, self.layout = order, fitted_on_input, layout
-        self._build = build
-        self._built: dict[int, Background] = {}
+    def __init__(self, order: int, fitted_on_input: bool, layout: Layout, model: Callable[[int], Model]) -> None:
+        self.order, self.fitted_on_input, self.layout, self.model = order, fitted_on_input, layout, model
+        self._backgrounds: dict[int, Background] = {}
 
     def at(self, order: int) -> Background:
-        """A model from -U, and the uniform one, have only their own order."""
-        if order not in self._built:
-            self._built[order] = self._build(order)
-        return self._built[order]
+        if order not in self._backgrounds:
+            self._backgrounds[order] = self.model(order).over(self.layout)
+        return self._backgrounds[order]
 
 
 class Fitter:
-    """What a run knows of its model before it reads the input."""
+    """What a run knows of its model before it reads the input. Several threads may fit units at once.
+
+    If `own_pass`, a unit's models come `from_blocks`, else `from_counts`.
+    """
 
     def __init__(self, options: ModelOptions, alphabet: Alphabet, highest_order: int, read: Reader) -> None:
         """`highest_order` is the highest that the default, auto or max can judge a row at."""
         options.check(alphabet)
         self.options, self.alphabet, self.phases = options, alphabet, options.phases
-        self.own_pass = self.needs_names = False
+        pieces = None if options.pieces is None else read_pieces(options.pieces)
+        self.rule = Rule(options.fit, (), pieces, options.drift or None)
         self.word_length = 0
-        self._given: Models | None = None
+        self._highest_order = highest_order
+        self._names_seen: set[str] = set()
+        self.given: Models | None = None
+        self.elsewhere: Counted | None = None  # the words of --background
         if options.model_file is not None:
-            self._given = self._load(options.model_file)
+            self.given = _fixed(self._load(options.model_file))
         elif options.order == -1:
-            self._given = _fixed(-1, MarkovChain(np.full((self.phases, 1, alphabet.size), 1 / alphabet.size)))
+            self.given = _fixed(uniform(alphabet, self.phases))
         else:
-            if isinstance(options.order, int):
-                self._order = options.order
-            elif options.order == "max":
-                self._order = highest_order
-            else:
-                self._order = 1 if options.background else min(1, highest_order)
-            length = self._order + 1
-            limits.check_power("transitions", alphabet.size, length, limits.TRANSITIONS, "lower -m", self.phases)
+            self.word_length = self._counted_order() + 1
+            cure = "lower -m"
+            limits.check_power("transitions", alphabet.size, self.word_length, limits.TRANSITIONS, cure, self.phases)
             if options.background:
-                paths = options.background
-                paths = [paths] if isinstance(paths, str | os.PathLike) else paths
-                counts = WordCounts(alphabet.size, length, self.phases).add_all(read(paths, length - 1))
-                self._given = self._fit(counts, False)
-            else:
-                self.word_length = length
+                self._fit_background(options.background, read)
+        if self.rule.fit == "gc" and not gc_codes(alphabet):
+            raise UsageError(f"--fit gc needs an alphabet that tells G and C from A and T, and {alphabet.name} cannot")
+        self.own_pass, self.needs_names = not self.rule.is_uniform, self.rule.needs_names
 
     def from_counts(self, counts: WordCounts | None) -> Models:
-        if self._given is not None:
-            return self._given
+        if self.given is not None:
+            return self.given
         assert counts is not None
-        return self._fit(counts, True)
+        return self.fit(Counted(pooled(counts), self.word_length - 1))
 
-    def from_blocks(self, blocks: Iterable[Block]) -> Models:
-        """`blocks` may be read more than once."""
-        return self.from_counts(WordCounts(self.alphabet.size, self.word_length, self.phases).add_all(blocks))
+    def from_blocks(self, blocks: Iterable[Block], *, is_whole_input: bool = True) -> Models:
+        """`blocks` are read up to twice. If they are one unit of several, call `finish` after the last."""
+        if self.given is None:
+            return self.fit(self.count(blocks, self.word_length - 1, is_whole_input))
+        if self.rule.is_uniform:
+            return self.given
+        return Models(self.given.order, False, self._lay_out(blocks, is_whole_input)[0], self.given.model)
 
-    def _load(self, path: FilePath) -> Models:
+    def finish(self) -> None:
+        """Refuse pieces on records that no unit had. Those that a model file holds may be on any."""
+        if self.options.pieces is not None and self.rule.pieces is not None:
+            self.rule.pieces.check_records(self._names_seen)
+
+    def count(self, blocks: Iterable[Block], order: int, is_whole_input: bool = True) -> Counted:
+        """`blocks` are read twice if the model differs from place to place."""
+        letters = self.alphabet.size
+        if self.rule.is_uniform:
+            return Counted(pooled(WordCounts(letters, order + 1, self.phases).add_all(blocks)), order)
+        layout, labels, rule = self._lay_out(blocks, is_whole_input)
+        if self.options.order == "auto" and self.given is None:
+            copies = len(labels) * self.phases * (FEWEST_BINS if layout.drifts else 1)
+            order = min(order, _order_with(16 * CELLS // copies, letters))
+        return Counted(tallied(blocks, layout, len(labels), letters, self.phases, order), order, layout, labels, rule)
+
+    def fit(self, counted: Counted, on_input: bool = True) -> Models:
+        order = counted.highest_order
+        is_needed = isinstance(self.options.order, int) or (not on_input and self.options.order != "auto")
+        check_words(counted, order if is_needed else 0, self.alphabet, on_input)
+        if self.options.order == "auto":
+            order = best(candidates(counted.samples, order, self.options, self.alphabet)).order
+            order = min(order, self._highest_order) if on_input else order
+        model = cache(lambda order: fitted_model(counted, order, self.options, self.alphabet))
+        return Models(order, on_input, counted.layout, model)
+
+    def _counted_order(self) -> int:
+        order, highest = self.options.order, self._highest_order
+        if isinstance(order, int):
+            return order
+        if order == "max":
+            return highest
+        if order is None:
+            return 1 if self.options.background else min(1, highest)
+        most, cheap = (_order_with(words // self.phases, self.alphabet.size) for words in (_AUTO_WORDS, _CHEAP_WORDS))
+        return most if self.options.background else min(most, max(highest, cheap))
+
+    def _fit_background(self, paths: FilePath | Sequence[FilePath], read: Reader) -> None:
+        order = self.word_length - 1
+        blocks = read([paths] if isinstance(paths, str | os.PathLike) else paths, order)
+        if not self.rule.is_uniform:
+            from spatt.sequences.spool import Spool
+
+            blocks = Spool(blocks)
+        self.elsewhere = counted = self.count(blocks, order)
+        self.given, self.rule, self.word_length = self.fit(counted, on_input=False), counted.rule, 0
+
+    def _load(self, path: FilePath) -> Model:
         order = self.options.order
-        chain = read_model(path, self.alphabet, order if isinstance(order, int) else None)
-        if order not in (None, chain.order):
-            raise UsageError(f"{label(path)} holds a model of order {chain.order}; leave out -m {order}")
-        if self.phases not in (1, chain.phases):
-            raise UsageError(f"{label(path)} holds a model of {chain.phases} phase(s); leave out --phases")
-        self.phases = chain.phases
-        return _fixed(chain.order, chain)
+        model = read_model(path, self.alphabet, order if isinstance(order, int) else None)
+        if order not in (None, model.order):
+            raise UsageError(f"{label(path)} holds a model of order {model.order}; leave out -m {order}")
+        if self.phases not in (1, model.phases):
+            raise UsageError(f"{label(path)} holds a model of {model.phases} phase(s); leave out --phases")
+        if self.rule.pieces is not None:
+            if model.rule.pieces is None:
+                raise UsageError(f"{label(path)} holds no model for each label; leave out -U or --pieces")
+            model = model._replace(rule=model.rule._replace(pieces=self.rule.pieces))
+        self.phases, self.rule = model.phases, model.rule
+        return model
 
-    def _fit(self, counts: WordCounts, on_input: bool) -> Models:
-        needed = self._order + 1 if isinstance(self.options.order, int) or not on_input else 1
-        if not counts.of_length(needed).any():
-            source = "the sequences" if on_input else "the sequences of --background"
-            raise DataError(
-                f"{source} have no {needed} letters in a row to fit order {needed - 1} on; lower -m"
-                if needed > 1
-                else f"{source} have no letter of {self.alphabet.name} to fit a model on"
-            )
-
-        def build(order: int) -> Background:
-            length = next(length for length in range(order + 1, 0, -1) if counts.of_length(length).any())
-            table = counts.of_length(length).reshape(self.phases, -1, self.alphabet.size).astype(float)
-            if self.options.symmetric and self.alphabet.complement:
-                table = on_both_strands(table, self.alphabet.complement)
-            table = full_transitions(table, self.options.pseudocount)
-            return Background(
-                order, self.phases, [MarkovChain(table if length > order else at_order(table, order))], layout
-            )
-
-        layout = Layout()
-        return Models(self._order, on_input, layout, build)
+    def _lay_out(self, blocks: Iterable[Block], is_whole_input: bool) -> tuple[Patchwork, Sequence[Label], Rule]:
+        records, rule = survey(blocks, self.alphabet), self.rule
+        if rule.pieces is not None:
+            self._names_seen.update(name for name in records.names if name in rule.pieces.of_record)
+            if is_whole_input:
+                self.finish()
+        if not records.letters.any():
+            raise DataError(f"the sequences have no letter of {self.alphabet.name}")
+        if self.given is None:
+            if rule.fit == "gc":
+                rule = rule._replace(gc_bounds=gc_bounds(records.letters, records.strong))
+            return *lay_out(records, rule), rule
+        if rule.drift and (records.offset or not records.is_closed):
+            raise UsageError("a given drifting model spans whole records; leave out --window, or fit it in each one")
+        if rule.pieces is not None and is_whole_input and not self._names_seen:
+            rule.pieces.check_records(self._names_seen)
+        return *lay_out(records, rule, self.given.model(self.given.order).labels), rule
 
 
-def _fixed(order: int, chain: MarkovChain) -> Models:
-    background = Background(chain.order, chain.phases, [chain], Layout())
-    return Models(order, False, background.layout, lambda _: background)
+def check_words(counted: Counted, order: int, alphabet: Alphabet, on_input: bool = True) -> None:
+    if not counted.samples(order).counts.any():
+        source = "the sequences" if on_input else "the sequences of --background"
+        if counted.samples(0).counts.any():
+            raise DataError(f"{source} have no {order + 1} letters in a row to fit order {order} on; lower -m")
+        raise DataError(f"{source} have no letter of {alphabet.name} to fit a model on")
+
+
+def fitted_model(counted: Counted, order: int, options: ModelOptions, alphabet: Alphabet) -> Model:
+    """A chain with no word long enough takes the highest order that it has; one with no letter, all the letters."""
+    samples = cache(counted.samples)
+    chains, parameters = [], 0
+    for chain in range(len(counted.labels)):
+        lower = (samples(own_order).of_chain(chain) for own_order in range(order, -1, -1))
+        sample = next((each for each in lower if each.counts.any()), None)
+        terms, used = estimate(sample or samples(0).changed(lambda table: table.sum(axis=0)), options, alphabet)
+        repeats = alphabet.size**order // terms.shape[2]
+        chains.append(chain_of(np.tile(terms, (repeats, 1)) if repeats > 1 else terms))
+        parameters += used
+    return Model(order, options.kind, parameters, chains, counted.labels, counted.rule)
+
+
+def uniform(alphabet: Alphabet, phases: int) -> Model:
+    return Model(-1, "full", 0, [MarkovChain(np.full((phases, 1, alphabet.size), 1 / alphabet.size))])
+
+
+def _fixed(model: Model) -> Models:
+    return Models(model.order, False, Layout(), lambda _: model)
+
+
+def _order_with(words: int, letters: int) -> int:
+    """The highest order that has at most so many words of one more letter, and at least 0."""
+    return max(int(math.log(max(words, 1), letters) + 1e-9) - 1, 0)

@@ -2,7 +2,9 @@
 
 import itertools
 import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -11,7 +13,10 @@ from spatt.arrays import Floats
 from spatt.errors import DataError, UsageError
 from spatt.models.estimate import normalised
 from spatt.models.markov import MarkovChain
-from spatt.sequences.alphabet import Alphabet
+from spatt.sequences.alphabet import Alphabet, parse_alphabet
+from spatt.sequences.blocks import GAP
+
+SIGNATURE = "spatt-model"  # the first word of our own format
 
 Line = tuple[int, list[str]]  # its number and its fields
 
@@ -23,12 +28,15 @@ class LineError(DataError):
         super().__init__(f"line {line}: {cause}")
 
 
+def number(text: str, line: int) -> float:
+    with suppress(ValueError):
+        if math.isfinite(value := float(text)):
+            return value
+    raise LineError(line, f"{text[:30]!r} is not a number{'; use a decimal point' if ',' in text else ''}")
+
+
 def probability(text: str, line: int) -> float:
-    try:
-        value = float(text)
-    except ValueError:
-        hint = "; use a decimal point" if "," in text else ""
-        raise LineError(line, f"{text[:30]!r} is not a number{hint}") from None
+    value = number(text, line)
     if not 0 <= value <= 1.001:
         raise LineError(line, f"{text[:30]} is not a probability; it must be from 0 to 1")
     return value
@@ -36,12 +44,12 @@ def probability(text: str, line: int) -> float:
 
 def probability_row(line: Line, alphabet: Alphabet, may_be_empty: bool = False) -> list[float]:
     """One chance for each letter, which sum to 1 but for rounding."""
-    number, fields = line
-    row = [probability(field, number) for field in fields]
+    at, fields = line
+    row = [probability(field, at) for field in fields]
     if len(row) != alphabet.size:
-        raise LineError(number, f"{len(row)} numbers for the {alphabet.size} letters of {alphabet.name}; check -a")
+        raise LineError(at, f"{len(row)} numbers for the {alphabet.size} letters of {alphabet.name}; check -a")
     if any(row) or not may_be_empty:
-        _check_sum(math.fsum(row), alphabet, number, "the row sums")
+        _check_sum(math.fsum(row), alphabet, at, "the row sums")
     return row
 
 
@@ -49,6 +57,25 @@ def _check_sum(total: float, alphabet: Alphabet, line: int, subject: str) -> Non
     # As much as rounding each letter's chance to two decimals can do.
     if abs(total - 1) > min(0.005 * alphabet.size, 0.05) + 1e-9:
         raise LineError(line, f"{subject} to {total:.6g}; probabilities must sum to 1")
+
+
+def check_alphabet(name: str, alphabet: Alphabet, line: int) -> Alphabet:
+    """The alphabet that a file names, which must have the letters of the run's, in the same order."""
+    try:
+        own = parse_alphabet(name)
+    except UsageError as error:
+        raise LineError(line, str(error)) from None
+    shared = [(one, other) for one, other in zip(own.codes, alphabet.codes, strict=True) if GAP not in (one, other)]
+    if own.size != alphabet.size or set(shared) != {(code, code) for code in range(own.size)}:
+        raise LineError(line, f"the model is for the alphabet {name}, not {alphabet.name}; give -a '{name}'")
+    return own
+
+
+def check_letter_order(comments: Iterable[tuple[int, str]], alphabet: Alphabet) -> None:
+    """SPatt's files name their alphabet in a comment."""
+    for at, text in comments:
+        if found := re.fullmatch(r"\s*# alphabet = \{([][A-Za-z0-9]+)(?::.*)?\}\s*", text):
+            check_alphabet(found[1], alphabet, at)
 
 
 def read_spatt(lines: Sequence[Line], alphabet: Alphabet) -> Floats:
@@ -68,18 +95,18 @@ def read_meme(lines: Iterable[Line], alphabet: Alphabet, order: int | None) -> F
     """A word and its probability on each line. The longest words give the model, unless `order` asks for less."""
     chances: dict[int, dict[int, float]] = {}
     last_line = {}
-    for number, fields in lines:
+    for at, fields in lines:
         if len(fields) != 2:
-            raise LineError(number, "a MEME background has a word and its probability on each line")
+            raise LineError(at, "a MEME background has a word and its probability on each line")
         word, code = fields[0][:64], 0
         for character in word:
             if (letter := alphabet.code(character)) is None:
-                raise LineError(number, f"{word!r} is neither a number nor a word of {alphabet.name}; check -a")
+                raise LineError(at, f"{word!r} is neither a number nor a word of {alphabet.name}; check -a")
             code = code * alphabet.size + letter
         if code in chances.setdefault(len(word), {}):
-            raise LineError(number, f"{word} is there twice; give it once, or check -a")
-        chances[len(word)][code] = probability(fields[1], number)
-        last_line[len(word)] = number
+            raise LineError(at, f"{word} is there twice; give it once, or check -a")
+        chances[len(word)][code] = probability(fields[1], at)
+        last_line[len(word)] = at
     for length, words in chances.items():
         if len(words) != alphabet.size**length:
             cause = f"only {len(words):,} of the {alphabet.size**length:,} {length}-letter words of {alphabet.name}"

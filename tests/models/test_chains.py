@@ -5,24 +5,18 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from model_support import DNA, count, random_dna
 
 from spatt.errors import DataError
 from spatt.models import stationary
-from spatt.models.estimate import full_transitions, on_both_strands
+from spatt.models.estimate import estimate, on_both_strands
 from spatt.models.markov import MarkovChain
+from spatt.models.options import ModelOptions
+from spatt.models.samples import Sample
 
 
-def count(segments, order, phases=1, letters="ACGT"):
-    counts = np.zeros((phases, len(letters) ** (order + 1)))
-    for segment in segments:
-        digits = segment.translate(str.maketrans(letters, "0123"[: len(letters)]))
-        for end in range(order, len(segment)):
-            counts[end % phases, int(digits[end - order : end + 1], len(letters))] += 1
-    return counts.reshape(phases, -1, len(letters))
-
-
-def random_dna(length, seed, letters="ACGT"):
-    return "".join(np.random.default_rng(seed).choice(list(letters), length))
+def full_transitions(counts, pseudocount=0):
+    return estimate(Sample(counts[None]), ModelOptions(pseudocount=pseudocount), DNA).terms[0]
 
 
 def square(table):
@@ -135,5 +129,5 @@ def test_a_tiny_pseudocount_does_not_hide_a_trap():
 def test_both_strands_are_the_sequence_and_its_reverse_complement(order, phases):
     sequence = random_dna(300, 0)
     other = sequence[::-1].translate(str.maketrans("ACGT", "TGCA"))
-    both = on_both_strands(count([sequence], order, phases), (3, 2, 1, 0))
+    both = on_both_strands(Sample(count([sequence], order, phases)[None]), DNA.complement).counts[0]
     assert (both == count([sequence, other], order, phases)).all()

@@ -1,0 +1,93 @@
+"""Models of several orders and kinds, judged on the same positions."""
+
+import math
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+from spatt.errors import UsageError
+from spatt.models.fitting import Counted, Fitter, Reader, check_words, fitted_model, uniform
+from spatt.models.model import Model, terms_of
+from spatt.models.options import Kind, ModelOptions
+from spatt.models.selection import Quality, candidates, fitted_quality, log_likelihood, ratio_test
+from spatt.sequences.alphabet import Alphabet
+from spatt.sequences.blocks import Block
+
+_ANY_ORDER = 100
+
+
+class Comparison:
+    """Without `orders` or `kinds`, those of the options. Models from -U or --background are judged, not fitted."""
+
+    def __init__(
+        self, options: ModelOptions, orders: Sequence[int], kinds: Sequence[Kind], alphabet: Alphabet, read: Reader
+    ) -> None:
+        if options.order == "max":
+            raise UsageError("-m max comes from a pattern's length, and there is none here; use -m auto or -m 0-7")
+        self._orders, self._kinds = sorted(set(orders)), list(dict.fromkeys(kinds or [options.kind]))
+        options = options._replace(order=self._orders[-1]) if orders else options
+        for kind in self._kinds:
+            options._replace(kind=kind).check(alphabet)
+        if orders:
+            ModelOptions(self._orders[0]).check(alphabet)
+        if options.model_file is not None and len(self._orders) > 1:
+            raise UsageError("-U gives one model and its order; leave out -m, or compare orders with --background")
+        self.fitter = Fitter(options._replace(kind=self._kinds[0]), alphabet, _ANY_ORDER, read)
+        given, elsewhere = self.fitter.given, self.fitter.elsewhere
+        self.history = self.fitter.word_length - 1
+        if given is not None:
+            self.history = max(given.order, 0)
+        if elsewhere is not None and options.order == "auto":
+            self._orders = sorted({quality.order for quality in self._candidates(elsewhere)})
+            self.history = self._orders[-1]
+
+    def count(self, blocks: Iterable[Block], is_whole_input: bool = True) -> Counted:
+        return self.fitter.count(blocks, self.history, is_whole_input)
+
+    def qualities(self, counted: Counted) -> list[Quality]:
+        """By kind, then by order."""
+        options, alphabet, given = self.fitter.options, self.fitter.alphabet, self.fitter.given
+        if options.order == "auto" and given is None:
+            check_words(counted, 0, alphabet)
+            return self._candidates(counted)
+        check_words(counted, counted.highest_order, alphabet)
+        sample = counted.samples(counted.highest_order)
+        orders = self._orders or [counted.highest_order if given is None else given.order]
+        found = []
+        for kind in self._kinds:
+            for order in orders:
+                if given is None:
+                    found.append(fitted_quality(sample, order, options._replace(kind=kind), alphabet))
+                else:
+                    model, own = self.model(counted, order, kind), sample.lowered(max(order, 0))
+                    chains = range(len(own.counts))
+                    tables = [terms_of(model.chains[chain % len(model.chains)]) for chain in chains]
+                    total = sum(log_likelihood(tables[chain], own.of_chain(chain)) for chain in chains)
+                    found.append(Quality(order, model.kind, model.parameters, total, sample.counts.sum()))
+        return list(dict.fromkeys(found))
+
+    def ratio_tests(self, qualities: Sequence[Quality]) -> list[float]:
+        """Each row against the one above, where that is a special case of it and both maximise this likelihood."""
+        tests = [math.nan]
+        for above, row in pairwise(qualities):
+            is_nested = row.kind in ("full", "mtd") and (above.kind == row.kind or above.order < 0)
+            tests.append(ratio_test(above, row) if is_nested and self.fitter.given is None else math.nan)
+        return tests
+
+    def model(self, counted: Counted | None, order: int, kind: Kind) -> Model:
+        """As the statistics would fit it: on every position that its own order allows."""
+        fitter = self.fitter
+        if fitter.given is not None and fitter.elsewhere is None:
+            return fitter.given.model(order)
+        if order < 0:
+            return uniform(fitter.alphabet, fitter.phases)
+        counted = fitter.elsewhere or counted
+        assert counted is not None
+        return fitted_model(counted, order, fitter.options._replace(kind=kind), fitter.alphabet)
+
+    def _candidates(self, counted: Counted) -> list[Quality]:
+        options, alphabet = self.fitter.options, self.fitter.alphabet
+        return [
+            quality
+            for kind in self._kinds
+            for quality in candidates(counted.samples, counted.highest_order, options._replace(kind=kind), alphabet)
+        ]

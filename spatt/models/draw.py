@@ -1,0 +1,223 @@
+# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return"
+"""Loops that draw letters, shuffle them and spell them out.
+
+Random number i of a stream is SplitMix64's function of key + i, so a result does not depend on where blocks are cut.
+A state is phase × contexts + context, and `onward[state] + letter` is the next one. At order 0 the letter is left out,
+which `mask` does.
+"""
+
+import cython
+import numpy as np
+
+from spatt.arrays import Floats
+from spatt.sequences.blocks import RECORD_END
+
+_RECORD_END = cython.declare(cython.uchar, RECORD_END)
+_INCREMENT = cython.declare(cython.ulonglong, 0x9E3779B97F4A7C15)
+_FIRST_MIX = cython.declare(cython.ulonglong, 0xBF58476D1CE4E5B9)
+_SECOND_MIX = cython.declare(cython.ulonglong, 0x94D049BB133111EB)
+_LINE = cython.declare(cython.int, 60)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _uniform(index: cython.ulonglong) -> cython.double:
+    bits: cython.ulonglong = index * _INCREMENT
+    bits = (bits ^ (bits >> 30)) * _FIRST_MIX
+    bits = (bits ^ (bits >> 27)) * _SECOND_MIX
+    return cython.cast(cython.longlong, (bits ^ (bits >> 31)) >> 11) / 9007199254740992.0
+
+
+def uniforms(key: cython.ulonglong, indices: cython.longlong[::1]) -> Floats:
+    result = np.empty(indices.shape[0])
+    values: cython.double[::1] = result
+    at: cython.Py_ssize_t
+    for at in range(indices.shape[0]):
+        values[at] = _uniform(key + indices[at])
+    return result
+
+
+def draw_letters(
+    codes: cython.uchar[::1],
+    key: cython.ulonglong,
+    limits: cython.double[:, :, :, ::1],
+    onward: cython.int[::1],
+    mask: cython.int,
+    chains: cython.longlong[::1],
+    positions: cython.double[::1],
+    starts: cython.longlong[::1],
+    kept: cython.longlong,
+    state: cython.longlong,
+    length: cython.longlong,
+) -> tuple[int, int]:
+    """Replace all but the first `kept` letters of each segment, which begins in the next state of `starts`.
+
+    `limits` are cumulative chances, as [chain, state, letter, Chebyshev term]. `chains` and `positions` have an
+    entry for each code, unless there is one chain or one term. The result is `state` and `length` for the next block.
+    """
+    letters: cython.int = limits.shape[2]
+    terms: cython.int = limits.shape[3]
+    has_chains: cython.bint = limits.shape[0] > 1
+    basis: cython.double[::1] = np.ones(terms + 1)
+    segment: cython.Py_ssize_t = 0
+    at: cython.Py_ssize_t
+    index: cython.int
+    term: cython.int
+    with cython.nogil:
+        for at in range(codes.shape[0]):
+            if codes[at] >= letters:
+                length = 0
+                continue
+            if not length:
+                state = starts[segment]
+                segment += 1
+            length += 1
+            letter: cython.int = 0
+            chance: cython.double = _uniform(key + at)
+            row: cython.p_double = cython.address(limits[chains[at] if has_chains else 0, state, 0, 0])
+            if length <= kept:
+                letter = codes[at]
+            elif terms == 1:
+                for index in range(letters - 1):
+                    letter += chance >= row[index]
+            else:
+                basis[1] = positions[at]
+                for term in range(2, terms):
+                    basis[term] = 2 * positions[at] * basis[term - 1] - basis[term - 2]
+                for index in range(letters - 1):
+                    limit: cython.double = 0
+                    for term in range(terms):
+                        limit += basis[term] * row[index * terms + term]
+                    letter += chance >= limit
+            codes[at] = letter
+            state = onward[state] + (letter & mask)
+    return state, length
+
+
+def shuffle_segments(
+    codes: cython.uchar[::1],
+    key: cython.ulonglong,
+    offset: cython.longlong,
+    order: cython.int,
+    phases: cython.int,
+    onward: cython.int[::1],
+    mask: cython.int,
+    counts: cython.longlong[:, ::1],
+    exits: cython.int[::1],
+) -> int:
+    """Give each segment, uniformly, one of those with its first `order` letters and its words of one letter more.
+
+    Such a segment is a path that takes every edge of the graph of its words once. Wilson's loop-erased walks choose
+    the edge by which each state is left for the last time, and the others are drawn without replacement.
+    `counts[state]` holds the edges by letter and then their total. It and `exits` are zero before and after.
+    The result is the next key.
+    """
+    letters: cython.int = counts.shape[1] - 1
+    contexts: cython.int = counts.shape[0] // phases
+    seen: cython.int[::1] = np.empty(min(counts.shape[0], codes.shape[0]), np.intc)
+    origin: cython.longlong = -offset
+    start: cython.Py_ssize_t = 0
+    stop: cython.Py_ssize_t
+    at: cython.Py_ssize_t
+    index: cython.Py_ssize_t
+    letter: cython.int
+    with cython.nogil:
+        while start < codes.shape[0]:
+            first: cython.int = (start - origin) % phases * contexts
+            state: cython.int = first
+            states: cython.Py_ssize_t = 0
+            stop = start
+            while stop < codes.shape[0] and codes[stop] < letters:
+                if stop - start < order:
+                    first = onward[state] + (codes[stop] & mask)
+                else:
+                    if not counts[state, letters]:
+                        seen[states] = state
+                        states += 1
+                    counts[state, codes[stop]] += 1
+                    counts[state, letters] += 1
+                state = onward[state] + (codes[stop] & mask)
+                stop += 1
+
+            # An exit is its letter + 1 while a walk tries it, and the negative of that once it is chosen.
+            last: cython.int = state
+            for index in range(states):
+                state = seen[index]
+                while state != last and exits[state] >= 0:
+                    key += 1
+                    exits[state] = _pick(cython.address(counts[state, 0]), letters, key) + 1
+                    state = onward[state] + ((exits[state] - 1) & mask)
+                state = seen[index]
+                while state != last and exits[state] > 0:
+                    letter = exits[state] - 1
+                    exits[state] = -exits[state]
+                    counts[state, letter] -= 1
+                    counts[state, letters] -= 1
+                    state = onward[state] + (letter & mask)
+
+            state = first
+            for at in range(start + order, stop):
+                if counts[state, letters]:
+                    key += 1
+                    letter = _pick(cython.address(counts[state, 0]), letters, key)
+                    counts[state, letter] -= 1
+                    counts[state, letters] -= 1
+                else:
+                    letter = -exits[state] - 1
+                    exits[state] = 0
+                codes[at] = letter
+                state = onward[state] + (letter & mask)
+            if stop < codes.shape[0] and codes[stop] == _RECORD_END:
+                origin = stop + 1
+            start = stop + 1
+    return key
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _pick(counts: cython.p_longlong, letters: cython.int, key: cython.ulonglong) -> cython.int:
+    left: cython.longlong = cython.cast(cython.longlong, _uniform(key) * counts[letters])
+    letter: cython.int = 0
+    index: cython.int
+    for index in range(letters - 1):
+        left -= counts[index]
+        letter += left >= 0
+    return letter
+
+
+def spell_fasta(
+    codes: cython.const[cython.uchar][::1], offset: cython.longlong, spelling: bytes, headers: bytes
+) -> bytes:
+    """`headers` has a line for each record that begins in `codes`, the first of which is at `offset` in its record."""
+    characters: cython.p_const_uchar = spelling
+    header: cython.p_const_uchar = headers
+    size: cython.Py_ssize_t = codes.shape[0]
+    result = np.empty(size + size // _LINE + len(headers) + 1, np.uint8)
+    text: cython.uchar[::1] = result
+    out: cython.p_uchar = cython.address(text[0])
+    source: cython.p_const_uchar = cython.address(codes[0])
+    column: cython.Py_ssize_t = offset % _LINE
+    opens: cython.bint = offset == 0
+    written: cython.Py_ssize_t = 0
+    at: cython.Py_ssize_t
+    with cython.nogil:
+        for at in range(size):
+            while opens:
+                out[written] = header[0]
+                opens = header[0] != 10
+                header += 1
+                written += 1
+            opens = source[at] == _RECORD_END
+            if not opens:
+                out[written] = characters[source[at]]
+                written += 1
+                column += 1
+            if column == _LINE or (opens and column):
+                out[written] = 10
+                written += 1
+                column = 0
+    return result[:written].tobytes()

@@ -1,0 +1,37 @@
+"""A fitted model, apart from any sequences."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from spatt.arrays import Floats
+from spatt.models.background import Background, DriftingChain, Layout
+from spatt.models.layouts import Label, Rule
+from spatt.models.markov import MarkovChain
+from spatt.models.options import Kind
+
+Chain = MarkovChain | DriftingChain
+
+
+class Model(NamedTuple):
+    order: int  # -1 for the uniform one
+    kind: Kind
+    parameters: int
+    chains: Sequence[Chain]
+    labels: Sequence[Label] = (("", ""),)
+    rule: Rule = Rule()
+
+    @property
+    def phases(self) -> int:
+        return int(terms_of(self.chains[0]).shape[1])
+
+    def over(self, layout: Layout) -> Background:
+        return Background(max(self.order, 0), self.phases, self.chains, layout)
+
+
+def chain_of(terms: Floats) -> Chain:
+    """From [Chebyshev term, phase, context, letter]."""
+    return MarkovChain(terms[0]) if len(terms) == 1 else DriftingChain(terms)
+
+
+def terms_of(chain: Chain) -> Floats:
+    return chain.transitions[None] if isinstance(chain, MarkovChain) else chain.coefficients

@@ -1,0 +1,73 @@
+# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return"
+"""Loops over letters, for models that differ from one place to another."""
+
+import cython
+import numpy as np
+
+from spatt.arrays import Ints
+from spatt.sequences.blocks import RECORD_END, Block
+
+_RECORD_END = cython.declare(cython.uchar, RECORD_END)
+
+
+def record_sums(block: Block, marked: tuple[int, ...]) -> Ints:
+    """Three rows, for each record that the block touches: its codes, its letters, and its `marked` letters (1 to 4)."""
+    own = block.codes[block.lead :]
+    codes: cython.const[cython.uchar][::1] = own
+    stops: cython.longlong[::1] = np.append(np.flatnonzero(own[: len(own) - 1] == RECORD_END) + 1, len(own))
+    result = np.zeros((3, stops.shape[0]), np.int64)
+    sums: cython.longlong[:, ::1] = result
+    first: cython.uchar
+    second: cython.uchar
+    third: cython.uchar
+    fourth: cython.uchar
+    first, second, third, fourth = (marked * 4)[:4]
+    at: cython.Py_ssize_t = 0
+    record: cython.Py_ssize_t
+    index: cython.Py_ssize_t
+    with cython.nogil:
+        for record in range(stops.shape[0]):
+            sums[0, record] = stops[record] - at
+            while at < stops[record]:
+                # Sums that fit in a byte let the compiler take 16 letters at once.
+                stop: cython.Py_ssize_t = min(at + 240, stops[record])
+                letters: cython.uchar = 0
+                found: cython.uchar = 0
+                for index in range(at, stop):
+                    code: cython.uchar = codes[index]
+                    letters += code < 128
+                    found += (code == first) | (code == second) | (code == third) | (code == fourth)
+                sums[1, record] += letters
+                sums[2, record] += found
+                at = stop
+    return result
+
+
+def word_cells(block: Block, letters: cython.int, phases: cython.int, starts: cython.longlong[::1]) -> Ints:
+    """For each position, the cell of the longest word that ends there: `starts[length]` + phase × words + word.
+
+    Words are at most `len(starts)` - 2 long, and a gap is cell 0.
+    """
+    codes: cython.const[cython.uchar][::1] = block.codes
+    lead: cython.Py_ssize_t = block.lead
+    longest: cython.int = starts.shape[0] - 2
+    result = np.zeros(codes.shape[0] - lead, np.int64)
+    cells: cython.longlong[::1] = result
+    phase: cython.int = block.offset % phases
+    word: cython.longlong = 0
+    words: cython.longlong = 1
+    length: cython.int = 0
+    at: cython.Py_ssize_t
+    with cython.nogil:
+        for at in range(codes.shape[0]):
+            if codes[at] >= letters:
+                word, words, length = 0, 1, 0
+            elif length < longest:
+                word, words, length = word * letters + codes[at], words * letters, length + 1
+            else:
+                word = word * letters + codes[at] - codes[at - longest] * words
+            if at >= lead:
+                if length:
+                    cells[at - lead] = starts[length] + phase * words + word
+                phase = 0 if phase + 1 == phases or codes[at] == _RECORD_END else phase + 1
+    return result
