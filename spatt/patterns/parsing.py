@@ -108,7 +108,8 @@ class _Parser:
         for at in range(start + 1, end):
             if self.text[at] in _ANCHORS and not negated:
                 anchors.append(_ANCHORS[self.text[at]])
-            else:
+            # PROSITE has classes such as [CU]. In a sequence these two rare amino acids are gaps, and match nothing.
+            elif self.alphabet.name.lower() != "protein" or self.text[at] not in "UOuo":
                 letters |= self.letters(at)
         if not letters or (negated and letters == self.any_letter):
             self.fail("this class is empty")
