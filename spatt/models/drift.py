@@ -1,16 +1,16 @@
 """Rows of probabilities that are polynomials in the position, by maximum likelihood.
 
 The log-likelihood Σ log p(x) is concave in the coefficients, and so is a logarithmic barrier that keeps each p
-positive on a grid. Newton's method follows the optimum as the barrier fades to 1e-5 of one count.
+positive on a grid. Newton's method follows the optimum as the barrier fades from the weight of the counts to
+1e-5 of one count.
 """
 
 import numpy as np
 
-from spatt.arrays import Floats
+from spatt.arrays import Floats, Ints
 
-_BARRIERS = 10.0 ** -np.arange(6)
 _NEWTON_STEPS = 60
-_GRID = 48  # points for each degree
+_GRIDS = (32, 512)  # points for each degree
 _FINE_GRID = 2048
 _CELLS_AT_ONCE = 1 << 17
 
@@ -21,18 +21,23 @@ def drifting_rows(counts: Floats, positions: Floats, spread: Floats, degree: int
     `counts` and their summed `positions` are [bin, row, letter], and each count stands at its cell's mean position.
     `spread`, as [row, letter], holds further counts that lie evenly along the record. No row may be empty.
     """
-    bins, rows, letters = counts.shape
     means = np.divide(positions, counts, out=np.ones_like(counts), where=counts > 0)
     counts, means = counts.transpose(1, 2, 0), means.transpose(1, 2, 0)
-    step = max(1, _CELLS_AT_ONCE // (letters * (bins + _GRID * degree)))
-    parts = [slice(first, first + step) for first in range(0, rows, step)]
-    found = np.concatenate([_climb(counts[part], means[part], spread[part], degree) for part in parts])
-    return _kept_positive(found.transpose(2, 0, 1))
+    found = np.empty((degree + 1, *spread.shape))
+    rows = np.arange(len(spread))
+    for grid in _GRIDS:
+        step = max(1, _CELLS_AT_ONCE // (counts[0].size + len(counts[0]) * grid * degree))
+        for first in range(0, len(rows), step):
+            part = rows[first : first + step]
+            found[:, part] = _climb(counts[part], means[part], spread[part], degree, grid).transpose(2, 0, 1)
+        # Flattening costs a row about its count times the share flattened. If that matters, it takes a finer grid.
+        rows = rows[_lift(found, rows) * counts[rows].sum(axis=(1, 2)) > 0.05]
+    return found
 
 
-def _climb(counts: Floats, means: Floats, spread: Floats, degree: int) -> Floats:
+def _climb(counts: Floats, means: Floats, spread: Floats, degree: int, grid: int) -> Floats:
     """Coefficients as [row, letter, term]."""
-    angles = np.linspace(0, np.pi, _GRID * degree + 1)
+    angles = np.linspace(0, np.pi, grid * degree + 1)
     even = np.sin(angles) / np.sin(angles).sum()
     points = np.concatenate([means, np.broadcast_to(np.cos(angles), (*spread.shape, len(angles)))], axis=2)
     basis = np.ascontiguousarray(np.polynomial.chebyshev.chebvander(points, degree))
@@ -40,7 +45,7 @@ def _climb(counts: Floats, means: Floats, spread: Floats, degree: int) -> Floats
     is_used = totals[..., None] > 0
     found = np.zeros((*spread.shape, degree + 1))
     found[..., 0] = totals / totals.sum(axis=1, keepdims=True)
-    for barrier in _BARRIERS:
+    for barrier in 10.0 ** np.arange(np.ceil(np.log10(totals.max())), -6, -1):
         weights = np.concatenate([counts, spread[..., None] * even + barrier / len(angles)], axis=2) * is_used
         rows = np.arange(len(found))
         for _ in range(_NEWTON_STEPS):
@@ -91,13 +96,14 @@ def least_values(coefficients: Floats) -> Floats:
     return least
 
 
-def _kept_positive(coefficients: Floats) -> Floats:
-    """Flatten a row just enough to lift it off 0 between the points of the grid.
+def _lift(found: Floats, rows: Ints) -> Floats:
+    """Flatten rows just enough to lift them off 0 between the points of the grid; the result says by what share.
 
     By Bernstein's inequality, a polynomial dips below its least on the fine grid by under 3e-7 of its swing.
     """
+    coefficients = found[:, rows]
     swing = np.abs(coefficients[1:]).sum(axis=0)
     depth = coefficients[0] - least_values(coefficients) + 4e-7 * swing
     scale = np.divide(coefficients[0], depth, out=np.ones_like(depth), where=depth > coefficients[0])
-    coefficients[1:] *= scale.min(axis=1, keepdims=True)
-    return coefficients
+    found[1:, rows] *= scale.min(axis=1, keepdims=True)
+    return np.asarray(1 - scale.min(axis=1))

@@ -24,7 +24,7 @@ def find_classes(table: Floats) -> Classes:
     contexts: cython.int = table.shape[1]
     letters: cython.int = table.shape[2]
     size: cython.int = phases * contexts
-    weights: cython.const[cython.double][:, ::1] = table.reshape(size, letters)
+    weights: cython.const[cython.double][:, ::1] = np.ascontiguousarray(table).reshape(size, letters)
     results = np.zeros((4, size), np.intc)
     label: cython.int[::1] = results[0]
     leaks: cython.int[::1] = results[1]

@@ -195,3 +195,9 @@ def test_the_ratio_test_is_the_chi_square_tail(freedom, deviations):
     statistic = max(freedom + deviations * math.sqrt(2 * freedom), 0.01)
     found = ratio_test(Quality(0, "full", 3, 0, 9), Quality(1, "full", 3 + freedom, statistic / 2, 9))
     assert found == pytest.approx(stats.chi2.sf(statistic, freedom), rel=1e-7, abs=0)
+
+
+def test_a_higher_degree_never_fits_worse():
+    letters = random_dna(300, 0) + "AC" * 5000 + random_dna(200, 1) + "G" * 3000 + random_dna(100, 2)
+    found = [drift_quality(letters, 0, degree).log_likelihood for degree in (5, 6, 7)]
+    assert found == sorted(found)
