@@ -9,6 +9,10 @@ class DataError(SpattError):
     """An input cannot be used."""
 
 
+class NothingUsable(DataError):
+    """A unit is sound, but has too few letters to analyse."""
+
+
 class UsageError(SpattError):
     """The options or a pattern are wrong."""
 
@@ -21,3 +25,7 @@ class LimitError(UsageError):
 
 class SpattWarning(UserWarning):
     """The result stands, but the user should know something about it."""
+
+
+class SkippedFile(SpattWarning):
+    """Under --keep-going a bad file was left out. The command line always says so, and ends with status 1."""

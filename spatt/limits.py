@@ -4,6 +4,7 @@ from spatt.errors import LimitError
 
 LETTERS = 64
 WORDS = 4**14
+WORDS_WITH_MISMATCHES = 4**9  # each becomes a pattern of its own
 TRANSITIONS = 4**13
 PHASES = 64
 DRIFT_DEGREE = 20
@@ -12,6 +13,7 @@ BYTES_PER_STATE = 128  # wider states lower the limit on their number
 MATCH_LENGTH = 10_000
 PATTERN_POSITIONS = 1_000_000
 NESTING = 20
+DISTRIBUTION_ROWS = 1_000_000
 
 
 def check_power(what: str, letters: int, length: int, limit: int, cure: str, copies: int = 1) -> None:

@@ -24,11 +24,24 @@ class Run(NamedTuple):
     wrapped_length: int = 0
 
 
+class Records(NamedTuple):
+    """Records that are alike. Shape i holds the runs kinds[bounds[i]:bounds[i + 1]]."""
+
+    bounds: Ints
+    kinds: Ints
+    copies: Ints
+
+
+def _records(copies: dict[tuple[int, ...], int]) -> Records:
+    kinds = np.array([kind for shape in copies for kind in shape], np.int64)
+    return Records(np.cumsum([0, *map(len, copies)]), kinds, np.array(list(copies.values()), np.int64))
+
+
 class Runs(NamedTuple):
     kinds: list[Run]
     copies: list[int]
     kept_letters: int  # how many letters `Run.first_letters` holds, if the segment has so many
-    records: dict[tuple[int, ...], int]  # under --presence: the kinds that a record holds, and how many such records
+    records: Records | None  # under --presence
 
     def positions(self, span: int, rules: Rules) -> Ints:
         """How many places a match of `span` letters can end at, as [kind, phase]."""
@@ -47,7 +60,7 @@ class Runs(NamedTuple):
 
 
 def single_run(length: int, rules: Rules) -> Runs:
-    return Runs([Run(0, 0, length, 0, True, True)], [1], 0, {(0,): 1} if rules.presence else {})
+    return Runs([Run(0, 0, length, 0, True, True)], [1], 0, _records({(0,): 1}) if rules.presence else None)
 
 
 class RunCollector:
@@ -84,7 +97,9 @@ class RunCollector:
     def runs(self) -> Runs:
         self._close_record()
         copies = [self._copies[number] for number in range(len(self._numbers))]
-        return Runs(list(self._numbers), copies, self._kept_letters, dict(self._records))
+        return Runs(
+            list(self._numbers), copies, self._kept_letters, _records(self._records) if self._rules.presence else None
+        )
 
     def _close_record(self) -> None:
         runs, self._open_record = self._open_record, []

@@ -13,10 +13,10 @@ from cython.cimports.libc.math import INFINITY, NAN, log2
 from cython.cimports.spatt.pmc.law import Law, scale, size
 from cython.cimports.spatt.pmc.sweep import Sweep
 
-from spatt.arrays import Floats
+from spatt.arrays import Complexes, Floats
 from spatt.pmc.chain import PatternChain
 from spatt.pmc.itinerary import ORIGIN, Itinerary, Route
-from spatt.pmc.law import deferring_errors
+from spatt.pmc.law import deferring_errors, raise_deferred
 from spatt.pmc.squaring import leap
 
 _ORIGIN = cython.declare(cython.int, ORIGIN)
@@ -28,7 +28,6 @@ _DENSE_STATES = cython.declare(cython.Py_ssize_t, 1200)
 
 @cython.cclass
 class ChainLaw(Law):
-    given = cython.declare(cython.doublecomplex, visibility="public")  # θ for the pattern that is given
     # A hasty law gives up at a point that settles far more slowly than the first one did.
     hasty = cython.declare(cython.bint, visibility="public")
     sweep: Sweep
@@ -47,6 +46,7 @@ class ChainLaw(Law):
     slow_work: cython.double
     # The evaluation under way.
     theta: cython.doublecomplex
+    given: cython.doublecomplex  # θ for the pattern that is given
     total: cython.doublecomplex
     log_scale: cython.doublecomplex
     reference: cython.Py_ssize_t
@@ -63,6 +63,18 @@ class ChainLaw(Law):
         self.drifted = np.empty(self.tables.shape[1] * self.tables.shape[2])
         self.start_values = np.empty(self.start_counts.shape[0], np.complex128)
         self.start_clocks = np.zeros(self.start_counts.shape[0], np.int64)
+
+    def joint(self, theta: cython.doublecomplex, givens: Complexes) -> Complexes:
+        """log E[e^(θN + φN′)] for each φ, where N′ counts the pattern that is given."""
+        values: cython.doublecomplex[::1] = np.array(givens, np.complex128)
+        index: cython.Py_ssize_t
+        with cython.nogil:
+            for index in range(values.shape[0]):
+                self.given = values[index]
+                values[index] = self.at(theta.real, theta.imag)
+        self.given = 0
+        raise_deferred()
+        return np.asarray(values)
 
     @cython.cfunc
     @cython.nogil

@@ -79,7 +79,7 @@ class Itinerary:
             self.walks.append(Walk([*legs, Stretch(ORIGIN, 0), *legs], False, start, [stop], is_circle=True))
             return
         opens = self._opens and run.opens_record
-        known = min(run.length, max(self.background.order * self._observed, opens))
+        known = min(run.length, self.runs.kept_letters, max(self.background.order * self._observed, opens))
         prefix = run.first_letters // self.letters ** (min(run.length, self.runs.kept_letters) - known) if known else 0
         start = self._start(legs[0], run.phase, opens, known, prefix)
         closes = self._closes and run.closes_record

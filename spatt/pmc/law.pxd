@@ -1,7 +1,7 @@
 cdef class Law:
     cdef readonly Py_ssize_t rows
     cdef public int revivals
-    cdef public double widest_tilt, noise
+    cdef public double lowest_tilt, noise
     cdef double complex[::1] run_values
 
     cdef void select(self, Py_ssize_t row) noexcept nogil

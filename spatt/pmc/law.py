@@ -12,6 +12,7 @@ from spatt.arrays import Complexes, Floats
 
 # Where, away from the real axis, |E[z^N]| can rise again because occurrences come in groups.
 NOWHERE, AT_MINUS_ONE, ANYWHERE = range(3)
+HIGHEST_TILT = 600.0  # e^θ must stay a float
 
 _deferred = threading.local()
 
@@ -36,7 +37,7 @@ class Law:
 
     def __init__(self, rows: int, revivals: int = ANYWHERE) -> None:
         self.rows, self.revivals = rows, revivals
-        self.widest_tilt = 600.0  # e^θ must stay a float
+        self.lowest_tilt = -HIGHEST_TILT
         self.noise = 0.0  # the absolute error of K; 0 if the error is relative, however small K is
         self.run_values = None
 

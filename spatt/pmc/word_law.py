@@ -103,11 +103,41 @@ class WordLaw(Law):
         self.taylor = np.zeros((4, 2, _TERMS))
         self.weights = np.empty((2, _LONGEST_SERIES + 1), np.complex128)
 
+    def overlaps(self) -> tuple[Floats, Floats]:
+        """Each word's probability, as [row, i], and the chance that the next occurrence is j and overlaps it, as [row, i, j]."""
+        side = self.far_rows.shape[1]
+        chances, matrices = np.zeros((self.rows, side)), np.zeros((self.rows, side, side))
+        weights: cython.double[:, ::1] = chances
+        overlaps: cython.double[:, :, ::1] = matrices
+        firsts: cython.double[:, ::1] = np.zeros((4, self.length))  # u(d), less the paths through an earlier occurrence
+        row: cython.Py_ssize_t
+        pair: cython.int
+        lag: cython.int
+        earlier: cython.int
+        middle: cython.int
+        with cython.nogil:
+            for row in range(self.rows):
+                self.select(row)
+                for lag in range(1, self.length):
+                    for pair in range(self.members * self.members):
+                        first: cython.int = pair // self.members
+                        second: cython.int = pair % self.members
+                        chance: cython.double = self.near[pair, lag]
+                        for earlier in range(1, lag if chance else 0):
+                            for middle in range(self.members):
+                                onward: cython.double = self.near[middle * self.members + second, lag - earlier]
+                                chance -= firsts[first * self.members + middle, earlier] * onward
+                        firsts[pair, lag] = chance if chance > 1e-12 * self.near[pair, lag] else 0
+                        overlaps[row, first, second] += firsts[pair, lag]
+                for middle in range(self.members):
+                    weights[row, middle] = self.chances[middle]
+        return chances, matrices
+
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
     def select(self, row: cython.Py_ssize_t) -> cython.void:
-        spelled = cython.declare(cython.int[2][32])
+        spelled = cython.declare(cython.int[64])  # 32 letters a word
         rests = cython.declare(cython.double[2])
         sides = cython.declare(cython.int[2])
         last_contexts = cython.declare(cython.uint[2])
@@ -125,11 +155,11 @@ class WordLaw(Law):
             context: cython.uint = word % contexts
             last_contexts[member], rests[member] = context, 1
             for place in range(self.length - 1, -1, -1):
-                spelled[member][place] = word % letters
+                spelled[32 * member + place] = word % letters
                 word //= letters
                 if place >= self.order:
                     context = word % contexts
-                    rests[member] *= self.table[context, spelled[member][place]]
+                    rests[member] *= self.table[context, spelled[32 * member + place]]
             self.chances[member], sides[member] = self.stationary[context] * rests[member], side
             self.members += self.chances[member] > 0  # an impossible word is left out
         for first in range(self.members):
@@ -137,13 +167,13 @@ class WordLaw(Law):
                 pair: cython.int = first * self.members + second
                 for lag in range(1, self.length):
                     place = 0
-                    while place + lag < self.length and spelled[first][place + lag] == spelled[second][place]:
+                    while place + lag < self.length and spelled[32 * first + place + lag] == spelled[32 * second + place]:
                         place += 1
                     chance: cython.double = place + lag == self.length
                     context = last_contexts[first]
                     while chance and place < self.length:
-                        chance *= self.table[context, spelled[second][place]]
-                        context = (context * letters + spelled[second][place]) % contexts
+                        chance *= self.table[context, spelled[32 * second + place]]
+                        context = (context * letters + spelled[32 * second + place]) % contexts
                         place += 1
                     self.near[pair, lag], self.excess[pair, lag] = chance, chance - self.chances[second]
                 far_row: cython.Py_ssize_t = self.far_rows[row, sides[first], sides[second]]

@@ -1,7 +1,7 @@
 """One column of the table, as a row for each unit and a column for each pattern."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from spatt.errors import UsageError
 from spatt.report.ranking import Selection, rank
 from spatt.report.scores import Scores
-from spatt.report.table import INTEGER, Column, Table, column
+from spatt.report.table import INTEGER, Column, Table
 from spatt.report.text import Labels, Text, group_size, label_text
 
 
@@ -44,16 +44,20 @@ def check_matrix(selection: Selection) -> None:
             raise UsageError(f"--matrix has every pattern, in input order; leave out {option}, or --matrix")
 
 
-def matrix_row(scores: Scores, selection: Selection, name: str, unit: Mapping[str, str | int]) -> Matrix:
-    """The column `name` of a unit's table, after the columns that name the unit."""
+def matrix_of(scores: Sequence[Scores], selection: Selection, name: str, units: Table) -> Matrix:
+    """The column `name` of each unit's table, after the columns that name the units. Scores beyond them only give labels."""
     check_matrix(selection)
-    if name == "observed" and selection.tail == "both":
-        cells = column(scores.observed, INTEGER)
-    else:
-        columns = rank(scores, selection._replace(sort="none")).columns
-        numeric = [each for each in columns if not isinstance(columns[each].values, Text)]
-        if name not in numeric:
-            raise UsageError(f"--matrix takes one of {', '.join(numeric)}, not {name!r}")
-        cells = columns[name]
-    units = Table({key: [value] for key, value in unit.items()})
-    return Matrix(units, scores.labels, Column(np.asarray(cells.values)[None], cells.format))
+    cells = [_cells(each, selection, name) for each in scores]
+    return Matrix(
+        units, scores[0].labels, Column(np.array([each.values for each in cells])[: units.rows], cells[0].format)
+    )
+
+
+def _cells(scores: Scores, selection: Selection, name: str) -> Column:
+    if name == "observed":
+        return Column(scores.observed, INTEGER)
+    columns = rank(scores, selection._replace(sort="none")).columns
+    numeric = [each for each in columns if not isinstance(columns[each].values, Text)]
+    if name not in numeric:
+        raise UsageError(f"--matrix takes one of {', '.join(numeric)}, not {name!r}")
+    return columns[name]

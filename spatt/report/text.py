@@ -63,7 +63,7 @@ def label_text(labels: Labels, rows: Ints, pair_palindromes: bool = False) -> Te
 def _group_text(group: WordFamilies | Sequence[str], rows: Ints, pair_palindromes: bool) -> Text:
     if not isinstance(group, WordFamilies):
         return encode([group[row] for row in rows.tolist()])
-    alphabet, length, words, partners = group.take(rows)
+    alphabet, length, words, partners, _ = group.take(rows)
     width = (length + 1) * (1 if partners is None else 2)
     if partners is None:
         partners, pair_palindromes = words, False

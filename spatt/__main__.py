@@ -1,0 +1,3 @@
+from spatt.cli import main
+
+main()

@@ -1,0 +1,120 @@
+"""The law of one pattern's count, exact beside each approximation."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from spatt import limits
+from spatt.analysis.inputs import Inputs, Sources
+from spatt.analysis.nulls import Observer
+from spatt.analysis.options import CountingOptions, NullOptions, PatternOptions, SequenceOptions, checked, thread_count
+from spatt.analysis.refusals import refuse_combinations
+from spatt.analysis.rows import table_rows
+from spatt.arrays import Bools, Floats, Ints
+from spatt.errors import LimitError, UsageError
+from spatt.methods.closed_forms import binomial_log_points, normal_log_tails
+from spatt.methods.compound_poisson import CompoundPoissonLaw
+from spatt.methods.inversion import log_tails
+from spatt.methods.large_deviations import POINT, log_approximations
+from spatt.pmc.pattern_laws import PatternLaws
+from spatt.report.table import PROBABILITY, Table, column
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+_TAIL_LEFT_OUT = 1e-6
+
+
+class DistributionOptions(SequenceOptions, PatternOptions, CountingOptions, NullOptions, total=False):
+    pass
+
+
+def distribution(
+    sources: Sources = (), *, counts: range | None = None, **options: Unpack[DistributionOptions]
+) -> Table:
+    """P(N = count) by each method; nan by one that does not apply. By default `counts` leaves out 1e-6 of each tail."""
+    given: Any = checked(options, DistributionOptions)
+    refuse_combinations("distribution", given)
+    inputs = Inputs(sources, given)
+    if "seqlen" in given and inputs.sources:
+        raise UsageError("--seqlen stands in for the sequences: give it with no file")
+    rows = table_rows(given, inputs.alphabet) if given.keys() & {"patterns", "pattern_files", "enzymes"} else []
+    if sum(each.size for each in rows) != 1:
+        raise UsageError("distribution takes one pattern; give one -p, and join alternatives with |")
+    observer = Observer("distribution", inputs, rows, given)
+    blocks = () if "seqlen" in given else inputs.blocks(observer.history, observer.fitter.needs_names)
+    observation = observer.observe(blocks, thread_count(given), True)
+    (null,) = observation.nulls.values()
+    laws = PatternLaws(null, rows[0].patterns[0])
+    mean, sd = laws.means()[0], laws.variances()[0] ** 0.5
+
+    def exact_tails(values: Ints, upper: Bools) -> Floats:
+        logs = laws.tails(log_tails, values, upper, exactly=True)
+        if laws.failures:
+            raise laws.failures[0]
+        return logs
+
+    counts = _bulk(exact_tails, mean, sd) if counts is None else counts
+    if not counts or counts.start < 0 or counts.step != 1:
+        raise UsageError("--counts must be a range of counts from 0 up, such as 0-50")
+    if len(counts) > limits.DISTRIBUTION_ROWS:
+        raise LimitError(
+            f"{len(counts):,} counts are more than the limit of {limits.DISTRIBUTION_ROWS:,}; narrow --counts"
+        )
+    values = np.arange(counts.start, counts.stop)
+    means, nothing = np.full(len(values), mean), np.full(len(values), np.nan)
+    columns = {"exact": _differences(exact_tails, values, mean)}
+    columns["binomial"] = np.exp(binomial_log_points(values, null.trials(laws.shortest), means))
+    with np.errstate(divide="ignore"):
+        columns["gaussian"] = _differences(
+            lambda at, upper: normal_log_tails((np.where(upper, at - mean, mean - at) - 0.5) / sd), values, mean
+        )
+    columns["compound_poisson"] = nothing
+    for _, clumps in laws.clumps() if null.only_chain else []:
+        law = CompoundPoissonLaw(means[:1], clumps)
+        columns["compound_poisson"] = _differences(
+            lambda at, upper, law=law: log_tails(law, at, np.full(len(at), mean), upper),
+            values,
+            mean,  # type: ignore[misc]
+        )
+    columns["large_deviations"] = np.exp(
+        laws.tails(partial(log_approximations, POINT), values, values >= mean, exactly=False)
+    )
+    observer.save(observation)
+    # Readers take a number below 1e-308 for text or for 0.
+    probabilities = {name: column(np.where(each < 1e-300, 0, each), PROBABILITY) for name, each in columns.items()}
+    return Table({"count": values, **probabilities})
+
+
+def _differences(tails: Callable[[Ints, Bools], Floats], counts: Ints, mean: float) -> Floats:
+    """Each point's probability as the difference of two tails on its own side, the small ones."""
+    below, above = counts[counts < mean], counts[counts >= mean]
+    outward = np.concatenate([below[:1] - 1, below, above, above[-1:] + 1])
+    upper = np.arange(len(outward)) >= len(below) + len(below[:1])
+    chances = np.exp(tails(np.maximum(outward, 0), upper)) * (outward >= 0)
+    lower_tails, upper_tails = chances[~upper], chances[upper]
+    points = np.concatenate([np.diff(lower_tails), -np.diff(upper_tails)])
+    # A difference within the tails' own error is that of a count that cannot occur.
+    return np.where(points <= 1e-8 * np.concatenate([lower_tails[1:], upper_tails[:-1]]), 0, points)
+
+
+def _bulk(tails: Callable[[Ints, Bools], Floats], mean: float, sd: float) -> range:
+    def last_likely(side: int) -> int:
+        def is_likely(distance: int) -> bool:
+            count = round(mean) + side * distance
+            return count >= 0 and tails(np.array([count]), np.array([side > 0]))[0] > np.log(_TAIL_LEFT_OUT)
+
+        near, far = 0, int(5 * sd) + 1
+        while is_likely(far):
+            near, far = far, 2 * far
+        while far - near > 1:
+            middle = (near + far) // 2
+            near, far = (middle, far) if is_likely(middle) else (near, middle)
+        return round(mean) + side * near
+
+    tails(np.zeros(1, np.int64), np.ones(1, bool))  # a pattern past a limit is refused here
+    return range(last_likely(-1), max(last_likely(1), 2) + 1)

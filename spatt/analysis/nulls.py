@@ -1,0 +1,192 @@
+"""From a unit's letters to its counts and to the null hypothesis of each row."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from spatt import limits
+from spatt.analysis.inputs import Inputs
+from spatt.analysis.options import StatisticOptions, pick
+from spatt.analysis.refusals import refuse_combinations
+from spatt.analysis.rows import Rows, on_both_strands
+from spatt.analysis.tally import Consumer, Tally, counting_rules
+from spatt.arrays import Ints
+from spatt.counting.runs import RunCollector, Runs, single_run
+from spatt.counting.words import WordCounts
+from spatt.errors import DataError, NothingUsable, SpattWarning, UsageError
+from spatt.models.background import Layout
+from spatt.models.fitting import Fitter, Models, uniform
+from spatt.models.gc import Mixture
+from spatt.models.options import ModelOptions
+from spatt.notes import note
+from spatt.patterns.families import WordFamilies
+from spatt.patterns.pattern import Pattern
+from spatt.pmc.null import Null
+from spatt.sequences.blocks import Block
+
+
+class Observation(NamedTuple):
+    observed: list[Ints]  # by group of rows
+    orders: list[int | Ints]  # one for a group of words, or one for each pattern
+    nulls: dict[int, Null]  # by order
+    models: Models
+
+
+class Observer:
+    """What a run knows before it reads its units. Several threads may observe units at once."""
+
+    def __init__(self, command: str, inputs: Inputs, rows: Sequence[Rows], options: StatisticOptions) -> None:
+        self.alphabet, self._rows, self._options = inputs.alphabet, rows, options
+        self._asked = options.get("order")
+        if self._asked == "max":
+            self._refuse_loose_patterns()
+        self._own_orders = [self._lowered(each) for each in rows]
+        self.fitter = self._fitter(inputs)
+        rule = self.fitter.rule
+        refuse_combinations(command, options, *[name for name in ("fit", "pieces", "drift") if getattr(rule, name)])
+        self.rules = counting_rules(options, self.fitter.phases)
+        self._given = None if "given" not in options else self._parse_given(options["given"])
+        counted = [*rows, *([] if self._given is None else [Rows([self._given.label], [self._given])])]
+        self._tally = Tally(
+            counted, self.alphabet.size, self.rules, 0 if self.fitter.own_pass else self.fitter.word_length
+        )
+        self.history = max(self._tally.history, self.fitter.word_length - 1)
+        order = self.fitter.word_length - 1 if self.fitter.given is None else self.fitter.given.order
+        opens = any(branch.opens_record for each in counted for pattern in each.patterns for branch in pattern.branches)
+        self._kept_letters = max(order if options.get("start") == "observed" else 0, int(opens))
+        self._saves, self.replaces_files = "save_transitions" in options or "save_stationary" in options, False
+        if self._saves:
+            from spatt.models.writing import check_single_table
+
+            check_single_table(self.fitter, "-M" if "save_transitions" in options else "-S")
+        self._warn_if_model_holds_counts()
+
+    def observe(self, blocks: Iterable[Block], threads: int, is_whole_input: bool) -> Observation:
+        fitter, models = self.fitter, None
+        if "seqlen" in self._options:
+            return self._without_sequence(self._options["seqlen"])
+        if fitter.own_pass:
+            from spatt.sequences.spool import Spool
+
+            blocks = Spool(blocks)
+            if not any((block.codes[block.lead :] < self.alphabet.size).any() for block in blocks):
+                raise NothingUsable(f"the sequences have no letter of {self.alphabet.name}")
+            models = fitter.from_blocks(blocks, is_whole_input=is_whole_input)
+        collector = RunCollector(
+            self.alphabet.size, self._kept_letters, self.rules, (models.layout if models else Layout()).places
+        )
+        consumers: list[Consumer] = [(collector.add, True)]
+        mixture = Mixture(self.alphabet) if is_whole_input and not fitter.own_pass and fitter.given is None else None
+        if mixture is not None:
+            consumers.append((mixture.add, False))
+        observed, words = self._tally.count(blocks, threads, consumers)
+        runs = collector.runs()
+        if not runs.kinds:
+            raise NothingUsable(f"the sequences have no letter of {self.alphabet.name}")
+        try:
+            models = models or fitter.from_counts(words)
+        except DataError as error:
+            raise NothingUsable(str(error)) from None
+        observation = self._observation(observed, runs, models, words)
+        if mixture is not None:
+            mixture.warn(min(each.longest for each in self._rows), max(0, *observation.nulls))
+        if is_whole_input:
+            place = "the input" if models.fitted_on_input else "no letter of the input"
+            note(f"model of order {', '.join(map(str, sorted(observation.nulls)))}, fitted on {place}")
+        return observation
+
+    def save(self, observation: Observation) -> None:
+        """Write the files of -M and -S."""
+        if self._saves:
+            from spatt.analysis.spatt_files import save_tables
+
+            if len(observation.nulls) > 1:
+                raise UsageError("-M and -S need a single order, and these rows have several; give -m a number")
+            (null,) = observation.nulls.values()
+            assert null.only_chain is not None
+            save_tables(null.only_chain, self.alphabet, self._options, self.replaces_files)
+
+    def _without_sequence(self, length: int) -> Observation:
+        if self.fitter.given is None:
+            raise UsageError("--seqlen needs a model: give -U FILE, --background FASTA or -m -1")
+        if self.fitter.own_pass:
+            raise UsageError("this model depends on the sequences' records; give them in place of --seqlen")
+        observed = [np.zeros(each.size, np.int64) for each in self._rows]
+        return self._observation(observed, single_run(length, self.rules), self.fitter.given, None)
+
+    def _fitter(self, inputs: Inputs) -> Fitter:
+        model = pick(ModelOptions, self._options)
+        highest = max(0, *(int(np.max(orders)) for orders in self._own_orders))
+        # The fitter knows one default order. For others it keeps every order, as it does for max.
+        if self._asked is None and model.model_file is None and any(each.default_order != 1 for each in self._rows):
+            model, highest = model._replace(order="max"), max(each.default_order for each in self._rows)
+        return Fitter(model, self.alphabet, highest, inputs.background_blocks)
+
+    @staticmethod
+    def _lowered(rows: Rows) -> int | Ints:
+        """The highest order that does not already hold a row's count."""
+        if isinstance(rows.subjects, WordFamilies):
+            return rows.subjects.span - 2
+        return np.array([pattern.shortest - 2 for pattern in rows.subjects])
+
+    def _orders(self, rows: Rows, own: int | Ints, models: Models) -> int | Ints:
+        if self._asked == "max":
+            return own
+        order = rows.default_order if self._asked is None and "model_file" not in self._options else models.order
+        if models.fitted_on_input and not isinstance(self._asked, int):
+            return min(own, order) if isinstance(own, int) else np.minimum(own, order)
+        return order
+
+    def _observation(self, observed: list[Ints], runs: Runs, models: Models, words: WordCounts | None) -> Observation:
+        given = None if self._given is None else (self._given, int(observed.pop()[0]))
+        orders = [self._orders(each, own, models) for each, own in zip(self._rows, self._own_orders, strict=True)]
+        nulls = {}
+        for order in {order for each in orders for order in ([each] if isinstance(each, int) else each.tolist())}:
+            background = models.at(max(order, 0))
+            if order < 0:
+                chains = [*uniform(self.alphabet, self.rules.phases).chains] * len(background.chains)
+                background = background._replace(chains=chains)
+            nulls[order] = Null(
+                self.alphabet,
+                background,
+                runs,
+                self.rules,
+                observed_start=self._options.get("start") == "observed",
+                max_states=self._options.get("max_states", limits.STATES),
+                given=given,
+                fitted_counts=words if models.fitted_on_input else None,
+            )
+        return Observation(observed, orders, nulls, models)
+
+    def _parse_given(self, text: str) -> Pattern:
+        from spatt.patterns.parsing import parse_pattern
+
+        pattern = parse_pattern(text, self.alphabet)
+        return pattern.on_both_strands(self.alphabet) if on_both_strands(self._options, self.alphabet) else pattern
+
+    def _refuse_loose_patterns(self) -> None:
+        any_letter = (1 << self.alphabet.size) - 1
+        for rows in self._rows:
+            if isinstance(rows.subjects, WordFamilies) and rows.subjects.gap:
+                raise UsageError("-m max has no meaning for dyads, which have gaps; give -m a number")
+            for pattern in rows.patterns:
+                has_gap = any(
+                    position.letters == any_letter for branch in pattern.branches for position in branch.positions
+                )
+                if has_gap or pattern.shortest != pattern.longest:
+                    raise UsageError(
+                        f"-m max has no meaning for {pattern.label!r}, which has gaps or several lengths; give -m a number"
+                    )
+
+    def _warn_if_model_holds_counts(self) -> None:
+        if isinstance(self._asked, int) and self.fitter.given is None:
+            lengths = [
+                length
+                for each in self._rows
+                for length in [pattern.longest for pattern in each.patterns] or [each.longest]
+            ]
+            if min(lengths) <= self._asked + 1:
+                message = f"a model of order {self._asked} fitted on these sequences already holds the counts of patterns of up to {self._asked + 1} letters; lower -m to test them"
+                warnings.warn(message, SpattWarning, stacklevel=2)

@@ -1,0 +1,27 @@
+"""The public names of the package."""
+
+from spatt.analysis.distribution import distribution
+from spatt.analysis.statistics import count, cpspatt, exact, gaussian, ldspatt, sspatt, tables
+from spatt.errors import DataError, LimitError, SpattError, SpattWarning, UsageError
+from spatt.report.plots import plot
+from spatt.report.table import Table
+from spatt.sequences.sources import Text
+
+__all__ = [
+    "DataError",
+    "LimitError",
+    "SpattError",
+    "SpattWarning",
+    "Table",
+    "Text",
+    "UsageError",
+    "count",
+    "cpspatt",
+    "distribution",
+    "exact",
+    "gaussian",
+    "ldspatt",
+    "plot",
+    "sspatt",
+    "tables",
+]

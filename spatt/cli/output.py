@@ -1,0 +1,47 @@
+"""Writing a command's tables."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from spatt.analysis.options import listed
+from spatt.cli import terminal
+from spatt.errors import UsageError
+from spatt.files import refuse_overwrite, write_whole
+from spatt.report.matrix import Matrix
+from spatt.report.table import Table
+from spatt.report.tsv import write_tsv
+from spatt.workers import usable_cpus
+
+_READ = ("files_from", "pattern_files", "background", "model_file", "pieces")
+_WRITTEN = ("save_transitions", "save_stationary")
+
+
+def protected_sources(sources: Iterable[str], options: dict[str, Any], *outputs: str | None) -> list[str]:
+    """The files typed and those of --files-from, which leaves `options`. No output may be one, or any other input."""
+    inputs = [path for name in _READ for path in listed(options.get(name))]
+    paths = list(sources)
+    if [*paths, *inputs].count("-") > 1:
+        raise UsageError("standard input can be read only once; give '-' once")
+    if "files_from" in options:
+        from spatt.sequences.units import read_file_list
+
+        paths += read_file_list(options.pop("files_from"))
+    refuse_overwrite([*outputs, *(options.get(name) for name in _WRITTEN)], [*paths, *inputs])
+    return paths
+
+
+def write_tables(
+    tables: Iterable[Table | Matrix], output: str | None, threads: int | None = None, header: bool = True
+) -> None:
+    """The output is opened first, so that a bad path is refused before the work, not after."""
+    if output in (None, "-") and os.isatty(1):
+        tables = _clear_of_progress(tables)
+    with write_whole(output) as stream:
+        write_tsv(tables, stream, threads or usable_cpus(), header)
+
+
+def _clear_of_progress(tables: Iterable[Table | Matrix]) -> Iterator[Table | Matrix]:
+    for table in tables:
+        terminal.stop_progress()
+        yield table

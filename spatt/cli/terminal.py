@@ -1,0 +1,57 @@
+"""Standard error: messages, and on a terminal a progress bar once the work has taken two seconds."""
+
+import sys
+import threading
+from contextlib import suppress
+
+from spatt import progress
+
+_DELAY = 2.0
+_stopped = threading.Event()
+_drawing = threading.Lock()
+_bar_thread: threading.Thread | None = None
+
+
+def say(text: str) -> None:
+    """One line, whatever the names in it hold."""
+    line = "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
+    with _drawing, suppress(OSError):
+        print("\r\033[K" * (_bar_thread is not None) + f"spatt: {line}", file=sys.stderr, flush=True)
+
+
+def start_progress() -> None:
+    global _bar_thread
+    if sys.stderr is not None and sys.stderr.isatty():
+        _bar_thread = threading.Thread(target=_draw, daemon=True)
+        _bar_thread.start()
+
+
+def stop_progress() -> None:
+    _stopped.set()
+    if _bar_thread is not None:
+        _bar_thread.join()
+
+
+def _draw() -> None:
+    if _stopped.wait(_DELAY):
+        return
+    from tqdm import tqdm
+
+    # Its default lock is a semaphore of the system's, which our quick exit would leak.
+    tqdm.set_lock(threading.RLock())
+    while not _stopped.is_set():
+        stage = progress.current
+        layout = None if stage.unit else "{desc}: {elapsed}"
+        with tqdm(
+            desc=stage.label,
+            total=stage.total,
+            initial=stage.done,
+            unit=stage.unit,
+            unit_scale=True,
+            leave=False,
+            bar_format=layout,
+            miniters=0,
+        ) as bar:
+            while stage is progress.current and not _stopped.wait(0.2):
+                with _drawing:
+                    bar.update(stage.done - bar.n)

@@ -1,0 +1,91 @@
+# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return"
+"""The compound Poisson approximation: clumps of overlapping occurrences fall at random.
+
+With A the overlap matrix and w the law of the final states, log G(z) = mean × (z - 1) × w (I - zA)⁻¹ (I - A) 1.
+That is Poisson's law if A is 0, and the geometric Poisson if it has one entry.
+"""
+
+import cython
+import numpy as np
+from cython.cimports.libc.math import NAN
+from cython.cimports.spatt.pmc.law import Law, divide
+
+from spatt.arrays import Floats, Ints
+from spatt.errors import LimitError
+from spatt.methods.inversion import log_tails
+from spatt.methods.judgement import Judgement, Method, Tail, upper_tails
+from spatt.pmc.law import ANYWHERE, AT_MINUS_ONE, NOWHERE
+from spatt.pmc.null import CountLaws
+from spatt.pmc.overlaps import Clumps
+
+
+@cython.cclass
+class CompoundPoissonLaw(Law):
+    means: cython.const[cython.double][:]
+    weights: cython.const[cython.double][:, ::1]
+    matrices: cython.const[cython.double][:, :, ::1]
+    exits: cython.const[cython.double][:, ::1]
+    system: cython.doublecomplex[:, ::1]
+    row: cython.Py_ssize_t
+
+    def __init__(self, means: Floats, clumps: Clumps) -> None:
+        size = clumps.weights.shape[1]
+        Law.__init__(self, len(means), {1: NOWHERE, 2: AT_MINUS_ONE}.get(size, ANYWHERE))
+        self.means = means
+        self.weights, self.matrices, self.exits = clumps.weights, clumps.matrices, clumps.exits
+        self.system = np.empty((size, size + 1), np.complex128)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def select(self, row: cython.Py_ssize_t) -> cython.void:
+        self.row = row
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def log_pgf(self, theta: cython.doublecomplex, y: cython.doublecomplex) -> cython.doublecomplex:
+        """Elimination needs no pivoting inside the pole, and at real z a pivot that is not positive is beyond it."""
+        size: cython.Py_ssize_t = self.system.shape[0]
+        z: cython.doublecomplex = 1 + y
+        line: cython.Py_ssize_t
+        column: cython.Py_ssize_t
+        pivot: cython.Py_ssize_t
+        for line in range(size):
+            for column in range(size):
+                self.system[line, column] = (line == column) - z * self.matrices[self.row, line, column]
+            self.system[line, size] = self.exits[self.row, line]
+        for pivot in range(size):
+            if theta.imag < 1e-12 and not self.system[pivot, pivot].real > 0:
+                return NAN
+            for line in range(pivot + 1, size):
+                if self.system[line, pivot] != 0:
+                    ratio: cython.doublecomplex = divide(self.system[line, pivot], self.system[pivot, pivot])
+                    for column in range(pivot + 1, size + 1):
+                        self.system[line, column] = self.system[line, column] - ratio * self.system[pivot, column]
+        total: cython.doublecomplex = 0
+        for line in range(size - 1, -1, -1):
+            unknown: cython.doublecomplex = self.system[line, size]
+            for column in range(line + 1, size):
+                unknown -= self.system[line, column] * self.system[column, size]
+            self.system[line, size] = divide(unknown, self.system[line, line])
+            total += self.system[line, size] * self.weights[self.row, line]
+        return y * total * self.means[self.row]
+
+
+def _judge(laws: CountLaws, observed: Ints, tail: Tail) -> Judgement:
+    expected = laws.means()
+    over = upper_tails(observed, expected, tail)
+    log_pvalue, overlap = np.full((2, len(observed)), np.nan)
+    for rows, clumps in laws.clumps():
+        law = CompoundPoissonLaw(expected[rows], clumps)
+        log_pvalue[rows] = log_tails(law, observed[rows], expected[rows], over[rows])
+        overlap[rows] = clumps.overlap
+        if np.isnan(log_pvalue[rows]).any():
+            laws.failures.append(
+                LimitError("a pattern's clumps have no compound Poisson law that can be computed; use spatt exact")
+            )
+    return Judgement(expected, log_pvalue, over, {"overlap": overlap})
+
+
+COMPOUND_POISSON = Method("cpspatt", _judge, ("overlap",))

@@ -1,0 +1,142 @@
+# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return"
+"""Laws made of other laws: the sum of independent counts, and the number of records with an occurrence."""
+
+from collections.abc import Sequence
+
+import cython
+import numpy as np
+from cython.cimports.libc.math import INFINITY, NAN, expm1, log
+from cython.cimports.spatt.pmc.law import Law, cexp, clog, clog1p, scale, size
+
+from spatt.arrays import Complexes
+from spatt.counting.runs import Records
+from spatt.pmc.law import NOWHERE
+
+_POWERS = cython.declare(cython.int, 16)
+
+
+def sum_of(laws: Sequence[Law]) -> Law:
+    half = len(laws) // 2
+    return _Sum(sum_of(laws[:half]), sum_of(laws[half:])) if half else laws[0]
+
+
+@cython.cclass
+class _Sum(Law):
+    first: Law
+    second: Law
+
+    def __init__(self, first: Law, second: Law) -> None:
+        Law.__init__(self, first.rows, max(first.revivals, second.revivals))
+        self.first, self.second = first, second
+
+    def record_runs(self, values: Complexes) -> None:
+        self.first.record_runs(values)
+        self.second.record_runs(values)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def select(self, row: cython.Py_ssize_t) -> cython.void:
+        self.first.select(row)
+        self.second.select(row)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def log_pgf(self, theta: cython.doublecomplex, y: cython.doublecomplex) -> cython.doublecomplex:
+        first: cython.doublecomplex = self.first.log_pgf(theta, y)
+        return first + self.second.log_pgf(theta, y) if first == first else first
+
+
+@cython.cclass
+class PresenceLaw(Law):
+    """G(z) = Π (q + p z) over the records, where q = 1 - p is the product of G(0) over a record's runs."""
+
+    occurrences: Law
+    by_run: cython.doublecomplex[::1]
+    bounds: cython.const[cython.longlong][::1]
+    kinds: cython.const[cython.longlong][::1]
+    copies: cython.const[cython.longlong][::1]
+    log_absent: cython.double[::1]
+    present: cython.double[::1]
+    likeliest: cython.double
+    series: cython.double[16]  # K = Σ series[j] (likeliest × y)^(j + 1)
+
+    def __init__(self, occurrences: Law, kinds: int, records: Records) -> None:
+        Law.__init__(self, occurrences.rows, NOWHERE)
+        self.lowest_tilt = -1e15  # q itself may be e^-1,000,000
+        by_run = np.zeros(kinds, np.complex128)
+        occurrences.record_runs(by_run)
+        self.occurrences, self.by_run = occurrences, by_run
+        self.bounds, self.kinds, self.copies = records
+        self.log_absent, self.present = np.empty((2, self.copies.shape[0]))
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def select(self, row: cython.Py_ssize_t) -> cython.void:
+        record: cython.Py_ssize_t
+        entry: cython.Py_ssize_t
+        power: cython.int
+        self.occurrences.select(row)
+        whole: cython.doublecomplex = self.occurrences.at(-INFINITY, 0)
+        self.likeliest = 0 if whole == whole else NAN
+        if whole != whole:
+            return
+        for record in range(self.copies.shape[0]):
+            total: cython.double = 0
+            for entry in range(self.bounds[record], self.bounds[record + 1]):
+                total += self.by_run[self.kinds[entry]].real
+            self.log_absent[record], self.present[record] = min(total, 0.0), max(0.0, -expm1(total))
+            self.likeliest = max(self.likeliest, self.present[record])
+        for power in range(_POWERS):
+            self.series[power] = 0
+        for record in range(self.copies.shape[0] if self.likeliest else 0):
+            ratio: cython.double = self.present[record] / self.likeliest
+            term: cython.double = self.copies[record]
+            for power in range(_POWERS):
+                term *= ratio
+                self.series[power] += term
+        for power in range(_POWERS):
+            self.series[power] /= -(power + 1) if power % 2 else power + 1
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def log_pgf(self, theta: cython.doublecomplex, y: cython.doublecomplex) -> cython.doublecomplex:
+        record: cython.Py_ssize_t
+        power: cython.int
+        total: cython.doublecomplex = 0
+        largest: cython.doublecomplex = scale(y, self.likeliest)
+        if largest != largest:
+            return NAN
+        if size(largest) < 0.12:
+            for power in range(_POWERS - 1, -1, -1):
+                total = (total + self.series[power]) * largest
+            return total
+        product: cython.doublecomplex = 1  # a multiplication costs a twentieth of a logarithm
+        for record in range(self.copies.shape[0]):
+            excess: cython.doublecomplex = y * self.present[record]
+            if not 1e-2 < abs(1 + excess.real) + abs(excess.imag) < 1e4:
+                total += scale(self._log_factor(record, theta), self.copies[record])
+            elif self.copies[record] > 8:
+                total += scale(clog1p(excess), self.copies[record])
+            else:
+                for _ in range(self.copies[record]):
+                    product *= 1 + excess
+                if not 1e-100 < abs(product.real) + abs(product.imag) < 1e100:
+                    total, product = total + clog(product), 1
+        return total + clog(product)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _log_factor(self, record: cython.Py_ssize_t, theta: cython.doublecomplex) -> cython.doublecomplex:
+        """log(q + p z) from the logarithms of its terms, either of which may be far too small for a float."""
+        absent: cython.double = self.log_absent[record]
+        present: cython.doublecomplex = theta + log(self.present[record])
+        if present.real == -INFINITY:
+            return absent
+        if absent >= present.real:
+            return absent + clog1p(cexp(present - absent))
+        return present + clog1p(cexp(absent - present))

@@ -1,0 +1,98 @@
+"""The null hypothesis of one unit at one order, and what a method may ask of the counts' laws under it."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+
+from spatt.arrays import Bools, Floats, Ints
+from spatt.counting.rules import Rules
+from spatt.counting.runs import Runs
+from spatt.counting.words import WordCounts
+from spatt.models.background import Background
+from spatt.models.markov import MarkovChain
+from spatt.patterns.families import WordFamilies
+from spatt.patterns.pattern import Pattern
+from spatt.pmc.itinerary import Itinerary, Route, flatten
+from spatt.pmc.law import Law
+from spatt.pmc.mixing import mixing_steps
+from spatt.pmc.overlaps import Clumps
+from spatt.sequences.alphabet import Alphabet
+
+# From a law, and each row's count, mean and whether its upper tail is wanted, to a logarithm; nan if it is not sure.
+TailKernel = Callable[[Law, Ints, Floats, Bools], Floats]
+
+
+class Null:
+    def __init__(
+        self,
+        alphabet: Alphabet,
+        background: Background,
+        runs: Runs,
+        rules: Rules,
+        *,
+        observed_start: bool,
+        max_states: int,
+        given: tuple[Pattern, int] | None = None,
+        fitted_counts: WordCounts | None = None,
+    ) -> None:
+        """`given` is a pattern and its count. `fitted_counts` are those that the model was fitted on, if on one table."""
+        self.alphabet, self.background, self.runs, self.rules = alphabet, background, runs, rules
+        self.observed_start = observed_start and background.order > 0
+        self.max_states, self.given, self.fitted_counts = max_states, given, fitted_counts
+        self._itineraries: dict[tuple[bool, bool], tuple[Itinerary, Route]] = {}
+        self._mixing: dict[tuple[int, float], int | None] = {}
+
+    @property
+    def only_chain(self) -> MarkovChain | None:
+        chains = self.background.chains
+        return chains[0] if len(chains) == 1 and isinstance(chains[0], MarkovChain) else None
+
+    def itinerary(self, opens: bool, closes: bool) -> tuple[Itinerary, Route]:
+        if (opens, closes) not in self._itineraries:
+            itinerary = Itinerary(
+                self.background,
+                self.runs,
+                self.alphabet.size,
+                observed=self.observed_start,
+                opens=opens,
+                closes=closes,
+                circular=self.rules.circular,
+            )
+            self._itineraries[opens, closes] = itinerary, flatten(itinerary.walks)
+        return self._itineraries[opens, closes]
+
+    def mixing_steps(self, chain: int, tolerance: float) -> int | None:
+        if (chain, tolerance) not in self._mixing:
+            found = self.background.chains[chain]
+            self._mixing[chain, tolerance] = (
+                mixing_steps(found, tolerance, 600) if isinstance(found, MarkovChain) else None
+            )
+        return self._mixing[chain, tolerance]
+
+    def trials(self, shortest: int) -> int:
+        """The places where a match so long can end; under --presence, the records that have one."""
+        positions = self.runs.positions(shortest, self.rules).sum(axis=1)
+        if self.runs.records is None:
+            return int(positions.sum())
+        bounds, kinds, copies = self.runs.records
+        return int(copies[np.add.reduceat(positions[kinds], bounds[:-1]) > 0].sum())
+
+
+class CountLaws(Protocol):
+    """A batch of rows. A value that a row's limits put out of reach is nan, and `failures` says why."""
+
+    null: Null
+    subject: WordFamilies | Pattern
+    shortest: int
+    failures: list[Exception]
+
+    def means(self) -> Floats: ...
+
+    def variances(self) -> Floats: ...
+
+    def clumps(self) -> list[tuple[slice, Clumps]]: ...
+
+    def tails(self, kernel: TailKernel, counts: Ints, upper: Bools, exactly: bool) -> Floats:
+        """What the kernel gives. Where it fails, an impossible count gets -inf; if `exactly`, others take the recursion."""
+        ...

@@ -1,0 +1,98 @@
+"""How a pattern's occurrences clump, from its chain."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from spatt.arrays import Floats, Ints
+from spatt.errors import LimitError
+from spatt.pmc.chain import PatternChain
+from spatt.pmc.dfa import Dfa
+
+_LARGEST_MATRIX = 48
+
+
+class Clumps(NamedTuple):
+    """An occurrence is followed by exactly k more in its clump with the chance weights · matrix^k · exits."""
+
+    weights: Floats  # [row, i]
+    matrices: Floats  # [row, i, j]
+    exits: Floats  # [row, j]
+    overlap: Floats  # [row]: the chance that k > 0
+
+
+def from_overlaps(chances: Floats, matrices: Floats) -> Clumps:
+    """From each final state's probability, and the chance that the next occurrence overlaps it and ends in another."""
+    totals = chances.sum(axis=1, keepdims=True)
+    weights = np.where(totals > 0, chances / np.where(totals > 0, totals, 1), np.arange(chances.shape[1]) == 0)
+    overlapped = matrices.sum(axis=2)
+    return Clumps(weights, matrices, 1 - overlapped, (weights * overlapped).sum(axis=1))
+
+
+def no_clumps(rows: int) -> Clumps:
+    return from_overlaps(np.ones((rows, 1)), np.zeros((rows, 1, 1)))
+
+
+def chain_clumps(dfa: Dfa, chain: PatternChain, table: Floats, start: Floats, longest: int, max_states: int) -> Clumps:
+    """`start` is a law on the states whose contexts are stationary."""
+    phases = len(dfa.starts)
+    targets, chances = chain.successors[chain.groups], table[chain.contexts]
+    law, stationary = start, np.zeros(chain.size)
+    for step in range(longest + phases - 1):
+        law = np.bincount(targets.ravel(), (law[:, None] * chances).ravel(), chain.size)
+        stationary += law * (step >= longest - 1)
+    finals = np.flatnonzero((chain.marks & 1 > 0) & (stationary > 0))
+    if not len(finals):
+        return no_clumps(1)
+    # Beside the chain runs the automaton, restarted after the occurrence. The next one overlaps if only the chain sees it.
+    sources, states, masses = np.arange(len(finals)), finals, np.ones(len(finals))
+    restarted = dfa.starts[chain.contexts[finals] // (len(table) // phases)]
+    found = []
+    while len(states):
+        if len(states) * table.shape[1] > 4 * max_states:
+            raise LimitError(f"its overlaps pass the limit of {max_states:,} states, which --max-states raises")
+        masses = (masses[:, None] * chances[states]).ravel()
+        sources, states = np.repeat(sources, table.shape[1]), targets[states].ravel()
+        restarted = dfa.successors[restarted][:, dfa.columns].ravel()
+        apart, ended = (masses > 0) & (chain.dfa_states[states] != restarted), chain.marks[states] & 1 > 0
+        hit, going = apart & ended & (dfa.marks[restarted] & 1 == 0), apart & ~ended
+        found.append((sources[hit], np.searchsorted(finals, states[hit]), masses[hit]))
+        shape = (len(finals), chain.size, len(dfa.marks))
+        keys, merged = np.unique(
+            np.ravel_multi_index((sources[going], states[going], restarted[going]), shape), return_inverse=True
+        )
+        (sources, states, restarted), masses = (
+            np.unravel_index(keys, shape),
+            np.bincount(merged, masses[going], len(keys)),
+        )
+    rows, columns, entries = map(np.concatenate, zip(*found, strict=True))
+    if len(finals) > _LARGEST_MATRIX:
+        return _projected(stationary[finals] / stationary[finals].sum(), rows, columns, entries)
+    matrix = np.zeros((1, len(finals), len(finals)))
+    np.add.at(matrix[0], (rows, columns), entries)
+    return from_overlaps(stationary[None, finals], matrix)
+
+
+def _projected(weights: Floats, rows: Ints, columns: Ints, entries: Floats) -> Clumps:
+    """Arnoldi's small matrix, which gives the first 48 clump sizes exactly and the rest from the leading modes."""
+    exits = 1 - np.bincount(rows, entries, len(weights))
+    length = float(np.linalg.norm(exits))
+    basis, matrix = [exits / (length or 1)], np.zeros((_LARGEST_MATRIX + 1, _LARGEST_MATRIX))
+    for column in range(_LARGEST_MATRIX):
+        vector = np.bincount(rows, entries * basis[column][columns], len(weights))
+        before = np.linalg.norm(vector)
+        for _ in range(2):
+            parts = np.array(basis) @ vector
+            vector = vector - parts @ np.array(basis)
+            matrix[: column + 1, column] += parts
+        matrix[column + 1, column] = np.linalg.norm(vector)
+        if column + 1 == _LARGEST_MATRIX or matrix[column + 1, column] <= 1e-13 * before:
+            break
+        basis.append(vector / matrix[column + 1, column])
+    size = len(basis)
+    return Clumps(
+        (np.array(basis) @ weights)[None],
+        matrix[None, :size, :size].copy(),
+        length * np.eye(1, size),
+        np.array([weights[rows] @ entries]),
+    )

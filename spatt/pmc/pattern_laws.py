@@ -1,0 +1,174 @@
+"""The law of any one pattern's count, through its automaton."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+import numpy as np
+
+from spatt.arrays import Bools, Floats, Ints
+from spatt.errors import DataError, LimitError
+from spatt.patterns.families import WordFamilies
+from spatt.patterns.nfa import Nfa
+from spatt.patterns.pattern import Pattern
+from spatt.pmc.chain import pattern_chain
+from spatt.pmc.chain_law import ChainLaw
+from spatt.pmc.circles import ShortCircles
+from spatt.pmc.combined import PresenceLaw, sum_of
+from spatt.pmc.dfa import minimal_dfa
+from spatt.pmc.itinerary import Route, Walk, flatten
+from spatt.pmc.law import Law
+from spatt.pmc.null import Null, TailKernel
+from spatt.pmc.overlaps import Clumps, chain_clumps, no_clumps
+from spatt.pmc.recursion import Extremes, Probabilities, Recursion
+
+Result = TypeVar("Result")
+_SMALLEST_MEAN = 1e-250
+
+
+class PatternLaws:
+    """`CountLaws` of one row. `tails` takes any number of counts for it."""
+
+    def __init__(self, null: Null, pattern: Pattern) -> None:
+        self.null, self.shortest = null, pattern.shortest
+        self.subject: WordFamilies | Pattern = pattern
+        self.failures: list[Exception] = []
+        self._pattern = pattern
+        self._moments: Floats | None = None
+
+    def means(self) -> Floats:
+        return self._both_moments()[:, 0]
+
+    def variances(self) -> Floats:
+        return self._both_moments()[:, 1]
+
+    def clumps(self) -> list[tuple[slice, Clumps]]:
+        if np.isnan(self.means()[0]):
+            return []
+        clumps = self._within_limits(self._clumps, None)
+        return [] if clumps is None else [(slice(0, 1), clumps)]
+
+    def tails(self, kernel: TailKernel, counts: Ints, upper: Bools, exactly: bool) -> Floats:
+        means = self.means().repeat(len(counts))
+        if np.isnan(means[0]):
+            return np.full(len(counts), np.nan)
+        logs = kernel(self._law, counts, means, upper)
+        for index in np.isnan(logs).nonzero()[0].tolist():
+            logs[index] = self._within_limits(self._slow_tail, np.nan, kernel, counts[index], upper[index], exactly)
+        return logs
+
+    def _within_limits(self, work: Callable[..., Result], otherwise: Result, *arguments: object) -> Result:
+        try:
+            return work(*arguments)
+        except LimitError as error:
+            # Without its traceback, which would keep the automaton in memory.
+            self.failures.append(LimitError(f"pattern {self._pattern.label!r}: {error}"))
+            return otherwise
+
+    def _both_moments(self) -> Floats:
+        if self._moments is None:
+            self._moments = self._within_limits(self._build, np.full((1, 2), np.nan))
+        return self._moments
+
+    def _build(self) -> Floats:
+        null = self.null
+        patterns = [self._pattern] if null.given is None else [self._pattern, null.given[0]]
+        nfa = Nfa(patterns, null.alphabet.size)
+        self._itinerary, route = null.itinerary(nfa.opens_record, nfa.closes_record)
+        self._dfa = minimal_dfa(nfa, null.rules, null.max_states)
+        self._chain = pattern_chain(
+            self._dfa, self._itinerary.possible, self._itinerary.starts, null.rules.circular, null.max_states
+        )
+        self._law = self._assemble(route, max([pattern.longest for pattern in patterns]))
+        moments: Floats = self._law.moments()
+        if moments[0, 0] < _SMALLEST_MEAN and (self._chain.marks & 5).any() and null.given is None:
+            if moments[0, 0] > 0 or self._extreme(1) > 0:
+                raise LimitError(f"its expected count is under the limit of {_SMALLEST_MEAN}; test a part of it")
+        if moments[0, 0] != moments[0, 0]:
+            law = np.exp(self._whole_law(null.trials(self.shortest) + 1))
+            counts = np.arange(len(law))
+            moments[0] = law @ counts, law @ (counts - law @ counts) ** 2
+        return moments
+
+    def _assemble(self, route: Route, longest: int) -> Law:
+        null, itinerary = self.null, self._itinerary
+
+        def is_short_circle(walk: Walk) -> bool:
+            if not walk.is_circle:
+                return False
+            mixing = null.mixing_steps(walk.legs[0].chain, 1e-14)
+            return mixing is None or walk.legs[0].length < 2 * mixing + 4 * longest
+
+        short = [walk for walk in itinerary.walks if is_short_circle(walk)] if null.rules.circular else []
+        if short:
+            route = flatten([walk for walk in itinerary.walks if not is_short_circle(walk)])
+        law = self._chain_law = ChainLaw(self._chain, itinerary, route, longest)
+        if null.given is not None:
+            from spatt.pmc.given import GivenLaw, joint_presence
+
+            return GivenLaw(joint_presence(law, null.runs) if null.rules.presence else law.joint, null.given[1])
+        whole = sum_of([law, ShortCircles(self._chain, itinerary, short)]) if short else law
+        return whole if null.runs.records is None else PresenceLaw(whole, len(null.runs.kinds), null.runs.records)
+
+    def _slow_tail(self, kernel: TailKernel, count: int, upper: bool, exactly: bool) -> float:
+        count, sign = int(count), 1 if upper else -1
+        (mean,), (variance,) = self.means(), self.variances()
+        if abs(count - mean) < 1e-4 and variance < 1e-8:  # certain, by Chebyshev's inequality
+            return 0.0
+        if count > self.null.trials(self.shortest):
+            return -np.inf if upper else 0.0
+        with suppress(LimitError):
+            if sign * count > self._extreme(sign):
+                return -np.inf
+            if -sign * count >= self._extreme(-sign):
+                return 0.0
+        self._chain_law.hasty = False
+        (found,) = kernel(self._law, np.array([count]), self.means(), np.array([upper]))
+        if not np.isnan(found):
+            return float(found)
+        if not exactly:
+            raise LimitError("this approximation cannot be computed for it; use spatt exact")
+        law = self._whole_law(count + 2)
+        return min(0.0, float(np.logaddexp.reduce(law[count:] if upper else law[: count + 1])))
+
+    def _extreme(self, sign: int) -> float:
+        """The largest possible value of sign × count."""
+        runs = self.null.runs
+        by_run = Recursion(self._chain, self._itinerary, Extremes(sign)).by_run(self._itinerary.walks)
+        extremes = np.array([by_run[kind][0, 0] for kind in range(len(runs.kinds))])
+        if runs.records is None:
+            return float(extremes @ runs.copies)
+        bounds, kinds, copies = runs.records
+        return float(np.sign(np.add.reduceat(extremes[kinds], bounds[:-1])) @ copies)
+
+    def _whole_law(self, counts: int) -> Floats:
+        """The logarithms of P(N = n) for n < counts - 1, then of the rest."""
+        runs, given = self.null.runs, self.null.given
+        arithmetic = Probabilities(max(2, counts), 1 if given is None else given[1] + 2)
+        whole = Recursion(self._chain, self._itinerary, arithmetic)
+        if runs.records is None:
+            by_run = whole.by_run(self._itinerary.walks)
+            law = whole.of_total((by_run[kind], copies) for kind, copies in enumerate(runs.copies))
+        else:
+            presence = Recursion(self._chain, self._itinerary, Probabilities(2, 1 if given is None else 2))
+            by_run = presence.by_run(self._itinerary.walks)
+            shapes = np.split(runs.records.kinds, runs.records.bounds[1:-1])
+            records = (presence.of_total((by_run[kind], 1) for kind in shape) for shape in shapes)
+            room = [(0, size - min(size, 2)) for size in arithmetic.shape]
+            padded = (np.pad(record, room, constant_values=-np.inf) for record in records)
+            law = whole.of_total(zip(padded, runs.records.copies.tolist(), strict=True))
+        if given is None:
+            return law[:, 0]
+        if law[:, given[1]].max() == -np.inf:
+            raise DataError(f"the model cannot give {given[0].label!r} its count of {given[1]}; add a --pseudocount")
+        return arithmetic.normalised(law[:, given[1]])
+
+    def _clumps(self) -> Clumps:
+        null = self.null
+        if null.rules.renewal or null.rules.presence:
+            return no_clumps(1)
+        starts, reference = self._itinerary.starts, self._itinerary.walks[0].reference
+        entries = slice(starts.bounds[reference], starts.bounds[reference + 1])
+        start = np.bincount(self._chain.start_states[entries], starts.probabilities[entries], self._chain.size)
+        table = self._itinerary.tables[0]
+        return chain_clumps(self._dfa, self._chain, table, start, self._pattern.longest, null.max_states)
