@@ -40,7 +40,7 @@ def feed(
     threads: int,
     is_small: Callable[[Item], bool],
 ) -> None:
-    """Give every item to every consumer while the next is being made. One marked True takes them one at a time, in order."""
+    """Give every item to every consumer while the next is made. One marked True takes them one at a time, in order."""
     queues: list[deque[Future[object]]] = [deque() for _ in consumers]
     with ExitStack() as stack:
         pool = None

@@ -75,11 +75,8 @@ def distribution(
         )
     columns["compound_poisson"] = nothing
     for _, clumps in laws.clumps() if null.only_chain else []:
-        law = CompoundPoissonLaw(means[:1], clumps)
         columns["compound_poisson"] = _differences(
-            lambda at, upper, law=law: log_tails(law, at, np.full(len(at), mean), upper),
-            values,
-            mean,  # type: ignore[misc]
+            partial(_law_tails, CompoundPoissonLaw(means[:1], clumps), mean), values, mean
         )
     columns["large_deviations"] = np.exp(
         laws.tails(partial(log_approximations, POINT), values, values >= mean, exactly=False)
@@ -88,6 +85,10 @@ def distribution(
     # Readers take a number below 1e-308 for text or for 0.
     probabilities = {name: column(np.where(each < 1e-300, 0, each), PROBABILITY) for name, each in columns.items()}
     return Table({"count": values, **probabilities})
+
+
+def _law_tails(law: CompoundPoissonLaw, mean: float, counts: Ints, upper: Bools) -> Floats:
+    return log_tails(law, counts, np.full(len(counts), mean), upper)
 
 
 def _differences(tails: Callable[[Ints, Bools], Floats], counts: Ints, mean: float) -> Floats:

@@ -25,7 +25,7 @@ class Inputs:
         self.mask_lower, self.circular = options.get("mask_lower", False), options.get("circular", False)
         # Biopython's sequences and records are iterable too.
         is_one = isinstance(sources, str | os.PathLike | Text) or hasattr(sources, "reverse_complement")
-        self.sources: list[Source] = [sources] if is_one else list(sources)  # type: ignore[list-item, arg-type]
+        self.sources: list[Source] = [sources] if is_one else list(sources)  # type: ignore[arg-type]
         if "files_from" in options:
             from spatt.sequences.units import read_file_list
 

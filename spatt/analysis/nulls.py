@@ -177,7 +177,7 @@ class Observer:
                 )
                 if has_gap or pattern.shortest != pattern.longest:
                     raise UsageError(
-                        f"-m max has no meaning for {pattern.label!r}, which has gaps or several lengths; give -m a number"
+                        f"-m max has no meaning for {pattern.label!r}, with its gaps or several lengths; give a number"
                     )
 
     def _warn_if_model_holds_counts(self) -> None:
@@ -188,5 +188,8 @@ class Observer:
                 for length in [pattern.longest for pattern in each.patterns] or [each.longest]
             ]
             if min(lengths) <= self._asked + 1:
-                message = f"a model of order {self._asked} fitted on these sequences already holds the counts of patterns of up to {self._asked + 1} letters; lower -m to test them"
+                message = (
+                    f"a model of order {self._asked} fitted on these sequences already holds the counts of patterns "
+                    f"of up to {self._asked + 1} letters; lower -m to test them"
+                )
                 warnings.warn(message, SpattWarning, stacklevel=2)

@@ -9,7 +9,6 @@ from spatt.models.options import Grouping, Kind, Order
 from spatt.workers import usable_cpus
 
 Group = TypeVar("Group")
-Item = TypeVar("Item")
 
 
 class SequenceOptions(TypedDict, total=False):
@@ -121,11 +120,11 @@ def pick(group: type[Group], options: Mapping[str, Any]) -> Group:
     return group(**{name: options[name] for name in group._fields if name in options})  # type: ignore[attr-defined]
 
 
-def listed(value: Item | Sequence[Item] | None) -> Sequence[Item]:
+def listed(value: Any) -> Sequence[Any]:
     """One value, or several, or none."""
-    if isinstance(value, list | tuple | range) and not hasattr(value, "_fields"):
-        return value  # type: ignore[return-value]
-    return [] if value is None else [value]  # type: ignore[list-item]
+    if isinstance(value, list | tuple | range):
+        return value
+    return [] if value is None else [value]
 
 
 def thread_count(options: SequenceOptions) -> int:

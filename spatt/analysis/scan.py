@@ -113,7 +113,9 @@ class Scan:
             (SpattWarning, "rows have NA for statistics", f"{why}; its statistics are NA") for why in failures
         ]
         if scores.log_pvalue is not None and (scores.log_pvalue == -np.inf).any():
-            text = "a count is impossible under the model, so its score is infinite; if a fitted zero is the cause, add a --pseudocount"
+            text = (
+                "a count is impossible under the model, so its score is infinite; if a zero is why, add a --pseudocount"
+            )
             concerns.append((SpattWarning, "", text))
         return scores, concerns
 
@@ -144,7 +146,8 @@ class Scan:
             yield batch
 
     def _batch_table(self, batch: list["Unit"]) -> tuple[Table | Matrix | None, list[Concern]]:
-        units, scores, concerns = [], [], []
+        units, scores = [], []
+        concerns: list[Concern] = []
         for unit in batch:
             threads = self.threads if unit.end - unit.start > _LARGE_UNIT else 1
             if self.options.get("by") == "file":

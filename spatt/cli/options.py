@@ -13,7 +13,7 @@ Decorator = Callable[[Any], Any]
 PATH = click.Path(readable=False)  # for completion only: the readers say what is wrong with a file
 
 
-class Span(click.ParamType):
+class Span(click.ParamType):  # type: ignore[type-arg]
     """A number, or a range such as 4-8."""
 
     name = "N[-M]"
@@ -27,7 +27,7 @@ class Span(click.ParamType):
         return range(int(found[1]), int(found[2] or found[1]) + 1)
 
 
-class _Order(click.ParamType):
+class _Order(click.ParamType):  # type: ignore[type-arg]
     name = "M"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int | str:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -53,7 +53,9 @@ class Runs(NamedTuple):
         def ends_between(first: Ints, stop: Ints) -> Ints:
             return np.maximum(0, (phases - first) // rules.phases - (phases - stop) // rules.phases)
 
-        ends = ends_between(phase + unusable, phase + length) + ends_between(np.maximum(0, unusable - length), wrapped)
+        ends: Ints = ends_between(phase + unusable, phase + length) + ends_between(
+            np.maximum(0, unusable - length), wrapped
+        )
         if rules.phase is not None:
             ends *= phases == rules.phase
         return ends * np.array(self.copies, np.int64)[:, None]
@@ -116,7 +118,7 @@ class RunCollector:
             self._records[tuple(sorted(numbers))] += copies
 
 
-def _tally(rows: Ints) -> tuple[list[list[int]], list[int]]:
+def _tally(rows: Ints) -> tuple[list[list[Any]], list[int]]:
     """The distinct rows and their numbers; many times faster than `np.unique` along an axis."""
     if len(rows) < 2:
         return rows.tolist(), [1] * len(rows)

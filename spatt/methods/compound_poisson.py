@@ -1,4 +1,4 @@
-# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return"
+# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, misc"
 """The compound Poisson approximation: clumps of overlapping occurrences fall at random.
 
 With A the overlap matrix and w the law of the final states, log G(z) = mean × (z - 1) × w (I - zA)⁻¹ (I - A) 1.

@@ -242,7 +242,7 @@ class _Inversion:
     @cython.nogil
     @cython.exceptval(check=False)
     def add_panel(self, first: cython.longlong, last: cython.longlong) -> cython.void:
-        """Add many terms from a Chebyshev interpolant of K, which is far smoother than they are; halve until it fits."""
+        """Add many terms from a Chebyshev interpolant of K, which is far smoother than they; halve until it fits."""
         values = cython.declare(cython.doublecomplex[17])
         series = cython.declare(cython.doublecomplex[17])
         point: cython.longlong

@@ -72,7 +72,7 @@ def pattern_chain(dfa: Dfa, possible: Codes, starts: Starts, circular: bool, max
             if prefixes[start, 1]:
                 node = following[node, origin]
             place: cython.longlong = 1
-            for index in range(prefixes[start, 2]):
+            for _ in range(prefixes[start, 2]):
                 place *= letters
             while place > 1:
                 place //= letters

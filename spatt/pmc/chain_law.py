@@ -1,4 +1,4 @@
-# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return"
+# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, misc"
 """The generating function of any pattern's count, from its chain: G(z) = Π start · (P + zQ)^length · 1.
 
 Once a sweep's normalised vector repeats, every further period multiplies G by the same factor, so the cost does not
@@ -196,7 +196,7 @@ class ChainLaw(Law):
         if size(growth) * (steps - done) > 1e4 * period:
             extra: cython.longlong = min(done // 2, (self.stops[stop, 0] if stop < end else steps) - done) // period
             for _ in range(extra):
-                for residue in range(period):
+                for _ in range(period):
                     self._step(table)
                 growth = self.sweep.normalise(self.reference)
                 self.log_scale += growth

@@ -9,7 +9,7 @@ from spatt.pmc.law import Law, clog1p
 from spatt.pmc.recursion import Probabilities, Recursion
 
 
-class ShortCircles(Law):  # type: ignore[misc]
+class ShortCircles(Law):
     """G is a product of polynomials, which the recursion gives whole."""
 
     def __init__(self, chain: PatternChain, itinerary: Itinerary, walks: list[Walk]) -> None:

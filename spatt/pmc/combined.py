@@ -1,4 +1,4 @@
-# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return"
+# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, misc"
 """Laws made of other laws: the sum of independent counts, and the number of records with an occurrence."""
 
 from collections.abc import Sequence

@@ -58,7 +58,7 @@ def joint_presence(law: ChainLaw, runs: Runs) -> Joint:
     return joint
 
 
-class _AlongGiven(Law):  # type: ignore[misc]
+class _AlongGiven(Law):
     def __init__(self, joint: Joint, tilt: float) -> None:
         super().__init__(1)
         self._joint, self._tilt = joint, tilt
@@ -73,7 +73,7 @@ class _Circle(NamedTuple):
     log_peak: float
 
 
-class GivenLaw(Law):  # type: ignore[misc]
+class GivenLaw(Law):
     def __init__(self, joint: Joint, count: int) -> None:
         super().__init__(1)
         self.noise = _NOISE
@@ -91,7 +91,7 @@ class GivenLaw(Law):  # type: ignore[misc]
         return complex(self.evaluate(complex(theta.real)).real, value.imag * theta.imag / angle)
 
     def moments(self) -> Floats:
-        """From log H on a small circle about z = 1, widened while the mean is too small to show; nan if it never does."""
+        """From log H on a small circle about z = 1, widened until the mean shows; nan if it never does."""
         rough = self.evaluate(1e-15j).imag * 1e15
         radius = min(0.003, 0.5 / (abs(rough) + 1))
         while radius < 1e30:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spatt.arrays import Floats, Ints
+from spatt.arrays import Codes, Floats, Ints
 from spatt.counting.runs import Run, Runs
 from spatt.models.background import Background, DriftingChain, Stretch
 from spatt.pmc.chain import Starts
@@ -65,7 +65,7 @@ class Itinerary:
         ]
         self.tables: Floats = np.concatenate(tables) if len(tables) > 1 else np.ascontiguousarray(tables[0])
         self.table_bounds: Ints = np.cumsum([0, *map(len, tables)])
-        self.possible = self.tables.any(axis=0).view(np.uint8)
+        self.possible: Codes = np.asarray(self.tables.any(axis=0), np.uint8)
         self.periods: Ints = np.array(
             [background.phases if isinstance(chain, DriftingChain) else chain.period for chain in background.chains]
         )

@@ -1,4 +1,4 @@
-# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return"
+# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, assignment"
 """The laws of a batch of counts, known through K(θ) = log E[e^(θN)], and the complex arithmetic that they share."""
 
 import threading
@@ -18,7 +18,7 @@ _deferred = threading.local()
 
 
 def deferring_errors(work: Callable[..., complex], *arguments: object) -> complex:
-    """Call Python from a kernel, which has no way to pass an exception on: nan stands in for it until `raise_deferred`."""
+    """Call Python from a kernel, which cannot pass an exception on: nan stands in for it until `raise_deferred`."""
     try:
         return NAN if hasattr(_deferred, "error") else work(*arguments)
     except BaseException as error:

@@ -21,7 +21,7 @@ def mixing_steps(chain: MarkovChain, tolerance: float, most: int) -> int | None:
     if chain.order == 0:
         return 0
     transitions, stationary = chain.transitions, chain.stationary
-    phases, contexts, letters = transitions.shape
+    phases, contexts, _ = transitions.shape
     # A rare target is the worst case, so each counts for as much as the others.
     signs = np.sin(np.arange(1.0, 1 + contexts * _WIDTH) ** 2).reshape(contexts, _WIDTH)
     deviations = signs / np.where(stationary[0] > 0, stationary[0], np.inf)[:, None]

@@ -36,7 +36,7 @@ class Null:
         given: tuple[Pattern, int] | None = None,
         fitted_counts: WordCounts | None = None,
     ) -> None:
-        """`given` is a pattern and its count. `fitted_counts` are those that the model was fitted on, if on one table."""
+        """`given` is a pattern and its count. `fitted_counts` are the input's, if the model was fitted on them."""
         self.alphabet, self.background, self.runs, self.rules = alphabet, background, runs, rules
         self.observed_start = observed_start and background.order > 0
         self.max_states, self.given, self.fitted_counts = max_states, given, fitted_counts
@@ -94,5 +94,5 @@ class CountLaws(Protocol):
     def clumps(self) -> list[tuple[slice, Clumps]]: ...
 
     def tails(self, kernel: TailKernel, counts: Ints, upper: Bools, exactly: bool) -> Floats:
-        """What the kernel gives. Where it fails, an impossible count gets -inf; if `exactly`, others take the recursion."""
+        """What the kernel gives. Where it fails, an impossible count gets -inf, and if `exactly` others recurse."""
         ...

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spatt.arrays import Floats, Ints
+from spatt.arrays import Floats, Ints, sums_by
 from spatt.errors import LimitError
 from spatt.pmc.chain import PatternChain
 from spatt.pmc.dfa import Dfa
@@ -39,12 +39,14 @@ def chain_clumps(dfa: Dfa, chain: PatternChain, table: Floats, start: Floats, lo
     targets, chances = chain.successors[chain.groups], table[chain.contexts]
     law, stationary = start, np.zeros(chain.size)
     for step in range(longest + phases - 1):
-        law = np.bincount(targets.ravel(), (law[:, None] * chances).ravel(), chain.size)
+        law = sums_by(targets.ravel(), (law[:, None] * chances).ravel(), chain.size)
         stationary += law * (step >= longest - 1)
     finals = np.flatnonzero((chain.marks & 1 > 0) & (stationary > 0))
     if not len(finals):
         return no_clumps(1)
-    # Beside the chain runs the automaton, restarted after the occurrence. The next one overlaps if only the chain sees it.
+    # The automaton runs beside the chain, restarted after the occurrence. The next overlaps if only the chain sees it.
+    states: np.ndarray
+    restarted: np.ndarray
     sources, states, masses = np.arange(len(finals)), finals, np.ones(len(finals))
     restarted = dfa.starts[chain.contexts[finals] // (len(table) // phases)]
     found = []
@@ -63,7 +65,7 @@ def chain_clumps(dfa: Dfa, chain: PatternChain, table: Floats, start: Floats, lo
         )
         (sources, states, restarted), masses = (
             np.unravel_index(keys, shape),
-            np.bincount(merged, masses[going], len(keys)),
+            sums_by(merged, masses[going], len(keys)),
         )
     rows, columns, entries = map(np.concatenate, zip(*found, strict=True))
     if len(finals) > _LARGEST_MATRIX:
@@ -75,11 +77,11 @@ def chain_clumps(dfa: Dfa, chain: PatternChain, table: Floats, start: Floats, lo
 
 def _projected(weights: Floats, rows: Ints, columns: Ints, entries: Floats) -> Clumps:
     """Arnoldi's small matrix, which gives the first 48 clump sizes exactly and the rest from the leading modes."""
-    exits = 1 - np.bincount(rows, entries, len(weights))
+    exits = 1 - sums_by(rows, entries, len(weights))
     length = float(np.linalg.norm(exits))
     basis, matrix = [exits / (length or 1)], np.zeros((_LARGEST_MATRIX + 1, _LARGEST_MATRIX))
     for column in range(_LARGEST_MATRIX):
-        vector = np.bincount(rows, entries * basis[column][columns], len(weights))
+        vector = sums_by(rows, entries * basis[column][columns], len(weights))
         before = np.linalg.norm(vector)
         for _ in range(2):
             parts = np.array(basis) @ vector

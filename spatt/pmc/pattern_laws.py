@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from spatt.arrays import Bools, Floats, Ints
+from spatt.arrays import Bools, Floats, Ints, sums_by
 from spatt.errors import DataError, LimitError
 from spatt.patterns.families import WordFamilies
 from spatt.patterns.nfa import Nfa
@@ -81,9 +81,9 @@ class PatternLaws:
         )
         self._law = self._assemble(route, max([pattern.longest for pattern in patterns]))
         moments: Floats = self._law.moments()
-        if moments[0, 0] < _SMALLEST_MEAN and (self._chain.marks & 5).any() and null.given is None:
-            if moments[0, 0] > 0 or self._extreme(1) > 0:
-                raise LimitError(f"its expected count is under the limit of {_SMALLEST_MEAN}; test a part of it")
+        may_underflow = moments[0, 0] < _SMALLEST_MEAN and (self._chain.marks & 5).any() and null.given is None
+        if may_underflow and (moments[0, 0] > 0 or self._extreme(1) > 0):
+            raise LimitError(f"its expected count is under the limit of {_SMALLEST_MEAN}; test a part of it")
         if moments[0, 0] != moments[0, 0]:
             law = np.exp(self._whole_law(null.trials(self.shortest) + 1))
             counts = np.arange(len(law))
@@ -169,6 +169,6 @@ class PatternLaws:
             return no_clumps(1)
         starts, reference = self._itinerary.starts, self._itinerary.walks[0].reference
         entries = slice(starts.bounds[reference], starts.bounds[reference + 1])
-        start = np.bincount(self._chain.start_states[entries], starts.probabilities[entries], self._chain.size)
+        start = sums_by(self._chain.start_states[entries], starts.probabilities[entries], self._chain.size)
         table = self._itinerary.tables[0]
         return chain_clumps(self._dfa, self._chain, table, start, self._pattern.longest, null.max_states)

@@ -111,7 +111,7 @@ class Recursion:
         with np.errstate(divide="ignore"):
             for law, copies in laws:
                 while copies:
-                    self._spend(2 * np.count_nonzero(law > -np.inf) * (3 * self.bins + _WORK_PER_CALL))
+                    self._spend(2 * int((law > -np.inf).sum()) * (3 * self.bins + _WORK_PER_CALL))
                     if copies % 2:
                         total = self.arithmetic.of_sum(law, total)
                     if copies := copies // 2:
@@ -181,7 +181,7 @@ class Recursion:
         for stop in stops:
             for step in range(done, stop):
                 position = leg.position + (leg.length - 1 - step) * leg.increment
-                table = np.polynomial.chebyshev.chebval(position, tables) if len(tables) > 1 else tables[0]
+                table = np.asarray(np.polynomial.chebyshev.chebval(position, tables)) if len(tables) > 1 else tables[0]
                 values = self._step(values, table)
             done = stop
             yield values

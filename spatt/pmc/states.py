@@ -1,4 +1,4 @@
-# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, has-type"
+# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, has-type, attr-defined"
 """Numbers the states of an automaton as they are discovered."""
 
 from typing import Any

@@ -1,4 +1,4 @@
-# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, has-type"
+# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, has-type, attr-defined"
 """The vector g = (P + zQ)^steps · 1 of a pattern chain, one step at a time.
 
 It is held as g = scale × (base + values). With base 1, `values` keeps its relative accuracy however close g is

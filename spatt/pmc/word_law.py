@@ -1,4 +1,4 @@
-# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return"
+# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, misc"
 """The generating functions of all words of a length h at once, without automata.
 
 A row has one or two words. Word j has the stationary probability μ_j, and ends d letters after word i with the
@@ -83,7 +83,9 @@ class WordLaw(Law):
         Law.__init__(self, len(families.words), ANYWHERE if renewal else AT_MINUS_ONE if paired else NOWHERE)
         self.letters, self.length, self.order, self.renewal = chain.letters, families.length, chain.order, renewal
         self.table, self.stationary = chain.transitions[0], chain.stationary[0]
-        self.words = np.stack([families.words, families.partners if paired else families.words], axis=1)
+        self.words = np.stack(
+            [families.words, families.words if families.partners is None else families.partners], axis=1
+        )
         self.far, self.far_rows, self.far_error = far, far_rows, far_error
         self.reach = self.length + self.far.shape[1]
         self.runs = runs
@@ -104,7 +106,7 @@ class WordLaw(Law):
         self.weights = np.empty((2, _LONGEST_SERIES + 1), np.complex128)
 
     def overlaps(self) -> tuple[Floats, Floats]:
-        """Each word's probability, as [row, i], and the chance that the next occurrence is j and overlaps it, as [row, i, j]."""
+        """μ as [row, i], and the chance that the occurrence after word i is word j and overlaps it, as [row, i, j]."""
         side = self.far_rows.shape[1]
         chances, matrices = np.zeros((self.rows, side)), np.zeros((self.rows, side, side))
         weights: cython.double[:, ::1] = chances
@@ -167,7 +169,9 @@ class WordLaw(Law):
                 pair: cython.int = first * self.members + second
                 for lag in range(1, self.length):
                     place = 0
-                    while place + lag < self.length and spelled[32 * first + place + lag] == spelled[32 * second + place]:
+                    while (
+                        place + lag < self.length and spelled[32 * first + place + lag] == spelled[32 * second + place]
+                    ):
                         place += 1
                     chance: cython.double = place + lag == self.length
                     context = last_contexts[first]

@@ -1,7 +1,8 @@
 """The laws of all words or dyads of one shape. The all-words form serves where it can, and automata elsewhere."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import cast
 
 import numpy as np
 
@@ -82,6 +83,7 @@ class _WordForm:
 
     def __init__(self, null: Null, far_error: float, steps: dict[int, int], runs: dict[int, Ints]) -> None:
         self.null, self.far_error, self.steps, self.runs = null, far_error, steps, runs
+        self.chains = cast("Sequence[MarkovChain]", null.background.chains)  # no run is in a drifting one
 
     @staticmethod
     def of(null: Null, families: WordFamilies, largest_count: float) -> "_WordForm | None":
@@ -129,7 +131,8 @@ class _Part:
         self._far: dict[int, Floats] = {}
         self._pairs: Ints | None = None
 
-    def law(self, families: WordFamilies, with_far: bool = True) -> Law:
+    def laws(self, families: WordFamilies, with_far: bool = True) -> list[WordLaw]:
+        """One for each chain."""
         form, keys = self.form, self._keys(families)
         if with_far:
             with self._lock:
@@ -138,15 +141,16 @@ class _Part:
             keys = keys if self._pairs is None else np.searchsorted(self._pairs, keys)
         laws = []
         for number, runs in form.runs.items():
-            chain, far = form.null.background.chains[number], self._far[number] if with_far else np.zeros((1, 0))
+            chain, far = form.chains[number], self._far[number] if with_far else np.zeros((1, 0))
             laws.append(WordLaw(families, chain, far, keys, form.far_error, runs, form.null.rules.renewal))
-        return sum_of(laws)
+        return laws
 
     def _keys(self, families: WordFamilies) -> Ints:
         """[row, i, j]: word j's first context × contexts + word i's last."""
         words = np.stack([families.words] if families.partners is None else [families.words, families.partners], axis=1)
         firsts = words // (families.alphabet.size**families.length // self._contexts)
-        return firsts[:, None, :] * self._contexts + (words % self._contexts)[:, :, None]
+        keys: Ints = firsts[:, None, :] * self._contexts + (words % self._contexts)[:, :, None]
+        return keys
 
     def _compute(self) -> None:
         if self._contexts**2 > len(self._families.words):
@@ -154,9 +158,8 @@ class _Part:
         else:
             pairs = np.arange(self._contexts**2)
         targets, sources = np.divmod(pairs, self._contexts)
-        chains = self.form.null.background.chains
         self._far = {
-            number: deviations(chains[number], sources, targets, steps, self._threads)
+            number: deviations(self.form.chains[number], sources, targets, steps, self._threads)
             for number, steps in self.form.steps.items()
         }
 
@@ -185,7 +188,9 @@ class WordLaws:
         if self.null.rules.renewal or self.null.rules.presence:
             return [(slice(0, self.rows), no_clumps(self.rows))]
         if self._part is not None:
-            return [(slice(0, self.rows), from_overlaps(*self._part.law(self._families, with_far=False).overlaps()))]
+            return [
+                (slice(0, self.rows), from_overlaps(*self._part.laws(self._families, with_far=False)[0].overlaps()))
+            ]
         return [(slice(row, row + 1), each) for row in range(self.rows) for _, each in self._automaton(row).clumps()]
 
     def tails(self, kernel: TailKernel, counts: Ints, upper: Bools, exactly: bool) -> Floats:
@@ -197,7 +202,7 @@ class WordLaws:
 
     def _word_law(self) -> Law | None:
         if self._law is None and self._part is not None:
-            runs, self._law = self.null.runs, self._part.law(self._families)
+            runs, self._law = self.null.runs, sum_of(self._part.laws(self._families))
             if runs.records is not None:
                 self._law = PresenceLaw(self._law, len(runs.kinds), runs.records)
         return self._law

@@ -45,7 +45,7 @@ def check_matrix(selection: Selection) -> None:
 
 
 def matrix_of(scores: Sequence[Scores], selection: Selection, name: str, units: Table) -> Matrix:
-    """The column `name` of each unit's table, after the columns that name the units. Scores beyond them only give labels."""
+    """The column `name` of each unit's table, after the columns that name the units. With none, one `scores` labels."""
     check_matrix(selection)
     cells = [_cells(each, selection, name) for each in scores]
     return Matrix(

@@ -6,7 +6,7 @@ import pytest
 
 from spatt.errors import UsageError
 from spatt.patterns.families import all_words
-from spatt.report.matrix import Matrix, matrix_row
+from spatt.report.matrix import Matrix, matrix_of
 from spatt.report.ranking import Selection
 from spatt.report.scores import Scores
 from spatt.report.spatt_layout import spatt_layout
@@ -32,6 +32,10 @@ def cells(*tables, header=True):
     return [line.split("\t") for line in stream.getvalue().decode().splitlines()]
 
 
+def matrix_row(scores, selection, name, unit):
+    return matrix_of([scores], selection, name, Table({key: [value] for key, value in unit.items()}))
+
+
 def test_matrix_rows_keep_the_input_order_and_the_column_format():
     rows = [matrix_row(SCORES, Selection(), "score", {"record": name, "start": 3}) for name in ("a", "=b")]
     assert cells(*rows) == [
@@ -39,7 +43,10 @@ def test_matrix_rows_keep_the_input_order_and_the_column_format():
         ["a", "3", "-1.500000", "4.250000"],
         ["'=b", "3", "-1.500000", "4.250000"],
     ]
-    assert cells(matrix_row(SCORES, Selection(), "observed", {})) == [["GAAttc", "a.c"], ["5", "438"]]
+    assert cells(matrix_row(SCORES, Selection(), "observed", {"end": 9})) == [
+        ["end", "GAAttc", "a.c"],
+        ["9", "5", "438"],
+    ]
 
 
 def test_many_units_at_once():
