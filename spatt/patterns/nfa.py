@@ -8,6 +8,7 @@ extra first bit, which only `open_record` sets.
 
 from collections.abc import Iterator, Sequence
 from itertools import dropwhile
+from operator import attrgetter
 
 import cython
 import numpy as np
@@ -49,7 +50,7 @@ class Nfa:
                 else:
                     initial |= bit
                     if positions[0].optional:  # ends are counted, so an optional start adds no match
-                        positions = tuple(dropwhile(_is_optional, positions))
+                        positions = tuple(dropwhile(attrgetter("optional"), positions))
                 for matched, is_optional in positions:
                     for code in range(letters):
                         if matched >> code & 1:
@@ -131,10 +132,6 @@ class Nfa:
         index: cython.int
         for index in range(self.layers * self.words):
             state[index] &= ~self.owned[pattern * self.words + index % self.words]
-
-
-def _is_optional(position: tuple[int, bool]) -> bool:
-    return position[1]
 
 
 @cython.cfunc
