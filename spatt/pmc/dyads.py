@@ -4,6 +4,9 @@ A state is the last letters read: a context, or a half of the dyad if that is lo
 state at its end be in a set, and powers of the states' transition matrix T carry the chain from one end to the next.
 """
 
+from collections.abc import Callable
+from itertools import product
+
 import numpy as np
 
 from spatt.arrays import Floats, Ints
@@ -21,7 +24,7 @@ def dyad_probabilities(chain: MarkovChain, families: WordFamilies) -> Floats:
     right = families.length - left
     lefts, memory = letters**left, max(chain.order, right)
     states = np.arange(letters**memory)
-    tables = _tables(chain, memory)
+    tables = tables_with_memory(chain.transitions, memory)
     result = np.empty((chain.phases, lefts, letters**right))
     rows = max(1, (1 << 20) // len(states))
     for phase, law in enumerate(chain.word_probabilities(memory)):
@@ -40,59 +43,95 @@ def dyad_variances(chain: MarkovChain, families: WordFamilies, lengths: Ints, co
     With μ the row's chance, P(d) that of occurrences d letters apart, and W(d) the number of such pairs of places,
     it is W(0) μ (1 − μ) + 2 Σ W(d) (P(d) − μ²). The sum stops once the chain is within 1e-13 of its stationary law.
     """
-    letters, left = chain.letters, families.length // 2
-    right = families.length - left
-    memory, reach = max(chain.order, right), families.gap + right
+    memory = max(chain.order, families.length - families.length // 2)
+    reach = families.span - families.length // 2
     places = np.maximum(lengths - families.span + 1, 0)
     mixing = mixing_steps(chain, 1e-13, _MOST_STEPS)
     steps = int(places.max(initial=0)) - reach
     steps = steps if mixing is None else min(steps, mixing + memory)
-    if (mixing is None and steps > _MOST_STEPS) or (reach + 1) * letters ** (2 * memory) > _MOST_ENTRIES:
+    if (mixing is None and steps > _MOST_STEPS) or not DyadChances.fits(families, chain.order):
         return np.full(len(families.words), np.nan)
 
     def pairs(shift: int) -> float:
         return float(np.maximum(places - shift, 0) @ copies)
 
-    table, law = _tables(chain, memory)[0], chain.word_probabilities(memory)[0]
-    powers = [np.eye(len(law))]
-    for _ in range(reach):
-        powers.append(_step(powers[-1], table))
-    # From `reach` on, the second dyad's left half ends after the first one's right half, so one matrix sums them all.
-    deviation, far = powers[0] - law, np.zeros_like(powers[0])
+    table, law = tables_with_memory(chain.transitions, memory)[0], chain.word_probabilities(memory)[0]
+    deviation, far = np.eye(len(law)) - law, np.zeros((len(law), len(law)))
     for step in range(steps):
         far += pairs(reach + step) * deviation
         deviation = _step(deviation, table)
         deviation -= deviation.sum(axis=1, keepdims=True) * law
-
-    def chance(halves: list[tuple[Ints, int]], matrices: list[Floats]) -> Floats:
-        """That the halves, each with the number of words of its length, end where the matrices lead in turn."""
-        words, kinds = halves[0]
-        weights = law.reshape(-1, kinds).T[words]
-        for (following, next_kinds), matrix in zip(halves[1:], matrices, strict=True):
-            blocks = matrix.reshape(len(law) // kinds, kinds, -1, next_kinds)[:, words, :, following]
-            weights, words, kinds = np.einsum("ri,rij->rj", weights, blocks), following, next_kinds
-        total: Floats = weights.sum(axis=1)
-        return total
-
-    members = [(families.words, np.ones(len(families.words)))]
-    if families.partners is not None:
-        members.append((families.partners, (families.partners != families.words) * 1.0))
-    split = [((w // letters**right, letters**left), (w % letters**right, letters**right), n) for w, n in members]
-    mean = sum(counted * chance([head, tail], [powers[reach]]) for head, tail, counted in split)
-    variances: Floats = pairs(0) * mean - (pairs(0) + 2 * sum(map(pairs, range(1, reach)))) * np.square(mean)
-    for head, tail, counted in split:
-        for next_head, next_tail, next_counted in split:
-            joint = chance([head, tail, next_head, next_tail], [powers[reach], far, powers[reach]])
-            for shift in range(1, reach):
-                between = [powers[shift], powers[reach - shift], powers[shift]]
-                joint += pairs(shift) * chance([head, next_head, tail, next_tail], between)
-            variances += 2 * counted * next_counted * joint
+    dyads = DyadChances(families, law, table)
+    mean = sum(counted * dyads.alone(words) for words, counted in members_of(families))
+    variances = pairs(0) * mean - (pairs(0) + 2 * sum(map(pairs, range(1, reach)))) * np.square(mean)
+    variances += 2 * dyads.pairs(pairs, far)
     # A count that hardly varies is a difference of nearly equal terms.
     return np.where(variances >= 1e-6 * pairs(0) * mean, variances, np.nan)
 
 
-def _tables(chain: MarkovChain, memory: int) -> Floats:
-    return np.tile(chain.transitions, (1, chain.letters ** (memory - chain.order), 1))
+class DyadChances:
+    """The chances of one dyad and of two, from the states' weights and their table of [state, letter]."""
+
+    def __init__(self, families: WordFamilies, law: Floats, table: Floats) -> None:
+        self._families, self._law = families, law
+        self._reach = families.span - families.length // 2  # from the end of one half to that of the other
+        self.powers = [np.eye(len(law))]
+        for _ in range(self._reach):
+            self.powers.append(_step(self.powers[-1], table))
+
+    @staticmethod
+    def fits(families: WordFamilies, order: int) -> bool:
+        memory = max(order, families.length - families.length // 2)
+        return bool(families.span * families.alphabet.size ** (2 * memory) <= _MOST_ENTRIES)
+
+    def alone(self, words: Ints) -> Floats:
+        return self._chance(self._halves(words), self.powers[-1:])
+
+    def pairs(self, weight: Callable[[int], float], far: Floats) -> Floats:
+        """Σ weight(d) P(d) in each row, over the shifts at which halves interleave.
+
+        At larger shifts the second left half ends after the first right half, and `far` is Σ weight × T^steps between.
+        """
+        powers, reach = self.powers, self._reach
+        total = np.zeros(len(self._families.words))
+        for (words, counted), (next_words, next_counted) in product(members_of(self._families), repeat=2):
+            (head, tail), (next_head, next_tail) = self._halves(words), self._halves(next_words)
+            joint = self._chance([head, tail, next_head, next_tail], [powers[reach], far, powers[reach]])
+            for shift in range(1, reach):
+                between = [powers[shift], powers[reach - shift], powers[shift]]
+                joint += weight(shift) * self._chance([head, next_head, tail, next_tail], between)
+            total += counted * next_counted * joint
+        return total
+
+    def _halves(self, words: Ints) -> list[tuple[Ints, int]]:
+        """Each with the number of words of its length."""
+        letters, left = self._families.alphabet.size, self._families.length // 2
+        rights = letters ** (self._families.length - left)
+        return [(words // rights, letters**left), (words % rights, rights)]
+
+    def _chance(self, halves: list[tuple[Ints, int]], matrices: list[Floats]) -> Floats:
+        """That the halves end where the matrices lead in turn."""
+        words, kinds = halves[0]
+        weights = self._law.reshape(-1, kinds).T[words]
+        for (following, next_kinds), matrix in zip(halves[1:], matrices, strict=True):
+            blocks = matrix.reshape(len(matrix) // kinds, kinds, -1, next_kinds)[:, words, :, following]
+            weights, words, kinds = np.einsum("ri,rij->rj", weights, blocks), following, next_kinds
+        total: Floats = weights.sum(axis=1)
+        return total
+
+
+def members_of(families: WordFamilies) -> list[tuple[Ints, Floats]]:
+    """The rows' words, then their partners, each with 1 where it counts and 0 where it repeats a palindrome."""
+    members: list[tuple[Ints, Floats]] = [(families.words, np.ones(len(families.words)))]
+    if families.partners is not None:
+        members.append((families.partners, (families.partners != families.words) * 1.0))
+    return members
+
+
+def tables_with_memory(transitions: Floats, memory: int) -> Floats:
+    """The same transitions, for states of `memory` letters."""
+    _, contexts, letters = transitions.shape
+    return np.tile(transitions, (1, letters**memory // contexts, 1))
 
 
 def _step(laws: Floats, table: Floats) -> Floats:

@@ -1,0 +1,43 @@
+"""A pattern's chain with every context as a start, whatever the sequences, and its steps in numpy."""
+
+import numpy as np
+
+from spatt import limits
+from spatt.arrays import Floats, Indices
+from spatt.counting.rules import Rules
+from spatt.patterns.nfa import Nfa
+from spatt.patterns.pattern import Pattern
+from spatt.pmc.chain import PatternChain, Starts, pattern_chain
+from spatt.pmc.dfa import minimal_dfa
+
+
+def chain_after_contexts(pattern: Pattern, letters: int, order: int, renewal: bool, max_states: int) -> PatternChain:
+    """The states reached after `order` letters or more.
+
+    `start_states` has one for each context in order; then, if the pattern has `<`, one for each that opens a record.
+    """
+    limits.check_power("contexts", letters, order, max_states, "lower -m, or raise --max-states")
+    nfa = Nfa([pattern], letters)
+    opens, contexts = np.indices((1 + nfa.opens_record, letters**order)).reshape(2, -1)
+    prefixes = np.stack([np.zeros_like(opens), opens, np.full_like(opens, order), contexts], axis=1)
+    starts = Starts(prefixes, np.arange(len(opens) + 1), contexts, np.ones(len(opens)))
+    possible = np.ones((letters**order, letters), np.uint8)
+    return pattern_chain(minimal_dfa(nfa, Rules(renewal), max_states), possible, starts, False, max_states)
+
+
+class Steps:
+    """The chain under one table of [context, letter], whose rows may sum to less than 1."""
+
+    def __init__(self, chain: PatternChain, table: Floats) -> None:
+        self.successors: Indices = chain.successors[chain.groups]
+        self.chances: Floats = table[chain.contexts]
+
+    def forward(self, weights: Floats) -> Floats:
+        """A measure on the states, one letter later."""
+        flows = self.chances * weights[:, None]
+        return np.bincount(self.successors.ravel(), flows.ravel(), len(weights)).astype(float, copy=False)
+
+    def backward(self, values: Floats) -> Floats:
+        """From each state, the mean value of the next."""
+        means: Floats = np.einsum("sl,sl->s", self.chances, values[self.successors])
+        return means
