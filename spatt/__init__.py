@@ -1,6 +1,7 @@
 """Exact p-values for the counts of words and patterns in biological sequences."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 __version__ = "3.0.0"
@@ -17,6 +18,6 @@ else:
 
     def __getattr__(name):
         """The API loads on first use, so that the command line can set up numpy before it loads."""
-        if name.startswith("_") and name != "__all__":
+        if (name.startswith("_") and name != "__all__") or find_spec(f"spatt.{name}"):
             raise AttributeError(name)
         return getattr(import_module("spatt.api"), name)

@@ -51,7 +51,8 @@ class Runs(NamedTuple):
         phases = np.arange(rules.phases)
 
         def ends_between(first: Ints, stop: Ints) -> Ints:
-            return np.maximum(0, (phases - first) // rules.phases - (phases - stop) // rules.phases)
+            ends: Ints = (phases - first) // rules.phases - (phases - stop) // rules.phases
+            return ends.clip(0)
 
         ends: Ints = ends_between(phase + unusable, phase + length) + ends_between(
             np.maximum(0, unusable - length), wrapped
