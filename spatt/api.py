@@ -1,6 +1,8 @@
 """The public names of the package."""
 
 from spatt.analysis.distribution import distribution
+from spatt.analysis.model import model
+from spatt.analysis.simulate import simulate
 from spatt.analysis.statistics import count, cpspatt, exact, gaussian, ldspatt, sspatt, tables
 from spatt.errors import DataError, LimitError, SpattError, SpattWarning, UsageError
 from spatt.report.plots import plot
@@ -21,7 +23,9 @@ __all__ = [
     "exact",
     "gaussian",
     "ldspatt",
+    "model",
     "plot",
+    "simulate",
     "sspatt",
     "tables",
 ]

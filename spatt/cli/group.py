@@ -14,6 +14,8 @@ _MODULES = {
     "cpspatt": "statistics",
     "ldspatt": "statistics",
     "distribution": "distribution",
+    "model": "model",
+    "simulate": "simulate",
     "plot": "plot",
 }
 

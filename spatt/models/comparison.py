@@ -71,7 +71,7 @@ class Comparison:
         for above, row in pairwise(qualities):
             is_nested = row.kind in ("full", "mtd") and (above.kind == row.kind or above.order < 0)
             tests.append(ratio_test(above, row) if is_nested and self.fitter.given is None else math.nan)
-        return tests
+        return tests[: len(qualities)]
 
     def model(self, counted: Counted | None, order: int, kind: Kind) -> Model:
         """As the statistics would fit it: on every position that its own order allows."""

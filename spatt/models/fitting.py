@@ -4,13 +4,13 @@ import math
 import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from spatt import limits
 from spatt.counting.words import WordCounts
-from spatt.errors import DataError, UsageError
+from spatt.errors import NothingUsable, UsageError
 from spatt.files import FilePath, label
 from spatt.models.background import Background, Layout
 from spatt.models.estimate import estimate
@@ -25,6 +25,7 @@ from spatt.models.samples import CELLS, FEWEST_BINS, Samples, pooled, tallied
 from spatt.models.selection import best, candidates
 from spatt.sequences.alphabet import Alphabet
 from spatt.sequences.blocks import Block
+from spatt.sequences.sources import Text
 
 Reader = Callable[[Sequence[FilePath], int], Iterable[Block]]
 
@@ -138,9 +139,9 @@ class Fitter:
         most, cheap = (_order_with(words // self.phases, self.alphabet.size) for words in (_AUTO_WORDS, _CHEAP_WORDS))
         return most if self.options.background else min(most, max(highest, cheap))
 
-    def _fit_background(self, paths: FilePath | Sequence[FilePath], read: Reader) -> None:
+    def _fit_background(self, paths: Any, read: Reader) -> None:
         order = self.word_length - 1
-        blocks = read([paths] if isinstance(paths, str | os.PathLike) else paths, order)
+        blocks = read([paths] if isinstance(paths, str | os.PathLike | Text) else paths, order)
         if not self.rule.is_uniform:
             from spatt.sequences.spool import Spool
 
@@ -169,7 +170,7 @@ class Fitter:
             if is_whole_input:
                 self.finish()
         if not records.letters.any():
-            raise DataError(f"the sequences have no letter of {self.alphabet.name}")
+            raise NothingUsable(f"the sequences have no letter of {self.alphabet.name}")
         if self.given is None:
             if rule.fit == "gc":
                 rule = rule._replace(gc_bounds=gc_bounds(records.letters, records.strong))
@@ -185,8 +186,8 @@ def check_words(counted: Counted, order: int, alphabet: Alphabet, on_input: bool
     if not counted.samples(order).counts.any():
         source = "the sequences" if on_input else "the sequences of --background"
         if counted.samples(0).counts.any():
-            raise DataError(f"{source} have no {order + 1} letters in a row to fit order {order} on; lower -m")
-        raise DataError(f"{source} have no letter of {alphabet.name} to fit a model on")
+            raise NothingUsable(f"{source} have no {order + 1} letters in a row to fit order {order} on; lower -m")
+        raise NothingUsable(f"{source} have no letter of {alphabet.name} to fit a model on")
 
 
 def fitted_model(counted: Counted, order: int, options: ModelOptions, alphabet: Alphabet) -> Model:
@@ -199,7 +200,7 @@ def fitted_model(counted: Counted, order: int, options: ModelOptions, alphabet: 
         terms, used = estimate(sample or samples(0).changed(lambda table: table.sum(axis=0)), options, alphabet)
         repeats = alphabet.size**order // terms.shape[2]
         chains.append(chain_of(np.tile(terms, (repeats, 1)) if repeats > 1 else terms))
-        parameters += used
+        parameters += used if sample and repeats == 1 else 0
     return Model(order, options.kind, parameters, chains, counted.labels, counted.rule)
 
 

@@ -9,11 +9,10 @@ from spatt.files import FilePath, write_whole
 from spatt.models.fitting import Fitter
 from spatt.models.markov import MarkovChain
 from spatt.models.model import Model
-from spatt.models.storage import model_text
 from spatt.models.tables import meme_text, transitions_text
 from spatt.sequences.alphabet import Alphabet
 
-Format = Literal["own", "meme", "spatt"]
+Format = Literal["meme", "spatt"]
 
 
 def check_single_table(fitter: Fitter, option: str) -> None:
@@ -25,9 +24,11 @@ def check_single_table(fitter: Fitter, option: str) -> None:
         )
 
 
-def save_model(model: Model, alphabet: Alphabet, path: FilePath, format: Format = "own") -> None:
+def save_model(model: Model, alphabet: Alphabet, path: FilePath, format: Format | None = None) -> None:
+    from spatt.models.storage import model_text
+
     lines: Iterator[str] = model_text(model, alphabet)
-    if format != "own":
+    if format is not None:
         (chain,) = model.chains
         assert isinstance(chain, MarkovChain)
         lines = (meme_text if format == "meme" else transitions_text)(chain, alphabet)

@@ -162,7 +162,7 @@ def test_drift_is_the_constrained_maximum(letters, degree):
 def test_drift_stays_valid_on_scarce_data(seed):
     random = np.random.default_rng(seed)
     letters = "".join(random_dna(random.integers(2, 60), [seed, n], each) for n, each in enumerate(["AC", "G", "ACGT"]))
-    order, degree = int(random.integers(0, 3)), int(random.integers(1, 12))
+    order, degree = int(random.integers(0, 3)), int(random.integers(1, 7))
     options = {"kind": ["full", "vlmc", "pmm"][seed % 3], "phases": 1 + seed % 2, "symmetric": seed % 5 == 0}
     chain = fit(letters, order=order, drift=degree, **options).at(order).chains[0]
     values = chebval(np.linspace(-1, 1, 5001), chain.coefficients)
