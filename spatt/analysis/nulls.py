@@ -9,7 +9,7 @@ import numpy as np
 from spatt import limits
 from spatt.analysis.inputs import Inputs
 from spatt.analysis.options import StatisticOptions, pick
-from spatt.analysis.refusals import refuse_combinations
+from spatt.analysis.refusals import MARTINGALE, SENSITIVITY, refuse_combinations, refuse_rows
 from spatt.analysis.rows import Rows, on_both_strands
 from spatt.analysis.tally import Consumer, Tally, counting_rules
 from spatt.arrays import Ints
@@ -46,12 +46,16 @@ class Observer:
         self.fitter = self._fitter(inputs)
         rule = self.fitter.rule
         refuse_combinations(command, options, *[name for name in ("fit", "pieces", "drift") if getattr(rule, name)])
+        refuse_rows(command, rows, options)
+        self._command = command
         self.rules = counting_rules(options, self.fitter.phases)
         self._given = None if "given" not in options else self._parse_given(options["given"])
         counted = [*rows, *([] if self._given is None else [Rows([self._given.label], [self._given])])]
-        self._tally = Tally(
-            counted, self.alphabet.size, self.rules, 0 if self.fitter.own_pass else self.fitter.word_length
-        )
+        words = 0 if self.fitter.own_pass else self.fitter.word_length
+        if command == MARTINGALE:  # it needs the counts of each row's prefixes, with every last letter
+            words = max(words, *(each.longest for each in rows))
+            limits.check_power("words to count", self.alphabet.size, words, limits.WORDS, "use --variance conditional")
+        self._tally = Tally(counted, self.alphabet.size, self.rules, words)
         self.history = max(self._tally.history, self.fitter.word_length - 1)
         order = self.fitter.word_length - 1 if self.fitter.given is None else self.fitter.given.order
         opens = any(branch.opens_record for each in counted for pattern in each.patterns for branch in pattern.branches)
@@ -157,8 +161,17 @@ class Observer:
                 max_states=self._options.get("max_states", limits.STATES),
                 given=given,
                 fitted_counts=words if models.fitted_on_input else None,
+                fitted_words=self._fitted_words(order, words) if self._command == SENSITIVITY else 0,
             )
         return Observation(observed, orders, nulls, models)
+
+    def _fitted_words(self, order: int, words: WordCounts | None) -> float:
+        if order < 0:
+            return 0
+        if self.fitter.elsewhere is not None:
+            return float(self.fitter.elsewhere.samples(order).counts.sum())
+        assert words is not None
+        return float(words.of_length(order + 1).sum())
 
     def _parse_given(self, text: str) -> Pattern:
         from spatt.patterns.parsing import parse_pattern

@@ -63,6 +63,13 @@ def read_typed_patterns(options: PatternOptions, alphabet: Alphabet) -> list[Pat
     return [pattern._replace(mismatches=options.get("mismatches", 0)) for pattern in patterns]
 
 
+def named_patterns(options: PatternOptions, alphabet: Alphabet) -> list[Pattern]:
+    """Those of a subcommand that takes no -l."""
+    if patterns := read_typed_patterns(options, alphabet):
+        return patterns
+    raise UsageError("no pattern is given; give -p, -P or --enzyme")
+
+
 def table_rows(options: CountOptions, alphabet: Alphabet) -> list[Rows]:
     """Words, then dyads, then patterns."""
     both, mismatches = on_both_strands(options, alphabet), options.get("mismatches", 0)

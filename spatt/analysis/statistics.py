@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from spatt.analysis.inputs import Sources
 from spatt.analysis.options import CountOptions, StatisticOptions, checked
 from spatt.analysis.scan import Scan
+from spatt.errors import UsageError
 from spatt.report.table import Table, concatenate
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from spatt.methods.judgement import Method
 
 Command = Literal["count", "exact", "sspatt", "gaussian", "cpspatt", "ldspatt"]
+Variance = Literal["markov", "conditional", "martingale"]
 
 
 def count(sources: Sources = (), **options: Unpack[CountOptions]) -> Table:
@@ -29,14 +31,14 @@ def exact(sources: Sources = (), **options: Unpack[StatisticOptions]) -> Table:
     return concatenate(tables("exact", sources, **options))
 
 
-def sspatt(sources: Sources = (), **options: Unpack[StatisticOptions]) -> Table:
-    """The binomial approximation."""
-    return concatenate(tables("sspatt", sources, **options))
+def sspatt(sources: Sources = (), *, sensitivity: bool = False, **options: Unpack[StatisticOptions]) -> Table:
+    """The binomial approximation. `sensitivity` adds `score_sd`, the score's error from estimating the model."""
+    return concatenate(tables("sspatt", sources, sensitivity=sensitivity, **options))
 
 
-def gaussian(sources: Sources = (), **options: Unpack[StatisticOptions]) -> Table:
+def gaussian(sources: Sources = (), *, variance: Variance = "markov", **options: Unpack[StatisticOptions]) -> Table:
     """The Gaussian approximation, with `sd` and `z`."""
-    return concatenate(tables("gaussian", sources, **options))
+    return concatenate(tables("gaussian", sources, variance=variance, **options))
 
 
 def cpspatt(sources: Sources = (), **options: Unpack[StatisticOptions]) -> Table:
@@ -69,14 +71,16 @@ def _take_method(command: Command, options: dict[str, Any]) -> Method | None:
             from spatt.methods.exact import EXACT
 
             return EXACT
+        case "sspatt" if options.pop("sensitivity", False):
+            from spatt.methods.sensitivity import SENSITIVITY
+
+            return SENSITIVITY
         case "sspatt":
             from spatt.methods.binomial import BINOMIAL
 
             return BINOMIAL
         case "gaussian":
-            from spatt.methods.gaussian import GAUSSIAN
-
-            return GAUSSIAN
+            return _gaussian_method(options.pop("variance", "markov"))
         case "cpspatt":
             from spatt.methods.compound_poisson import COMPOUND_POISSON
 
@@ -86,3 +90,20 @@ def _take_method(command: Command, options: dict[str, Any]) -> Method | None:
 
             return large_deviations(options.pop("precise", True))
     raise ValueError(f"{command!r} is not a command that counts patterns")
+
+
+def _gaussian_method(variance: Variance) -> Method:
+    match variance:
+        case "markov":
+            from spatt.methods.gaussian import GAUSSIAN
+
+            return GAUSSIAN
+        case "conditional":
+            from spatt.methods.conditional import CONDITIONAL
+
+            return CONDITIONAL
+        case "martingale":
+            from spatt.methods.martingale import MARTINGALE
+
+            return MARTINGALE
+    raise UsageError(f"--variance is one of markov, conditional, martingale, not {variance!r}")

@@ -16,6 +16,8 @@ _MODULES = {
     "distribution": "distribution",
     "model": "model",
     "simulate": "simulate",
+    "locate": "patterns",
+    "automaton": "patterns",
     "plot": "plot",
 }
 

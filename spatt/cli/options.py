@@ -8,6 +8,7 @@ import click
 
 from spatt import limits, notes
 from spatt.cli import boundary, terminal
+from spatt.errors import UsageError
 
 Decorator = Callable[[Any], Any]
 PATH = click.Path(readable=False)  # for completion only: the readers say what is wrong with a file
@@ -58,6 +59,14 @@ def with_options(*groups: Iterable[Decorator]) -> Decorator:
 
 def typed(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None and value != ()}
+
+
+def take_tail(options: dict[str, Any]) -> None:
+    """Replaces the flags --over and --under by the keyword `tail`."""
+    if tails := [tail for tail in ("over", "under") if options.pop(tail, False)]:
+        if len(tails) == 2:
+            raise UsageError("--over cannot be combined with --under: give one of them, or neither")
+        options["tail"] = tails[0]
 
 
 def _set_quiet(context: click.Context, _: click.Parameter, quiet: bool) -> None:

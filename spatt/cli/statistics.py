@@ -7,7 +7,7 @@ import click
 
 from spatt.analysis.statistics import Command, scan
 from spatt.cli import options as declared
-from spatt.cli.options import typed, with_options
+from spatt.cli.options import take_tail, typed, with_options
 from spatt.cli.output import protected_sources, write_tables
 from spatt.errors import UsageError
 
@@ -28,10 +28,7 @@ _STATISTIC = [
 def _run(command: Command, given: dict[str, Any]) -> None:
     options = typed(given)
     output, layout = options.pop("output", None), options.pop("layout", "tsv")
-    if tails := [tail for tail in ("over", "under") if options.pop(tail, False)]:
-        if len(tails) == 2:
-            raise UsageError("--over cannot be combined with --under: leave both out to test both tails")
-        options["tail"] = tails[0]
+    take_tail(options)
     if layout == "spatt" and "matrix" in options:
         raise UsageError("--format spatt cannot be combined with --matrix: leave one out")
     job = scan(command, protected_sources(options.pop("sources", ()), options, output), options)
@@ -77,7 +74,11 @@ def exact(**options: Any) -> None:
 
 
 @click.command()
-@with_options(_STATISTIC, _WRITING)
+@with_options(
+    _STATISTIC,
+    [declared.flag("--sensitivity", help="Add score_sd: how far the score could move because the model is estimated.")],
+    _WRITING,
+)
 def sspatt(**options: Any) -> None:
     """The binomial approximation.
 
@@ -91,7 +92,18 @@ def sspatt(**options: Any) -> None:
 
 
 @click.command()
-@with_options(_STATISTIC, _WRITING)
+@with_options(
+    _STATISTIC,
+    [
+        declared.option(
+            "--variance",
+            type=click.Choice(["markov", "conditional", "martingale"]),
+            help="Take the model as known (default); fix the counts that it is fitted on, as R'MES does; "
+            "or also fix the count of the word less its last letter.",
+        )
+    ],
+    _WRITING,
+)
 def gaussian(**options: Any) -> None:
     """The Gaussian approximation, with sd and z.
 
@@ -99,7 +111,7 @@ def gaussian(**options: Any) -> None:
 
     \b
     Example:
-      spatt gaussian genome.fa.gz -l 6 -m 4 --top 20
+      spatt gaussian genome.fa.gz -l 6 -m 4 --variance conditional --top 20
     """
     _run("gaussian", options)
 

@@ -35,8 +35,13 @@ class Null:
         max_states: int,
         given: tuple[Pattern, int] | None = None,
         fitted_counts: WordCounts | None = None,
+        fitted_words: float = 0,
     ) -> None:
-        """`given` is a pattern and its count. `fitted_counts` are the input's, if the model was fitted on them."""
+        """`given` is a pattern and its count. `fitted_counts` are the input's, if the model was fitted on them.
+
+        `fitted_words` is the number of (m+1)-letter words in the fit, from anywhere; only --sensitivity sets it.
+        """
+        self.fitted_words = fitted_words
         self.alphabet, self.background, self.runs, self.rules = alphabet, background, runs, rules
         self.observed_start = observed_start and background.order > 0
         self.max_states, self.given, self.fitted_counts = max_states, given, fitted_counts

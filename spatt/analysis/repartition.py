@@ -1,0 +1,78 @@
+"""The wait before each occurrence, and its p-value."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from spatt.analysis.inputs import Inputs
+from spatt.analysis.nulls import Observer
+from spatt.analysis.options import thread_count
+from spatt.analysis.refusals import REPARTITION
+from spatt.analysis.rows import Rows
+from spatt.arrays import Bools, Floats, Ints
+from spatt.counting.matches import Ends
+from spatt.errors import LimitError, SpattWarning
+from spatt.patterns.pattern import Pattern
+from spatt.pmc.waits import Waits
+from spatt.report.corrections import FLOOR
+from spatt.sequences.blocks import GAP, Block
+from spatt.sequences.spool import Spool
+
+
+class Repartition:
+    """Fits the model in a first pass. `of` then takes the stream of `blocks` in order, in pieces of any size."""
+
+    def __init__(self, inputs: Inputs, patterns: Sequence[Pattern], options: Any) -> None:
+        self._patterns, self._long = patterns, options.get("tail") == "under"
+        observer = Observer(REPARTITION, inputs, [Rows([each.label for each in patterns], patterns)], options)
+        given = observer.fitter.given
+        self.rules, self.history = observer.rules, max(observer.history + 1, given.order if given else 0)
+        self.blocks = Spool(inputs.blocks(self.history, names=True))
+        observation = observer.observe(self.blocks, thread_count(options), True)
+        orders = np.broadcast_to(observation.orders[0], len(patterns)).tolist()
+        self._nulls = [observation.nulls[order] for order in orders]
+        self._laws: dict[int, Waits | None] = {}
+        # Positions count the stream's codes.
+        self._read, self._last_gap = 0, -1
+        self._last_ends, self._last_origins = np.full((2, len(patterns)), -1)
+
+    def of(self, block: Block, found: list[Ends]) -> tuple[Floats, Floats]:
+        """The waits and p-values of those ends, one pattern after another."""
+        shift = self._read - block.lead
+        gaps = np.append(self._last_gap, np.flatnonzero(block.codes[block.lead :] >= GAP) + self._read)
+        self._read, self._last_gap = shift + len(block.codes), gaps[-1]
+        parts = [np.zeros((2, 0))]
+        for ends in found:
+            positions = ends.indices + shift
+            previous = np.append(self._last_ends[ends.pattern], positions[:-1])
+            self._last_ends[ends.pattern] = positions[-1]
+            last_gaps = gaps[np.searchsorted(gaps, positions) - 1]
+            waits, is_first = positions - np.maximum(previous, last_gaps), previous <= last_gaps
+            part = np.stack([waits, np.maximum(self._pvalues(block, ends, waits, is_first), FLOOR)])
+            if self.rules.circular:  # the previous occurrence, if any, is still to be read
+                part[:, is_first & (waits == ends.offsets + 1)] = np.nan
+            parts.append(part)
+        all_waits, pvalues = np.concatenate(parts, axis=1)
+        return all_waits, pvalues
+
+    def _pvalues(self, block: Block, ends: Ends, waits: Ints, is_first: Bools) -> Floats:
+        number, null = ends.pattern, self._nulls[ends.pattern]
+        try:
+            if number not in self._laws:
+                assert null.only_chain is not None
+                self._laws[number] = Waits(
+                    self._patterns[number], null.only_chain, self.rules, self._long, null.max_states
+                )
+            if law := self._laws[number]:
+                origins = np.append(self._last_origins[number], law.ends(block.codes, ends.indices, ends.offsets))
+                self._last_origins[number] = origins[-1]
+                return law.tails(np.where(is_first, law.starts(ends.offsets + 1 - waits), origins[:-1]), waits)
+        except LimitError as error:
+            why = f"pattern {self._patterns[number].label!r}: {error}"
+            if len(self._patterns) == 1:
+                raise LimitError(why) from None
+            self._laws[number] = None
+            warnings.warn(f"{why}; its p-values are NA", SpattWarning, stacklevel=2)
+        return np.full(len(waits), np.nan)

@@ -1,0 +1,81 @@
+"""The Gaussian approximation under the shuffle model, which keeps the counts of (m+1)-letter words."""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from spatt.arrays import Floats, Ints
+from spatt.errors import LimitError, UsageError
+from spatt.methods.gaussian import from_moments
+from spatt.methods.judgement import Judgement, Method, Tail
+from spatt.patterns.families import WordFamilies
+from spatt.patterns.pattern import Pattern
+from spatt.pmc.coverage import Flow, has_coverage
+from spatt.pmc.estimation import PatternFlow, shuffled_words
+from spatt.pmc.null import CountLaws, Null
+
+
+class _Shuffle:
+    def __init__(self, null: Null) -> None:
+        counts, order = null.fitted_counts, null.background.order
+        assert counts is not None
+        words = counts.of_length(order + 1)[0].astype(float)
+        # The empty word is before each letter, and at each segment's end.
+        visits = counts.of_length(order)[0] if order else words.sum(keepdims=True) + _open_segments(null)
+        self.flow = Flow(visits.astype(float), words)
+        self._scales: dict[int, float] = {}
+
+    def scale(self, null: Null, length: int) -> float:
+        """The formulas let a segment end anywhere. This gives the words of a length the places that they really have.
+
+        On one long sequence it is 1, to about (length / letters)².
+        """
+        if length not in self._scales:
+            flow, visits = self.flow, self.flow.visits
+            for _ in range(flow.order, length):
+                visits = (visits[:, None] * flow.table).reshape(flow.letters, -1).sum(axis=0)
+            self._scales[length] = null.trials(length) / visits.sum() if visits.any() else 0.0
+        return self._scales[length]
+
+
+_shuffles: WeakKeyDictionary[Null, _Shuffle] = WeakKeyDictionary()
+
+
+def _open_segments(null: Null) -> int:
+    return null.trials(1) - null.trials(2)
+
+
+def _judge(laws: CountLaws, observed: Ints, tail: Tail) -> Judgement:
+    null, subject = laws.null, laws.subject
+    shuffle = _shuffles.get(null) or _shuffles.setdefault(null, _Shuffle(null))
+    longest = subject.span if isinstance(subject, WordFamilies) else subject.longest
+    if longest <= shuffle.flow.order + 1:
+        return from_moments(observed, observed.astype(float), np.zeros(len(observed)), tail)
+    means: Floats
+    if isinstance(subject, WordFamilies) and has_coverage(shuffle.flow, subject):
+        means, variances = shuffled_words(shuffle.flow, subject)
+        scales = np.full(len(means), shuffle.scale(null, longest))
+    else:
+        patterns = map(subject.pattern, range(len(observed))) if isinstance(subject, WordFamilies) else [subject]
+        means, variances, scales = np.transpose([_by_automaton(laws, shuffle, pattern) for pattern in patterns])
+    # A count that every shuffle shares needs no scaling.
+    varies = variances > 1e-12 * means
+    return from_moments(observed, np.where(varies, means * scales, means), variances * scales * varies, tail)
+
+
+def _by_automaton(laws: CountLaws, shuffle: _Shuffle, pattern: Pattern) -> tuple[float, float, float]:
+    order = shuffle.flow.order
+    if pattern.shortest < order:
+        raise UsageError(f"--variance conditional: pattern {pattern.label!r} can be shorter than the order; lower -m")
+    try:
+        flow = PatternFlow(shuffle.flow, pattern, laws.null.max_states)
+    except LimitError as error:
+        laws.failures.append(LimitError(f"pattern {pattern.label!r}: {error}"))
+        return np.nan, np.nan, np.nan
+    lengths = range(pattern.shortest, pattern.longest + 1)
+    means = flow.means[pattern.shortest - order :]
+    scale = np.average([shuffle.scale(laws.null, length) for length in lengths], weights=means) if means.any() else 1
+    return means.sum(), flow.shuffled_variance(), float(scale)
+
+
+CONDITIONAL = Method("--variance conditional", _judge, ("sd", "z"))

@@ -1,0 +1,72 @@
+"""The Gaussian approximation given the counts of the words less their last letter (Prum, Rodolphe and de Turckheim)."""
+
+import numpy as np
+
+from spatt.arrays import Bools, Ints
+from spatt.methods.gaussian import from_moments
+from spatt.methods.judgement import Judgement, Method, Tail
+from spatt.patterns.families import WordFamilies
+from spatt.patterns.pattern import Pattern
+from spatt.pmc.null import CountLaws
+
+
+def _judge(laws: CountLaws, observed: Ints, tail: Tail) -> Judgement:
+    """Within a context seen N times, the next letters are dealt at random among the prefixes that end with it.
+
+    A word whose prefix is seen n times, and whose last letter has the share p, has the mean n p and the variance
+    n p (1 − p) (1 − n / N). Two words of one context have the covariance of that deal. A prefix or a context counts
+    only where a letter follows it.
+    """
+    counts, order, length = laws.null.fitted_counts, laws.null.background.order, laws.shortest
+    assert counts is not None
+    if length <= order + 1:
+        return from_moments(observed, observed.astype(float), np.zeros(len(observed)), tail)
+    whole, fitted = (counts.of_length(each).reshape(-1, counts.letters) for each in (length, order + 1))
+    rows, prefixes, lasts = _prefixes(laws.subject, counts.letters)
+    seen, contexts = whole[prefixes].sum(axis=1), prefixes % len(fitted)
+    totals = np.maximum(1, fitted[contexts].sum(axis=1))
+    shares = fitted[contexts] / totals[:, None]
+    chances = (shares * lasts).sum(axis=1)
+    means = np.bincount(rows, seen * chances, len(observed)).astype(float)
+    variances = np.bincount(rows, seen * chances * (1 - chances), len(observed)).astype(float)
+    _, firsts, deals = np.unique(rows * len(fitted) + contexts, return_index=True, return_inverse=True)
+    for letter, share in enumerate(shares[firsts].T):
+        excess = np.bincount(deals, seen * (lasts[:, letter] - chances))
+        variances -= np.bincount(rows[firsts], share * excess**2 / totals[firsts], len(observed))
+    return from_moments(observed, means, variances, tail)
+
+
+def _prefixes(subject: WordFamilies | Pattern, letters: int) -> tuple[Ints, Ints, Bools]:
+    """Each distinct prefix of each row: the row, the prefix, and which last letters complete it."""
+    if isinstance(subject, Pattern):
+        lasts = _matching_words(subject, letters).reshape(-1, letters)
+        prefixes = np.flatnonzero(lasts.any(axis=1))
+        return np.zeros_like(prefixes), prefixes, lasts[prefixes]
+    rows, prefixes = np.arange(len(subject.words)), subject.words // letters
+    lasts = np.eye(letters, dtype=bool)[subject.words % letters]
+    if subject.partners is None:
+        return rows, prefixes, lasts
+    others = np.eye(letters, dtype=bool)[subject.partners % letters]
+    apart = subject.partners // letters != prefixes
+    return (
+        np.concatenate([rows, rows[apart]]),
+        np.concatenate([prefixes, subject.partners[apart] // letters]),
+        np.concatenate([lasts | others & ~apart[:, None], others[apart]]),
+    )
+
+
+def _matching_words(pattern: Pattern, letters: int) -> Bools:
+    """Which of all the words of its one length a pattern matches."""
+    matching = np.zeros(letters**pattern.longest, bool)
+    for branch in pattern.branches:
+        words, mismatches = np.zeros((2, 1), np.int64)
+        for position in branch.positions:
+            misses = [not position.letters >> letter & 1 for letter in range(letters)]
+            words, mismatches = words[:, None] * letters + np.arange(letters), mismatches[:, None] + misses
+            kept = mismatches <= pattern.mismatches
+            words, mismatches = words[kept], mismatches[kept]
+        matching[words] = True
+    return matching
+
+
+MARTINGALE = Method("--variance martingale", _judge, ("sd", "z"))
