@@ -2,12 +2,9 @@
 
 from spatt.analysis.automaton import automaton, automaton_dot
 from spatt.analysis.distribution import distribution
-<<<<<<< HEAD
+from spatt.analysis.locate import locate, located
 from spatt.analysis.model import model
 from spatt.analysis.simulate import simulate
-=======
-from spatt.analysis.locate import locate, located
->>>>>>> 9cb8254 (Add locate, automaton, the conditional and martingale variances, and --sensitivity)
 from spatt.analysis.statistics import count, cpspatt, exact, gaussian, ldspatt, sspatt, tables
 from spatt.errors import DataError, LimitError, SpattError, SpattWarning, UsageError
 from spatt.report.plots import plot
@@ -30,12 +27,9 @@ __all__ = [
     "exact",
     "gaussian",
     "ldspatt",
-<<<<<<< HEAD
-    "model",
-=======
     "locate",
     "located",
->>>>>>> 9cb8254 (Add locate, automaton, the conditional and martingale variances, and --sensitivity)
+    "model",
     "plot",
     "simulate",
     "sspatt",
