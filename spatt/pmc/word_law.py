@@ -342,6 +342,7 @@ class WordLaw(Law):
         x: cython.doublecomplex = 0
         terms: cython.int
         pair: cython.int
+        close_steps: cython.int = 0
         for _ in range(12):
             span: cython.double = size(x) * (self.reach + 4)
             if not (span < 4 and size(x) * self.length < 0.15):
@@ -371,9 +372,10 @@ class WordLaw(Law):
                 bend = x * (slopes[0] * rest[3] + rest[0] * slopes[3] - slopes[1] * rest[2] - rest[1] * slopes[2])
                 bend -= y * ((slopes[3] - slopes[1]) * self.chances[0] + (slopes[0] - slopes[2]) * self.chances[1])
             change: cython.doublecomplex = divide(numerator - x * determinant, determinant + bend)
-            converged: cython.bint = size(change) <= 1e-8 * size(x) or y == 0
+            # The amplitude below is that of the x before this change, which matters only under renewal.
+            close_steps += size(change) <= 1e-8 * size(x)
             x += change
-            if converged:
+            if close_steps > self.renewal:
                 self.log_growth, self.log_amplitude = clog1p(x), -clog1p(divide(bend, determinant))
                 return True
         return False

@@ -1,0 +1,197 @@
+"""Every pair of options of `exact` either agrees with enumeration or is one of the refusals listed here.
+
+SPATT_MIXTURES=500 also tries so many random mixtures of more options.
+"""
+
+import itertools
+import os
+import random as random_module
+import warnings
+
+import enumeration
+import numpy as np
+import pytest
+from plain_matching import other_strand, random_pattern
+
+from spatt.analysis.statistics import scan
+from spatt.counting.rules import Rules
+from spatt.errors import SpattWarning, UsageError
+from spatt.models.background import DriftingChain
+
+FILES = {"1.fa": {"p": "aabac", "q": "abnbaa", "r": "b"}, "2.fa": {"s": "cbbca", "t": "nacab"}}
+PIECES = "p\t0\t2\tx\np\t3\t5\ty\nq\t4\t6\tx\ns\t1\t4\ty\n"
+BACKGROUND = ">x\naabacbbcaccabaaabbcbcacbaaccbbbabcaacbccca\n>y\nccbcaccccbbcacc\n"
+MODEL = "0.5 0.3 0.2\n0.1 0.2 0.7\n0.3 0.45 0.25\n"
+
+# Two options that set the same keyword are alternatives, not a pair.
+OPTIONS = {
+    "word": {"patterns": "aba"},
+    "gap": {"patterns": "a.(0-1)[ab]"},
+    "opens": {"patterns": "<a.(0-1)b|cc"},
+    "closes": {"patterns": "a[c>]"},
+    "words": {"patterns": None, "length": 3},
+    "dyads": {"patterns": None, "dyads": 1, "gaps": 1},
+    "mismatches": {"mismatches": 1},
+    "both": {"both_strands": True},
+    "renewal": {"renewal": True},
+    "presence": {"presence": True},
+    "circular": {"circular": True},
+    "mask": {"mask_lower": True},
+    "phases": {"phases": 3},
+    "phase": {"phases": 2, "phase": 2},
+    "uniform": {"order": -1},
+    "order 0": {"order": 0},
+    "order 2": {"order": 2},
+    "auto": {"order": "auto"},
+    "max": {"order": "max"},
+    "background": {"background": "background.fa"},
+    "model": {"model_file": "given.markov"},
+    "pseudocount": {"pseudocount": 0.5},
+    "symmetric": {"symmetric": True},
+    "observed": {"start": "observed"},
+    "vlmc": {"kind": "vlmc"},
+    "mtd": {"kind": "mtd"},
+    "fit file": {"fit": "file"},
+    "fit record": {"fit": "record"},
+    "pieces": {"pieces": "pieces.bed"},
+    "drift": {"drift": 1},
+    "given": {"given": "ab"},
+    "nobs": {"nobs": 2},
+    "over": {"tail": "over"},
+    "under": {"tail": "under"},
+    "by file": {"by": "file"},
+    "by record": {"by": "record"},
+    "window": {"window": 4, "step": 3},
+}
+FITTING = ["background", "pseudocount", "symmetric", "vlmc", "mtd", "fit file", "fit record", "pieces", "drift"]
+REFUSED = {
+    *itertools.combinations(["circular", "pieces", "drift", "given"], 2),
+    *itertools.product(["uniform", "model"], FITTING),
+    *itertools.product(["uniform", "order 0", "order 2", "auto", "max", "phases", "phase"], ["model"]),
+    *itertools.product(["gap", "opens", "closes", "dyads"], ["max"]),
+    *itertools.product(["background"], ["fit file", "fit record", "pieces"]),
+    ("mtd", "drift"),
+    ("by file", "window"),
+    ("by record", "window"),
+}
+ROWS = {
+    "aba": [(["a", "b", "a"], False, False)],
+    "ab": [(["a", "b"], False, False)],
+    "a.(0-1)[ab]": [(["a", "ab"], False, False), (["a", "abc", "ab"], False, False)],
+    "<a.(0-1)b|cc": [(["a", "b"], True, False), (["a", "abc", "b"], True, False), (["c", "c"], False, False)],
+    "a[c>]": [(["a", "c"], False, False), (["a"], False, True)],
+}
+
+
+def pairs():
+    return [(a, b) for a, b in itertools.combinations(OPTIONS, 2) if not OPTIONS[a].keys() & OPTIONS[b].keys()]
+
+
+@pytest.fixture(autouse=True)
+def inputs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, records in FILES.items():
+        # One letter is soft-masked.
+        text = "".join(f">{record}\n{letters.upper()}\n" for record, letters in records.items())
+        (tmp_path / name).write_text(text.replace("CBBCA", "CBBcA"))
+    (tmp_path / "background.fa").write_text(BACKGROUND.upper())
+    (tmp_path / "pieces.bed").write_text(PIECES)
+    (tmp_path / "given.markov").write_text(MODEL)
+    warnings.simplefilter("ignore", SpattWarning)
+
+
+def units(options):
+    """Each unit's parts: file, record, start and end."""
+    parts = [(file, record, 0, len(letters)) for file, records in FILES.items() for record, letters in records.items()]
+    if "window" in options:
+        size, step = options["window"], options["step"]
+        if options.get("circular"):
+            return [[(f, r, at, at + size) if end > size else (f, r, 0, end)] for f, r, _, end in parts for at in range(0, end if end > size else 1, step)]
+        return [[(f, r, at, min(end, at + size))] for f, r, _, end in parts for at in range(0, max(1, end - size + step), step)]
+    key = {"file": lambda part: part[0], "record": lambda part: part[1], None: lambda part: 0}[options.get("by")]
+    return [list(group) for _, group in itertools.groupby(parts, key)]
+
+
+def tables_in(model, options, unit, part):
+    """The fitted tables at each position of a part of a unit, chosen here from the chains' labels."""
+    file, record, start, end = part
+    group = {"file": str(sorted({each[0] for each in unit}).index(file) + 1), "record": record, None: ""}[options.get("fit")]
+    pieces = [line.split() for line in PIECES.splitlines()] if "pieces" in options else []
+
+    def at(position):
+        label = next((name for own, low, high, name in pieces if own == record and int(low) <= position < int(high)), "")
+        chain = model.chains[list(model.labels).index((group, label))]
+        if isinstance(chain, DriftingChain):
+            return np.polynomial.chebyshev.chebval((2 * (position - start) + 1) / (end - start) - 1, chain.coefficients)
+        return chain.transitions
+
+    return at
+
+
+def enumerated(options, unit, rows, model, order):
+    """The observed count, the mean, and the two tails."""
+    patterns = [(rows, options.get("mismatches", 0)), *([(ROWS[options["given"]], 0)] if "given" in options else [])]
+    if options.get("both_strands"):
+        patterns = [(rows + other_strand(rows), mismatches) for rows, mismatches in patterns]
+    phases, phase = options.get("phases", 1), options.get("phase")
+    rules = Rules(*(options.get(name, False) for name in ("renewal", "presence", "circular")), phases, phase and phase - 1)
+    opens = any(row[1] for rows, _ in patterns for row in rows)
+    laws, observed = [], np.zeros(len(patterns), int)
+    for part in unit:
+        file, record, start, end = part
+        whole = FILES[file][record].replace("cbbca", "cbbna" if "mask_lower" in options else "cbbca")
+        template, closes = (whole * 3)[start:end], end == len(whole)
+        own_rules = rules._replace(circular=rules.circular and end - start == len(whole))
+        tables = tables_in(model, options, unit, part) if order >= 0 else lambda _: np.full((phases, 1, 3), 1 / 3)
+        known = max(order, 0) * (options.get("start") == "observed")
+        laws.append(enumeration.record_law(template, tables, patterns, own_rules, known, opens, start, closes))
+        observed += enumeration.counts_in(["n" * start + template + "n" * (not closes)], patterns, own_rules)
+    law = {counts[0]: chance for counts, chance in enumeration.of_sum(laws).items() if counts[1:] == tuple(observed[1:])}
+    counts, chances = np.array(list(law)), np.array(list(law.values())) / sum(law.values())
+    count = options.get("nobs", observed[0])
+    return count, counts @ chances, chances[counts <= count].sum(), chances[counts >= count].sum()
+
+
+def check(chosen, rows_of=ROWS):
+    options = {"patterns": "aba", "alphabet": "abc:bac", "threads": 1}
+    for name in chosen:
+        options |= OPTIONS.get(name) or {"patterns": name}
+    options = {name: value for name, value in options.items() if value is not None}
+    job = scan("exact", list(FILES), dict(options))
+    seen, observe = [], job.observer.observe
+    job.observer.observe = lambda *arguments: seen.append(observe(*arguments)) or seen[-1]
+    tables, present = [], job.present
+    job.present = lambda scores: tables.append(present(scores)) or tables[-1]
+    printed = {(part.get("record", [""])[row], part.get("start", [0])[row]) for part in job.tables() for row in range(part.rows)}
+    usable = [unit for unit in units(options) if "window" not in options and options.get("by") != "record" or (unit[0][1], unit[0][2]) in printed]
+    assert len(usable) >= 0.6 * len(units(options))
+    for unit, observation, table in zip(usable, seen, tables, strict=True):
+        for row in {0, table.rows // 2}:
+            label, order = table["pattern"][row], int(table["order"][row])
+            word = label.partition("|")[0].replace(".(1)", ".")
+            rows = rows_of.get(label) or [([letter.replace(".", "abc") for letter in word], False, False)]
+            count, mean, lower, upper = enumerated(options, unit, rows, observation.models.model(max(order, 0)), order)
+            over = {"over": True, "under": False, None: count >= mean - 1e-9}[options.get("tail")]
+            found = table["observed"][row], table["expected"][row], 10 ** -abs(table["score"][row])
+            assert found == pytest.approx((count, mean, upper if over else lower), rel=1e-6, abs=1e-14), (unit, label)
+
+
+@pytest.mark.parametrize("pair", pairs(), ids=" + ".join)
+def test_a_pair_of_options(pair):
+    if pair in REFUSED or pair[::-1] in REFUSED:
+        with pytest.raises(UsageError):
+            check(pair)
+    else:
+        check(pair)
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SPATT_MIXTURES", "20"))))
+def test_a_mixture_of_options_on_a_random_pattern(seed):
+    random = random_module.Random(seed)
+    text, rows = random_pattern(random)
+    chosen = []
+    for name in random.sample([name for name in OPTIONS if "patterns" not in OPTIONS[name] and name != "max"], 7):
+        if all(((name, other) in pairs() or (other, name) in pairs()) and not {(name, other), (other, name)} & REFUSED for other in chosen):
+            chosen.append(name)
+    print(text, chosen)
+    check([*chosen, text], ROWS | {text: rows})

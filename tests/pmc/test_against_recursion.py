@@ -1,0 +1,130 @@
+"""Both forms of the core against the plain recursion, at every depth of both tails.
+
+SPATT_SEEDS=0-2000 runs more cases than the usual few.
+"""
+
+import os
+
+import numpy as np
+import plain_recursion
+import pytest
+from nulls import null_of, random_table
+
+from spatt.methods.inversion import log_tails
+from spatt.patterns.families import all_words
+from spatt.patterns.parsing import parse_pattern
+from spatt.pmc.pattern_laws import PatternLaws
+from spatt.pmc.word_laws import word_batches
+
+SEEDS = range(*map(int, os.environ.get("SPATT_SEEDS", "0-24").split("-")))
+ALPHABETS = ["ab:ba", "abc:bac", "acgt:tgca"]
+UNIFORM = np.full((1, 4), 0.25)
+
+
+def random_lengths(random):
+    match random.integers(4):
+        case 0:
+            return [int(random.integers(1, 30))]
+        case 1:
+            return [int(random.integers(100, 500))]
+        case 2:
+            return random.integers(1, 25, random.integers(2, 30)).tolist()
+        case _:
+            return [*random.integers(1, 40, 4).tolist(), int(random.integers(60, 300))]
+
+
+def random_pattern(random, letters):
+    def word(longest):
+        unit = "".join(random.choice(list(letters), random.integers(1, 5)))
+        return (unit * 20)[: random.integers(1, longest)] if random.random() < 0.5 else unit + random.choice(list(letters))
+
+    return random.choice(
+        [
+            word(20),
+            f"{word(12)}|{word(12)}",
+            f"{word(6)}.(0-2){word(6)}",
+            f"{word(12)}.(0-3)",
+            f"{word(6)}[{letters[:2]}]{word(6)}",
+        ]
+    )
+
+
+def chosen_counts(random, law):
+    """The edges, the centre and some of the rest."""
+    last, centre = len(law), round(plain_recursion.moments(law)[0])
+    counts = [0, 1, 2, 3, centre, centre + 1, last - 2, last - 1, last, *random.integers(0, last, 5)]
+    return np.unique(np.clip(counts, 0, last))
+
+
+def assert_same_tails(tails, law, counts):
+    for upper, expected in zip([False, True], plain_recursion.log_tails(law), strict=True):
+        found = tails(counts, np.full(len(counts), upper))
+        # A score is log10, so this is a tenth of the 2e-6 that we promise.
+        np.testing.assert_allclose(found, expected[counts], rtol=0, atol=4e-7, err_msg=f"upper={upper}, counts={counts}")
+
+
+def check_pattern(alphabet, table, lengths, text, counts=None, renewal=False):
+    null = null_of(alphabet, table, lengths, renewal)
+    pattern = parse_pattern(text, null.alphabet)
+    law = plain_recursion.of_sum(plain_recursion.segment_laws(plain_recursion.words_of(pattern), table, lengths, renewal))
+    laws = PatternLaws(null, pattern)
+    mean, variance = plain_recursion.moments(law)
+    assert laws.means()[0] == pytest.approx(mean, rel=1e-9, abs=0)
+    assert laws.variances()[0] == pytest.approx(variance, rel=1e-8, abs=1e-11 * mean)
+    counts = chosen_counts(np.random.default_rng(0), law) if counts is None else np.array(counts)
+    assert_same_tails(lambda counts, upper: laws.tails(log_tails, counts, upper, exactly=True), law, counts)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_random_pattern(seed):
+    random = np.random.default_rng(seed)
+    alphabet = str(random.choice(ALPHABETS))
+    letters = alphabet.partition(":")[0]
+    table = random_table(random, len(letters), random.integers(3))
+    text = str(random_pattern(random, letters))
+    check_pattern(alphabet, table, random_lengths(random), text, renewal=random.random() < 0.2)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_random_word_in_the_all_words_form(seed):
+    random = np.random.default_rng([seed, 1])
+    alphabet = str(random.choice(ALPHABETS[1:]))
+    size = len(alphabet) // 2
+    table, lengths, renewal = random_table(random, size, random.integers(3)), random_lengths(random), random.random() < 0.2
+    null = null_of(alphabet, table, lengths, renewal)
+    families = all_words(null.alphabet, int(random.integers(4, 9)), random.random() < 0.5)
+    # The first rows start with a run of one letter, and so overlap themselves.
+    row = int(random.choice([0, 1, random.integers(len(families.words))]))
+    words = plain_recursion.words_of(families.pattern(row))
+    law = plain_recursion.of_sum(plain_recursion.segment_laws(words, table, lengths, renewal))
+    counts = chosen_counts(random, law)
+    (laws,) = word_batches(null, families.take(np.full(len(counts), row)), counts, 1)
+    mean, variance = plain_recursion.moments(law)
+    assert laws.means()[0] == pytest.approx(mean, rel=1e-9, abs=0)
+    assert laws.variances()[0] == pytest.approx(variance, rel=1e-8, abs=0)
+    assert_same_tails(lambda counts, upper: laws.tails(log_tails, counts, upper, exactly=True), law, counts)
+
+
+@pytest.mark.parametrize(
+    ("text", "lengths", "counts"),
+    [
+        ("c(30)", [400], [1, 2, 3, 150, 370, 371]),  # one giant clump
+        ("a(20)", [30] * 12, [1, 11, 12, 13, 23]),  # nearly all the mass is at multiples of 11
+        ("acgtacgattgcatgcaa.(0-3)", [300], [2, 4, 5, 9]),
+        ("ac.(0-1)", [900], [60, 61, 111, 170, 171]),  # counts come in pairs
+        (".", [50], [49, 50, 51]),
+        ("[acg]", [700], [0, 1, 300, 699, 700]),
+    ],
+)
+def test_laws_that_are_far_from_smooth(text, lengths, counts):
+    check_pattern("acgt:tgca", UNIFORM, lengths, text, counts)
+
+
+def test_the_largest_count_may_need_a_far_less_likely_letter():
+    table = np.array([[0.9, 0.1], [0.999, 0.001]])
+    check_pattern("ab", table, [250], "aaaa|bbb", [246, 247, 248, 249])
+
+
+@pytest.mark.parametrize("text", ["ab", "aba", "aa", "bab|ba"])
+def test_a_periodic_chain(text):
+    check_pattern("ab", np.array([[0.0, 1], [1, 0]]), [7, 200, 301], text)
