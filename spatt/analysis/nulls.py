@@ -15,7 +15,7 @@ from spatt.analysis.tally import Consumer, Tally, counting_rules
 from spatt.arrays import Ints
 from spatt.counting.runs import RunCollector, Runs, single_run
 from spatt.counting.words import WordCounts
-from spatt.errors import DataError, NothingUsable, SpattWarning, UsageError
+from spatt.errors import NothingUsable, SpattWarning, UsageError
 from spatt.models.background import Layout
 from spatt.models.fitting import Fitter, Models, uniform
 from spatt.models.gc import Mixture
@@ -75,8 +75,6 @@ class Observer:
             from spatt.sequences.spool import Spool
 
             blocks = Spool(blocks)
-            if not any((block.codes[block.lead :] < self.alphabet.size).any() for block in blocks):
-                raise NothingUsable(f"the sequences have no letter of {self.alphabet.name}")
             models = fitter.from_blocks(blocks, is_whole_input=is_whole_input)
         collector = RunCollector(
             self.alphabet.size, self._kept_letters, self.rules, (models.layout if models else Layout()).places
@@ -89,10 +87,7 @@ class Observer:
         runs = collector.runs()
         if not runs.kinds:
             raise NothingUsable(f"the sequences have no letter of {self.alphabet.name}")
-        try:
-            models = models or fitter.from_counts(words)
-        except DataError as error:
-            raise NothingUsable(str(error)) from None
+        models = models or fitter.from_counts(words)
         observation = self._observation(observed, runs, models, words)
         if mixture is not None:
             mixture.warn(min(each.longest for each in self._rows), max(0, *observation.nulls))

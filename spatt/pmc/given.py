@@ -122,7 +122,8 @@ class GivenLaw(Law):
         turns[turns > circle.points // 2] -= circle.points
         step = 2j * np.pi / circle.points
         logs = self._joint(theta, circle.tilt + step * turns)
-        terms = np.exp(logs - circle.log_peak - step * (self._count * turns % circle.points))
+        with np.errstate(all="ignore"):
+            terms = np.exp(logs - circle.log_peak - step * (self._count * turns % circle.points))
         return complex(terms.sum() if theta.imag else 2 * terms.real.sum() - terms[0].real) / circle.points
 
     def _choose_circle(self, tilt: float) -> _Circle | None:

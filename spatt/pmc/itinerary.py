@@ -63,7 +63,7 @@ class Itinerary:
             (chain.coefficients if isinstance(chain, DriftingChain) else chain.transitions).reshape(shape)
             for chain in background.chains
         ]
-        self.tables: Floats = np.concatenate(tables) if len(tables) > 1 else np.ascontiguousarray(tables[0])
+        self.tables: Floats = np.ascontiguousarray(np.concatenate(tables) if len(tables) > 1 else tables[0])
         self.table_bounds: Ints = np.cumsum([0, *map(len, tables)])
         self.possible: Codes = np.asarray(self.tables.any(axis=0), np.uint8)
         self.periods: Ints = np.array(

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from spatt.arrays import Bools, Floats, Ints, sums_by
-from spatt.errors import DataError, LimitError
+from spatt.errors import LimitError, NothingUsable
 from spatt.patterns.families import WordFamilies
 from spatt.patterns.nfa import Nfa
 from spatt.patterns.pattern import Pattern
@@ -160,7 +160,9 @@ class PatternLaws:
         if given is None:
             return law[:, 0]
         if law[:, given[1]].max() == -np.inf:
-            raise DataError(f"the model cannot give {given[0].label!r} its count of {given[1]}; add a --pseudocount")
+            raise NothingUsable(
+                f"the model cannot give {given[0].label!r} its count of {given[1]}; add a --pseudocount"
+            )
         return arithmetic.normalised(law[:, given[1]])
 
     def _clumps(self) -> Clumps:

@@ -10,8 +10,9 @@ from functools import reduce
 import numpy as np
 
 from spatt.arrays import Floats
-from spatt.errors import DataError, LimitError
+from spatt.errors import LimitError, NothingUsable
 from spatt.models.background import Stretch
+from spatt.models.markov import MarkovChain
 from spatt.pmc.chain import PatternChain
 from spatt.pmc.itinerary import ORIGIN, Itinerary, Walk
 
@@ -147,12 +148,15 @@ class Recursion:
         self._spend(0, self.targets.size * len(origins) * self.bins)
         values = self.arithmetic.certain(self.chain.size, len(origins))
         values[lanes[:, None] != np.arange(len(origins))] = -np.inf
+        model = self.itinerary.background.chains[walks[0].legs[0].chain]
+        assert isinstance(model, MarkovChain)
+        values[model.stationary.ravel()[self.chain.contexts] == 0] = -np.inf  # as on a line, the model never gets there
         reached = self._follow(self._marked(values, 2), walks[-1].legs[0], [walk.stops[0].steps for walk in walks])
         for walk, values in zip(walks, reached, strict=True):
             law = self.arithmetic.total(values[origins, np.arange(len(origins))], 0)
             if law.max() == -np.inf:
                 length = walk.stops[0].steps
-                raise DataError(f"the model cannot draw a circle of {length} letters; add a --pseudocount")
+                raise NothingUsable(f"the model cannot draw a circle of {length} letters; add a --pseudocount")
             yield walk.stops[0].kind, self.arithmetic.normalised(law)
 
     def _marked(self, values: Floats, shift: int) -> Floats:

@@ -14,7 +14,9 @@ def cyclic_stationary(tables):
     phases, contexts, letters = tables.shape
     steps = np.zeros((phases, contexts, phases, contexts))
     for phase, context, letter in np.ndindex(tables.shape):
-        steps[phase, context, (phase + 1) % phases, (context * letters + letter) % contexts] += tables[phase, context, letter]
+        steps[phase, context, (phase + 1) % phases, (context * letters + letter) % contexts] += tables[
+            phase, context, letter
+        ]
     matrix = (steps.reshape(phases * contexts, -1) + np.eye(phases * contexts)) / 2
     for _ in range(50):
         matrix = matrix @ matrix
@@ -31,7 +33,8 @@ def stretch_chances(template, places, tables_at, known, closed):
     fillings = np.array(list(itertools.product(range(size), repeat=len(places))))
     prefix = [LETTERS.index(template[place]) for place in places[:known]]
     if closed:
-        starts = [(sum(fillings[:, -back % len(places)] * size ** (back - 1) for back in range(1, order + 1)), 1.0)]
+        last = sum(fillings[:, -back % len(places)] * size ** (back - 1) for back in range(1, order + 1))
+        starts = [(last, cyclic_stationary(tables_at(0))[len(places) % phases, last] > 0)]
     else:
         weights = cyclic_stationary(tables_at(places[0]))[(places[0] + len(prefix)) % phases]
         code = sum(letter * size**back for back, letter in enumerate(reversed(prefix)))
@@ -44,7 +47,9 @@ def stretch_chances(template, places, tables_at, known, closed):
             chance = chance * tables[index][context, fillings[:, index]]
             context = (context * size + fillings[:, index]) % contexts
         chances += chance
-    return [(filling, chance) for filling, chance in zip(fillings.tolist(), chances / chances.sum(), strict=True) if chance]
+    return [
+        (filling, chance) for filling, chance in zip(fillings.tolist(), chances / chances.sum(), strict=True) if chance
+    ]
 
 
 def record_law(template, tables_at, patterns, rules, known_letters, opens, offset=0, closes=True):
@@ -53,7 +58,11 @@ def record_law(template, tables_at, patterns, rules, known_letters, opens, offse
     A pattern is (rows, mismatches). Segments start with `known_letters` as observed, and records with one if `opens`.
     """
     template = "n" * offset + template + "n" * (not closes)
-    runs = [list(run) for is_gap, run in itertools.groupby(range(len(template)), lambda at: template[at] == "n") if not is_gap]
+    runs = [
+        list(run)
+        for is_gap, run in itertools.groupby(range(len(template)), lambda at: template[at] == "n")
+        if not is_gap
+    ]
     closed = rules.circular and "n" not in template
     if rules.circular and len(runs) > 1 and "n" not in template[0] + template[-1]:
         runs = [*runs[1:-1], runs[-1] + runs[0]]
@@ -61,7 +70,9 @@ def record_law(template, tables_at, patterns, rules, known_letters, opens, offse
     # What is known of a segment that runs over the origin lies before the origin.
     known = [min(count, len(template) - run[0]) for count, run in zip(known, runs, strict=True)]
     law = Counter()
-    for choice in itertools.product(*(stretch_chances(template, run, tables_at, count, closed) for run, count in zip(runs, known, strict=True))):
+    for choice in itertools.product(
+        *(stretch_chances(template, run, tables_at, count, closed) for run, count in zip(runs, known, strict=True))
+    ):
         record = list(template)
         for run, (filling, _) in zip(runs, choice, strict=True):
             for place, letter in zip(run, filling, strict=True):

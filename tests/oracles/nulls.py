@@ -17,7 +17,9 @@ def null_of(alphabet, table, lengths, renewal=False):
     chain, copies = MarkovChain(table[None]), Counter(lengths)
     runs = Runs([Run(0, 0, length, 0, True, True) for length in copies], list(copies.values()), 0, None)
     background = Background(chain.order, 1, [chain], Layout())
-    return Null(parse_alphabet(alphabet), background, runs, Rules(renewal), observed_start=False, max_states=limits.STATES)
+    return Null(
+        parse_alphabet(alphabet), background, runs, Rules(renewal), observed_start=False, max_states=limits.STATES
+    )
 
 
 def random_table(random, letters, order):

@@ -79,7 +79,8 @@ def words_of(pattern):
     words = set()
     for branch in pattern.branches:
         choices = [
-            [(code,) for code in range(64) if letters >> code & 1] + [()] * optional for letters, optional in branch.positions
+            [(code,) for code in range(64) if letters >> code & 1] + [()] * optional
+            for letters, optional in branch.positions
         ]
         words.update(sum(parts, ()) for parts in itertools.product(*choices))
     return words

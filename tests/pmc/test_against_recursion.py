@@ -36,7 +36,9 @@ def random_lengths(random):
 def random_pattern(random, letters):
     def word(longest):
         unit = "".join(random.choice(list(letters), random.integers(1, 5)))
-        return (unit * 20)[: random.integers(1, longest)] if random.random() < 0.5 else unit + random.choice(list(letters))
+        return (
+            (unit * 20)[: random.integers(1, longest)] if random.random() < 0.5 else unit + random.choice(list(letters))
+        )
 
     return random.choice(
         [
@@ -60,13 +62,17 @@ def assert_same_tails(tails, law, counts):
     for upper, expected in zip([False, True], plain_recursion.log_tails(law), strict=True):
         found = tails(counts, np.full(len(counts), upper))
         # A score is log10, so this is a tenth of the 2e-6 that we promise.
-        np.testing.assert_allclose(found, expected[counts], rtol=0, atol=4e-7, err_msg=f"upper={upper}, counts={counts}")
+        np.testing.assert_allclose(
+            found, expected[counts], rtol=0, atol=4e-7, err_msg=f"upper={upper}, counts={counts}"
+        )
 
 
 def check_pattern(alphabet, table, lengths, text, counts=None, renewal=False):
     null = null_of(alphabet, table, lengths, renewal)
     pattern = parse_pattern(text, null.alphabet)
-    law = plain_recursion.of_sum(plain_recursion.segment_laws(plain_recursion.words_of(pattern), table, lengths, renewal))
+    law = plain_recursion.of_sum(
+        plain_recursion.segment_laws(plain_recursion.words_of(pattern), table, lengths, renewal)
+    )
     laws = PatternLaws(null, pattern)
     mean, variance = plain_recursion.moments(law)
     assert laws.means()[0] == pytest.approx(mean, rel=1e-9, abs=0)
@@ -90,7 +96,11 @@ def test_a_random_word_in_the_all_words_form(seed):
     random = np.random.default_rng([seed, 1])
     alphabet = str(random.choice(ALPHABETS[1:]))
     size = len(alphabet) // 2
-    table, lengths, renewal = random_table(random, size, random.integers(3)), random_lengths(random), random.random() < 0.2
+    table, lengths, renewal = (
+        random_table(random, size, random.integers(3)),
+        random_lengths(random),
+        random.random() < 0.2,
+    )
     null = null_of(alphabet, table, lengths, renewal)
     families = all_words(null.alphabet, int(random.integers(4, 9)), random.random() < 0.5)
     # The first rows start with a run of one letter, and so overlap themselves.
