@@ -2,42 +2,80 @@
 
 import os
 import re
+import sys
 from pathlib import Path
 
 from Cython.Build import cythonize
 from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+from setuptools.errors import CCompilerError, CompileError, ExecError
 
 SHARED_RUNTIME = "spatt._cython"
 CHECKED = bool(os.environ.get("SPATT_CHECK_BOUNDS"))
+BUILD = Path("build")
+CPUS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
 
 
-def extension(name: str, sources: list[str]) -> Extension:
+def extension(name: str, source: Path) -> Extension:
     return Extension(
         name,
-        sources,
+        [str(source)],
         define_macros=[("CYTHON_CCOMPLEX", "0")],
         # Without fused multiply-adds every processor rounds alike.
         extra_compile_args=["-O3", "-g0", "-fno-math-errno", "-ffp-contract=off"],
     )
 
 
-kernels = [
-    extension(".".join(path.with_suffix("").parts), [str(path)])
-    for path in sorted(Path("spatt").rglob("*.py"))
-    if re.search(r"^import cython$", path.read_text(encoding="utf-8"), re.MULTILINE)
-]
-setup(
-    ext_modules=cythonize(
-        [*kernels, extension(SHARED_RUNTIME, ["build/spatt/_cython.c"])],
-        build_dir="build",
-        shared_utility_qualified_name=SHARED_RUNTIME,
-        compiler_directives={
-            "language_level": 3,
-            "boundscheck": CHECKED,
-            "wraparound": False,
-            "initializedcheck": False,
-            "cdivision": True,
-        },
-    ),
-    options={"build_ext": {"parallel": os.cpu_count()}},
-)
+def kernels() -> list[Extension]:
+    found = [
+        extension(".".join(path.with_suffix("").parts), path)
+        for path in sorted(Path("spatt").rglob("*.py"))
+        if re.search(r"^import cython$", path.read_text(encoding="utf-8"), re.MULTILINE)
+    ]
+    return [*found, extension(SHARED_RUNTIME, BUILD / "spatt" / "_cython.c")]
+
+
+class BuildKernels(build_ext):
+    def finalize_options(self) -> None:
+        super().finalize_options()
+        self.parallel = self.parallel or CPUS
+        if self.inplace:
+            # An editable install would build in a temporary folder, and the next rebuild would start afresh.
+            self.build_lib = str(BUILD / f"lib.{self.plat_name}-{sys.implementation.cache_tag}")
+
+    def build_extensions(self) -> None:
+        self.require_compiler()
+        translated = cythonize(
+            self.extensions,
+            build_dir=str(BUILD),
+            nthreads=CPUS,
+            shared_utility_qualified_name=SHARED_RUNTIME,
+            compiler_directives={
+                "language_level": 3,
+                "boundscheck": CHECKED,
+                "wraparound": False,
+                "initializedcheck": False,
+                "cdivision": True,
+            },
+        )
+        sources = {each.name: each.sources for each in translated}
+        for each in self.extensions:
+            each.sources = sources[each.name]
+        super().build_extensions()
+
+    def require_compiler(self) -> None:
+        probe = Path(self.build_temp, "probe.c")
+        probe.parent.mkdir(parents=True, exist_ok=True)
+        probe.write_text("#include <Python.h>\n", encoding="utf-8")
+        try:
+            self.compiler.compile([str(probe)], output_dir=self.build_temp)
+        except (CCompilerError, ExecError, OSError) as error:
+            raise CompileError(
+                "spatt needs a C compiler and Python's headers (Debian, Ubuntu: apt install gcc python3-dev; "
+                f"Fedora: dnf install gcc python3-devel; macOS: xcode-select --install): {error}"
+            ) from error
+
+
+# On macOS Cython's worker processes import this file again.
+if __name__ == "__main__":
+    setup(ext_modules=kernels(), cmdclass={"build_ext": BuildKernels})

@@ -6,6 +6,7 @@ import os
 import re
 import stat
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import BinaryIO
@@ -24,6 +25,9 @@ _UNREADABLE = {
     rb"\{\\rtf": "rich text; save it as plain text",
     rb"(?i:\s*<(?:!doctype|html|\?xml))": "a web page or XML, perhaps from a download that failed; fetch it again",
 }
+
+_parts: set[str] = set()  # the files being written
+_opening_a_part = threading.Lock()
 
 
 def label(path: FilePath) -> str:
@@ -103,7 +107,8 @@ def _descriptor(output: FilePath) -> int | None:
 def write_whole(path: FilePath | None) -> Iterator[BinaryIO]:
     """A stream, compressed as the suffix says, whose bytes take the place of `path` once all are written.
 
-    None and `-` are standard output. That, pipes and devices are written as the bytes come. BrokenPipeError passes.
+    None and `-` are standard output. That, pipes and devices are written as the bytes come.
+    BrokenPipeError passes for standard output, whose reader may stop when it likes.
     """
     path = "-" if path is None else os.fspath(path)
     descriptor = _descriptor(path)
@@ -121,9 +126,9 @@ def write_whole(path: FilePath | None) -> Iterator[BinaryIO]:
             with compressing(stream, path) as compressed:
                 yield compressed
             stream.flush()
-    except BrokenPipeError:
-        raise
     except OSError as error:
+        if isinstance(error, BrokenPipeError) and descriptor == 1:
+            raise
         name = "standard output" if path == "-" else path
         raise DataError(f"{name}: cannot be written: {error.strerror or error}") from error
 
@@ -137,7 +142,7 @@ def _replacing(target: str) -> Iterator[BinaryIO]:
         older = os.stat(target)
     part = os.path.join(os.path.dirname(target), f".spatt-{os.urandom(8).hex()}.part")
     try:
-        with open(part, "xb") as stream:
+        with _open_part(part) as stream:
             if older is not None:
                 with suppress(PermissionError):
                     os.chmod(part, stat.S_IMODE(older.st_mode))
@@ -148,3 +153,19 @@ def _replacing(target: str) -> Iterator[BinaryIO]:
         with suppress(OSError):
             os.unlink(part)
         raise
+    finally:
+        _parts.discard(part)
+
+
+def _open_part(part: str) -> BinaryIO:
+    with _opening_a_part:
+        _parts.add(part)
+        return open(part, "xb")
+
+
+def abandon_outputs() -> None:
+    """For a process that is about to die, from any thread: remove the unfinished files, and let no other begin."""
+    _opening_a_part.acquire()
+    for part in _parts.copy():
+        with suppress(OSError):
+            os.unlink(part)

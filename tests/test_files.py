@@ -187,10 +187,10 @@ def test_open_files_are_written_where_they_stand(tmp_path):
     assert (tmp_path / "log").read_bytes() == b"<xxxx>"
 
 
-def test_a_closed_pipe_is_no_data_error():
+def test_a_closed_pipe_that_was_named_is_an_error():
     reader, writer = os.pipe()
     os.close(reader)
-    with pytest.raises(BrokenPipeError), write_whole(f"/dev/fd/{writer}") as stream:
+    with pytest.raises(DataError, match="Broken pipe"), write_whole(f"/dev/fd/{writer}") as stream:
         stream.write(CONTENT)
     os.close(writer)
 

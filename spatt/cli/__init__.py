@@ -3,6 +3,8 @@
 import gc
 import os
 
+from spatt.cli import signals
+
 
 def main() -> None:
     prepare_process()
@@ -16,3 +18,4 @@ def prepare_process() -> None:
     """Before numpy loads: its idle BLAS threads, and collections during the imports, would double the start-up."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)
+    signals.watch()

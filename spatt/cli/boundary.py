@@ -1,7 +1,6 @@
-"""Where errors, warnings and signals become lines on standard error and an exit status."""
+"""Where errors and warnings become lines on standard error and an exit status."""
 
 import os
-import signal
 import sys
 import warnings
 from contextlib import suppress
@@ -11,10 +10,6 @@ import click
 
 from spatt.cli import terminal
 from spatt.errors import SkippedFile, SpattError, SpattWarning
-
-
-class _Signalled(BaseException):
-    """Unwinds the stack, so that no part of a file is left."""
 
 
 class _Messages:
@@ -35,32 +30,24 @@ messages = _Messages()
 def run(command: click.Command) -> NoReturn:
     warnings.simplefilter("always", SpattWarning)
     warnings.showwarning = messages.show
-    for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, _interrupt)
     status = _status(command)
     terminal.stop_progress()
     for stream in sys.stdout, sys.stderr:
         with suppress(OSError, AttributeError):
             stream.flush()
-    if status < 0:  # a shell stops its loop only if we die of the signal
-        signal.signal(-status, signal.SIG_DFL)
-        signal.raise_signal(-status)
     # Neither wait for a kernel that is still running, nor spend time on freeing memory.
     os._exit(status)
 
 
-def _interrupt(number: int, _: object) -> NoReturn:
-    signal.signal(number, signal.SIG_IGN)
-    raise _Signalled(number)
-
-
 def _status(command: click.Command) -> int:
-    """Negative for a signal. SPATT_DEBUG=1 lets the traceback through."""
+    """SPATT_DEBUG=1 lets the traceback through."""
     try:
         return command.main(standalone_mode=False) or int(messages.skipped_a_file)
-    except _Signalled as signalled:
-        return -int(signalled.args[0])
+    except SystemExit as exit:
+        if not isinstance(exit.__context__, BrokenPipeError):
+            raise
+        # Under `set -o pipefail`, as in Snakemake, click's status of 1 would fail `spatt … | head`.
+        return int(messages.skipped_a_file)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return 2

@@ -7,6 +7,7 @@ from contextlib import suppress
 from spatt import progress
 
 _DELAY = 2.0
+_CLEAR_LINE = "\r\033[K"
 _stopped = threading.Event()
 _drawing = threading.Lock()
 _bar_thread: threading.Thread | None = None
@@ -16,7 +17,8 @@ def say(text: str) -> None:
     """One line, whatever the names in it hold."""
     line = "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
     with _drawing, suppress(OSError):
-        print("\r\033[K" * (_bar_thread is not None) + f"spatt: {line}", file=sys.stderr, flush=True)
+        if sys.stderr is not None:  # print would take None for standard output
+            print(_CLEAR_LINE * (_bar_thread is not None) + f"spatt: {line}", file=sys.stderr, flush=True)
 
 
 def start_progress() -> None:
@@ -26,10 +28,10 @@ def start_progress() -> None:
         _bar_thread.start()
 
 
-def stop_progress() -> None:
+def stop_progress(patience: float | None = None) -> None:
     _stopped.set()
     if _bar_thread is not None:
-        _bar_thread.join()
+        _bar_thread.join(patience)
 
 
 def _draw() -> None:
