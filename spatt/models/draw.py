@@ -23,11 +23,20 @@ _LINE = cython.declare(cython.int, 60)
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _uniform(index: cython.ulonglong) -> cython.double:
+def _random_bits(index: cython.ulonglong) -> cython.longlong:
+    """53 of them."""
     bits: cython.ulonglong = index * _INCREMENT
     bits = (bits ^ (bits >> 30)) * _FIRST_MIX
     bits = (bits ^ (bits >> 27)) * _SECOND_MIX
-    return cython.cast(cython.longlong, (bits ^ (bits >> 31)) >> 11) / 9007199254740992.0
+    return (bits ^ (bits >> 31)) >> 11
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _uniform(index: cython.ulonglong) -> cython.double:
+    return _random_bits(index) / 9007199254740992.0
 
 
 def uniforms(key: cython.ulonglong, indices: cython.longlong[::1]) -> Floats:
@@ -43,6 +52,7 @@ def draw_letters(
     codes: cython.uchar[::1],
     key: cython.ulonglong,
     limits: cython.double[:, :, :, ::1],
+    dna_rows: cython.longlong[::1],
     onward: cython.int[::1],
     mask: cython.int,
     chains: cython.longlong[::1],
@@ -56,17 +66,19 @@ def draw_letters(
 
     `limits` are cumulative chances, as [chain, state, letter, Chebyshev term]. `chains` and `positions` have an
     entry for each code, unless there is one chain or one term. The result is `state` and `length` for the next block.
+    `dna_rows` is empty, or says the same as `limits` and `onward` for `_draw_dna`.
     """
     letters: cython.int = limits.shape[2]
     terms: cython.int = limits.shape[3]
     has_chains: cython.bint = limits.shape[0] > 1
     basis: cython.double[::1] = np.ones(terms + 1)
     segment: cython.Py_ssize_t = 0
-    at: cython.Py_ssize_t
+    at: cython.Py_ssize_t = -1
     index: cython.int
     term: cython.int
     with cython.nogil:
-        for at in range(codes.shape[0]):
+        while at + 1 < codes.shape[0]:
+            at += 1
             if codes[at] >= letters:
                 length = 0
                 continue
@@ -74,6 +86,10 @@ def draw_letters(
                 state = starts[segment]
                 segment += 1
             length += 1
+            if length > kept and dna_rows.shape[0]:
+                rows: cython.p_longlong = cython.address(dna_rows[0])
+                at = _draw_dna(cython.address(codes[0]), at, codes.shape[0], key, rows, cython.address(state)) - 1
+                continue
             letter: cython.int = 0
             chance: cython.double = _uniform(key + at)
             row: cython.p_double = cython.address(limits[chains[at] if has_chains else 0, state, 0, 0])
@@ -94,6 +110,32 @@ def draw_letters(
             codes[at] = letter
             state = onward[state] + (letter & mask)
     return state, length
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _draw_dna(
+    codes: cython.p_uchar,
+    at: cython.Py_ssize_t,
+    end: cython.Py_ssize_t,
+    key: cython.ulonglong,
+    rows: cython.p_longlong,
+    state: cython.p_longlong,
+) -> cython.Py_ssize_t:
+    """Draw to the segment's end. Each letter waits for the last, and whole numbers make that wait half as long.
+
+    A state has four entries: its three limits times 2^53, then four times its `onward`.
+    """
+    row: cython.longlong = 4 * state[0]
+    while at < end and codes[at] < 4:
+        bits: cython.longlong = _random_bits(key + at)
+        letter: cython.longlong = (bits >= rows[row]) + (bits >= rows[row + 1]) + (bits >= rows[row + 2])
+        codes[at] = letter
+        row = rows[row + 3] + 4 * letter
+        at += 1
+    state[0] = row // 4
+    return at
 
 
 def shuffle_segments(

@@ -141,7 +141,8 @@ class Fitter:
 
     def _fit_background(self, paths: Any, read: Reader) -> None:
         order = self.word_length - 1
-        blocks = read([paths] if isinstance(paths, str | os.PathLike | Text) else paths, order)
+        is_one = isinstance(paths, str | os.PathLike | Text)
+        blocks = read([paths] if is_one else paths, order)
         if not self.rule.is_uniform:
             from spatt.sequences.spool import Spool
 

@@ -28,6 +28,10 @@ class Drawer:
         # Rounding must not leave room for a letter that cannot come.
         self._limits[:, :, :-1, 0][terms[:, :, :0:-1, 0].cumsum(axis=2)[..., ::-1] == 0] = 2
         self._onward = _onward(phases, self._contexts, letters)
+        self._dna_rows = np.zeros(0, np.int64)
+        if (chains, count, letters) == (1, 1, 4) and background.order:
+            scaled = np.ceil(self._limits[0, :, :3, 0] * 2.0**53).astype(np.int64)
+            self._dna_rows = np.column_stack([scaled, 4 * self._onward[0]]).ravel()
 
     def __call__(self, blocks: Iterable[Block], key: int) -> Iterator[Block]:
         """`key` is below 2^63."""
@@ -43,7 +47,17 @@ class Drawer:
             places = [phases, *(each[firsts] if len(each) else 0 * firsts for each in (chains, positions))]
             starts = self._starts(np.array(places, float), uniforms(key + _STARTS_KEY, firsts))
             state, length = draw_letters(
-                codes, key, self._limits, *self._onward, chains, positions, starts, self._kept, state, length
+                codes,
+                key,
+                self._limits,
+                self._dna_rows,
+                *self._onward,
+                chains,
+                positions,
+                starts,
+                self._kept,
+                state,
+                length,
             )
             key += len(codes)
             yield block._replace(codes=codes, lead=0)

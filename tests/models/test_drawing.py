@@ -79,3 +79,11 @@ def test_short_segments_follow_the_law(drifts, tmp_path):
         law[path % 64] += chains[0].stationary[1, path >> 6] * np.prod(steps)
     drawn = [each[1:] for each in sequences(draw(background, blocks_of(shape)))]
     assert stats.chisquare(count(drawn, 2).ravel(), law * len(drawn)).pvalue > 1e-3
+
+
+@pytest.mark.parametrize("keeps_starts", [False, True])
+def test_one_chain_of_dna_draws_as_several_do(keeps_starts):
+    text = fasta(SHAPE)
+    one, several = (fit(text, order=2, phases=3, fit=grouping).at(2) for grouping in (None, "record"))
+    several = several._replace(chains=[*one.chains] * len(several.chains))
+    assert draw(one, blocks_of(text), 1, keeps_starts) == draw(several, blocks_of(text), 1, keeps_starts)
