@@ -49,7 +49,8 @@ class OccurrenceCounter:
         ends = np.empty(((len(block.codes) + 1) * self.nfa.patterns, 4), np.int64)  # unwritten pages cost nothing
         self.ends, self.kept = ends, 0
         self._scan(block)
-        return ends[: self.kept].copy()
+        self.ends = ends = ends[: self.kept].copy()  # many counters must not each keep so much room
+        return ends
 
     def _scan(self, block: Block) -> None:
         view: cython.const[cython.uchar][::1] = block.codes
