@@ -8,7 +8,8 @@ That is Poisson's law if A is 0, and the geometric Poisson if it has one entry.
 import cython
 import numpy as np
 from cython.cimports.libc.math import NAN
-from cython.cimports.spatt.pmc.law import Law, divide
+from cython.cimports.spatt.pmc.law import Law
+from cython.cimports.spatt.pmc.parts import divide
 
 from spatt.arrays import Floats, Ints
 from spatt.errors import LimitError

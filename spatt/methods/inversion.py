@@ -12,7 +12,8 @@ The circle passes near the saddle point, so the terms hardly cancel; if they do,
 import cython
 import numpy as np
 from cython.cimports.libc.math import INFINITY, M_PI, NAN, cos, exp, expm1, fabs, log, log1p, sin, sqrt
-from cython.cimports.spatt.pmc.law import Law, cexp, cexpm1, divide, make, scale, size
+from cython.cimports.spatt.pmc.law import Law, cexp, cexpm1
+from cython.cimports.spatt.pmc.parts import divide, make, scale, size
 from cython.cimports.spatt.pmc.saddle import Saddle
 
 from spatt.arrays import Bools, Floats, Ints

@@ -10,7 +10,8 @@ from functools import lru_cache
 import cython
 import numpy as np
 from cython.cimports.libc.math import INFINITY, NAN, log2
-from cython.cimports.spatt.pmc.law import Law, scale, size
+from cython.cimports.spatt.pmc.law import Law
+from cython.cimports.spatt.pmc.parts import scale, size
 from cython.cimports.spatt.pmc.sweep import Sweep
 
 from spatt.arrays import Complexes, Floats
@@ -26,6 +27,7 @@ _PATIENT_WORK = cython.declare(cython.double, 2e11)
 _DENSE_STATES = cython.declare(cython.Py_ssize_t, 1200)
 
 
+@cython.final
 @cython.cclass
 class ChainLaw(Law):
     # A hasty law gives up at a point that settles far more slowly than the first one did.

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import cython
 import numpy as np
 from cython.cimports.libc.math import INFINITY, NAN, expm1, log
-from cython.cimports.spatt.pmc.law import Law, cexp, clog, clog1p, scale, size
+from cython.cimports.spatt.pmc.law import Law, cexp, clog, clog1p
+from cython.cimports.spatt.pmc.parts import scale, size
 
 from spatt.arrays import Complexes
 from spatt.counting.runs import Records

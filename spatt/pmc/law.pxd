@@ -12,7 +12,3 @@ cpdef double complex clog1p(double complex x) noexcept nogil
 cdef double complex clog(double complex x) noexcept nogil
 cdef double complex cexp(double complex x) noexcept nogil
 cdef double complex cexpm1(double complex x) noexcept nogil
-cdef double complex divide(double complex a, double complex b) noexcept nogil
-cdef double complex scale(double complex a, double factor) noexcept nogil
-cdef double complex make(double real, double imag) noexcept nogil
-cdef double size(double complex a) noexcept nogil

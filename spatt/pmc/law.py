@@ -7,6 +7,7 @@ from collections.abc import Callable
 import cython
 import numpy as np
 from cython.cimports.libc.math import INFINITY, NAN, atan2, cos, exp, expm1, fabs, hypot, log, log1p, sin
+from cython.cimports.spatt.pmc.parts import make, scale, size
 
 from spatt.arrays import Complexes, Floats
 
@@ -101,7 +102,7 @@ class Law:
 def clog1p(x: cython.doublecomplex) -> cython.doublecomplex:
     """log(1 + x), with each part accurate however small it is."""
     if size(x) < 2.0**-11:
-        return x + x * x * (-1.0 / 2 + x * (1.0 / 3 + x * (scale(x, 1.0 / 5) - 1.0 / 4)))
+        return x + x * x * (scale(x, 1.0 / 3) - 1.0 / 2 + x * x * (scale(x, 1.0 / 5) - 1.0 / 4))
     if size(x) < 0.5:
         return make(log1p(x.real * (2 + x.real) + x.imag * x.imag) / 2, atan2(x.imag, 1 + x.real))
     return clog(1 + x)
@@ -130,37 +131,3 @@ def cexpm1(x: cython.doublecomplex) -> cython.doublecomplex:
     sine: cython.double = sin(x.imag / 2)
     cosine: cython.double = cos(x.imag / 2)
     return make(growth - 2 * sine * sine * (1 + growth), 2 * sine * cosine * (1 + growth))
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def divide(a: cython.doublecomplex, b: cython.doublecomplex) -> cython.doublecomplex:
-    shrink: cython.double = 1 / size(b)
-    b = scale(b, shrink)
-    return scale(a * make(b.real, -b.imag), shrink / (b.real * b.real + b.imag * b.imag))
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def scale(a: cython.doublecomplex, factor: cython.double) -> cython.doublecomplex:
-    """The product with a real number, which `*` would make complex first, so that -inf gave nan."""
-    return make(a.real * factor, a.imag * factor)
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def make(real: cython.double, imag: cython.double) -> cython.doublecomplex:
-    number: cython.doublecomplex = 0
-    number.real, number.imag = real, imag
-    return number
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def size(a: cython.doublecomplex) -> cython.double:
-    """Between the modulus and √2 times it."""
-    return fabs(a.real) + fabs(a.imag)

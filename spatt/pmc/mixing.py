@@ -3,6 +3,7 @@
 
 import cython
 import numpy as np
+from cython.cimports.libc.math import fabs
 
 from spatt.arrays import Floats, Ints
 from spatt.models.markov import MarkovChain
@@ -38,10 +39,15 @@ def mixing_steps(chain: MarkovChain, tolerance: float, most: int) -> int | None:
     return None
 
 
-def deviations(chain: MarkovChain, sources: Ints, targets: Ints, steps: int, threads: int) -> Floats:
-    """[pair, step], from `order` steps on. The pairs are sorted by target; the chain has one phase."""
+def deviations(chain: MarkovChain, sources: Ints, targets: Ints, steps: int, tolerance: float, threads: int) -> Floats:
+    """[pair, step], from `order` steps on. The pairs are sorted by target; the chain has one phase.
+
+    `steps` is what the slowest targets need for `tolerance`. Others stop sooner, and leave zeros.
+    """
     table, stationary = chain.transitions[0], chain.stationary[0]
-    result = np.empty((len(sources), steps))
+    result = np.zeros((len(sources), steps))
+    # No deviation ever grows, and the rest of them fall about geometrically, to the tolerance in `steps` steps.
+    negligible = tolerance * min(1, 4 / (steps + 1))
     firsts = np.flatnonzero(np.diff(targets, prepend=-1))
     columns = np.cumsum(np.diff(targets, prepend=targets[:1]) != 0) % _WIDTH
     bounds = [*firsts[::_WIDTH].tolist(), len(targets)]
@@ -52,7 +58,9 @@ def deviations(chain: MarkovChain, sources: Ints, targets: Ints, steps: int, thr
         values = np.zeros((2, len(table), _WIDTH))
         values[0, :, : len(chosen)] = -stationary[chosen]
         values[0, chosen, np.arange(len(chosen))] += 1
-        _follow(table, values, sources[pairs] * _WIDTH + columns[pairs], chain.order, result[pairs])
+        floors = np.zeros(_WIDTH)
+        floors[: len(chosen)] = negligible * stationary[chosen]
+        _follow(table, values, floors, sources[pairs] * _WIDTH + columns[pairs], chain.order, result[pairs])
 
     if steps:
         list(ordered_map(follow, range(len(bounds) - 1), threads if len(table) > 256 else 1))
@@ -62,12 +70,14 @@ def deviations(chain: MarkovChain, sources: Ints, targets: Ints, steps: int, thr
 def _follow(
     table: cython.const[cython.double][:, ::1],
     values: cython.double[:, :, ::1],
+    floors: cython.const[cython.double][::1],
     entries: cython.const[cython.longlong][::1],
     skipped: cython.int,
     result: cython.double[:, ::1],
 ) -> None:
     step: cython.Py_ssize_t
     pair: cython.Py_ssize_t
+    entry: cython.Py_ssize_t
     with cython.nogil:
         for step in range(1, skipped + result.shape[1]):
             _step(table, values[(step - 1) % 2], values[step % 2])
@@ -75,6 +85,11 @@ def _follow(
                 current: cython.p_double = cython.address(values[step % 2, 0, 0])
                 for pair in range(entries.shape[0]):
                     result[pair, step - skipped] = current[entries[pair]]
+                entry = 0
+                while entry < values.shape[1] * _WIDTH and fabs(current[entry]) <= floors[entry & (_WIDTH - 1)]:
+                    entry += 1
+                if entry == values.shape[1] * _WIDTH:
+                    break
 
 
 @cython.ccall
@@ -83,22 +98,39 @@ def _follow(
 def _step(
     table: cython.const[cython.double][:, ::1], values: cython.double[:, ::1], averages: cython.double[:, ::1]
 ) -> cython.void:
-    letters: cython.Py_ssize_t = table.shape[1]
-    suffixes: cython.Py_ssize_t = table.shape[0] // letters
+    chances: cython.p_const_double = cython.address(table[0, 0])
+    if table.shape[1] == 4:  # a constant lets the compiler unroll
+        _average(chances, cython.address(values[0, 0]), cython.address(averages[0, 0]), table.shape[0], 4)
+    else:
+        _average(chances, cython.address(values[0, 0]), cython.address(averages[0, 0]), table.shape[0], table.shape[1])
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _average(
+    table: cython.p_const_double,
+    values: cython.p_double,
+    averages: cython.p_double,
+    contexts: cython.Py_ssize_t,
+    letters: cython.Py_ssize_t,
+) -> cython.void:
+    suffixes: cython.Py_ssize_t = contexts // letters
     oldest: cython.Py_ssize_t
     suffix: cython.Py_ssize_t
     letter: cython.Py_ssize_t
     column: cython.Py_ssize_t
     totals = cython.declare(cython.double[8])
     for suffix in range(suffixes):
-        following: cython.p_double = cython.address(values[suffix * letters, 0])
+        following: cython.p_double = values + suffix * letters * 8
         for oldest in range(letters):
             context: cython.Py_ssize_t = oldest * suffixes + suffix
-            chances: cython.p_const_double = cython.address(table[context, 0])
+            chances: cython.p_const_double = table + context * letters
             for column in range(8):
                 totals[column] = chances[0] * following[column]
             for letter in range(1, letters):
                 for column in range(8):
                     totals[column] += chances[letter] * following[letter * 8 + column]
             for column in range(8):
-                averages[context, column] = totals[column]
+                averages[context * 8 + column] = totals[column]

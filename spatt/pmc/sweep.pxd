@@ -1,3 +1,6 @@
+cimport cython
+
+@cython.final
 cdef class Sweep:
     cdef Py_ssize_t states, letters
     cdef const int[::1] contexts, groups, rejoined, marked, start_states

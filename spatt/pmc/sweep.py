@@ -9,13 +9,15 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import NAN, fabs
 from cython.cimports.libc.string import memcpy
-from cython.cimports.spatt.pmc.law import cexp, cexpm1, clog, clog1p, divide, scale, size
+from cython.cimports.spatt.pmc.law import cexp, cexpm1, clog, clog1p
+from cython.cimports.spatt.pmc.parts import divide, scale, size
 
 from spatt.pmc.chain import PatternChain, Starts
 
 _TOLERANCE = cython.declare(cython.double, 1e-13)
 
 
+@cython.final
 @cython.cclass
 class Sweep:
     def __init__(self, chain: PatternChain, starts: Starts) -> None:
@@ -91,7 +93,7 @@ class Sweep:
         entry: cython.Py_ssize_t
         total: cython.doublecomplex = 0
         for entry in range(self.bounds[start], self.bounds[start + 1]):
-            total += _times(self.values[self.start_states[entry]], self.probabilities[entry])
+            total += scale(self.values[self.start_states[entry]], self.probabilities[entry])
         return total
 
     @cython.cfunc
@@ -149,16 +151,6 @@ class Sweep:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _times(value: cython.doublecomplex, factor: cython.double) -> cython.doublecomplex:
-    """`scale`, in a form that the compiler can inline here."""
-    value.real, value.imag = value.real * factor, value.imag * factor
-    return value
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
 def _average(sweep: Sweep, table: cython.p_const_double, letters: cython.Py_ssize_t) -> cython.void:
     values: cython.p_doublecomplex = sweep.values
     averages: cython.p_doublecomplex = sweep.spare
@@ -170,7 +162,7 @@ def _average(sweep: Sweep, table: cython.p_const_double, letters: cython.Py_ssiz
     for state in range(sweep.states):
         chances: cython.p_const_double = table + contexts[state] * letters
         targets: cython.p_const_int = successors + groups[state] * letters
-        total: cython.doublecomplex = _times(values[targets[0]], chances[0])
+        total: cython.doublecomplex = scale(values[targets[0]], chances[0])
         for letter in range(1, letters):
-            total += _times(values[targets[letter]], chances[letter])
+            total += scale(values[targets[letter]], chances[letter])
         averages[state] = total

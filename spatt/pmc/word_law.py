@@ -12,14 +12,15 @@ B(x) = Σ_d b(d) (1 + x)^-d and q = μᵀ (I - B)⁻¹ 1, and let x be the small
 
     log G_ℓ = (ℓ - h + 1) log(1 + x) - log(1 - y q′(x)),
 
-and a circle has ℓ log(1 + x). A value is nan unless its error in log G is under about 1e-9 × min(1, |log G|),
+and a circle has ℓ log(1 + x). A value is nan unless its error in log G is surely under 1e-7 × min(1, |log G|),
 plus rounding.
 """
 
 import cython
 import numpy as np
 from cython.cimports.libc.math import NAN, exp, fabs
-from cython.cimports.spatt.pmc.law import Law, clog1p, divide, size
+from cython.cimports.spatt.pmc.law import Law, clog1p
+from cython.cimports.spatt.pmc.parts import divide, make, scale, size
 
 from spatt.arrays import Floats, Ints
 from spatt.models.markov import MarkovChain
@@ -30,6 +31,7 @@ _TERMS = cython.declare(cython.int, 32)
 _LONGEST_SERIES = cython.declare(cython.longlong, 4000)
 
 
+@cython.final
 @cython.cclass
 class WordLaw(Law):
     letters: cython.longlong
@@ -202,7 +204,7 @@ class WordLaw(Law):
             if not self._solve(y):
                 return NAN
         total: cython.doublecomplex = (
-            self.log_growth * (self.positions + self.circled) + self.log_amplitude * self.segments
+            scale(self.log_growth, self.positions + self.circled) + scale(self.log_amplitude, self.segments)
         )
         if self.run_values is not None:
             for run in range(self.runs.shape[0]):
@@ -219,7 +221,7 @@ class WordLaw(Law):
             total += (value - self._by_root(reached)) * self.runs[run, 2]
             if self.run_values is not None:
                 self.run_values[self.runs[run, 3]] = value
-        return total if size(total) * size(self.log_growth) * self.far_error < 1e-8 else NAN
+        return total if size(total) * size(self.log_growth) * self.far_error < 1e-7 else NAN
 
     @cython.cfunc
     @cython.nogil
@@ -329,56 +331,17 @@ class WordLaw(Law):
                     imag += weights[-lag].imag * self.excess[pair, lag]
                 for lag in range(1, min(earlier, self.length) if self.renewal else 0):
                     overlapped += weights[-lag] * self.near[pair, lag]
-            self.weights[second, length] = y * (real + 1j * imag) - (1 + y) * overlapped
+            self.weights[second, length] = y * make(real, imag) - (1 + y) * overlapped
             self.series += self.weights[second, length]
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
     def _solve(self, y: cython.doublecomplex) -> cython.bint:
-        """Newton's method on x det(I - B) = y μᵀ adj(I - B) 1, with B by its Taylor series about 0."""
-        rest = cython.declare(cython.doublecomplex[4])  # I - B
-        slopes = cython.declare(cython.doublecomplex[4])
-        x: cython.doublecomplex = 0
-        terms: cython.int
-        pair: cython.int
-        close_steps: cython.int = 0
-        for _ in range(12):
-            span: cython.double = size(x) * (self.reach + 4)
-            if not (span < 4 and size(x) * self.length < 0.15):
-                return False
-            terms = 2
-            term: cython.double = span * span / 2
-            while term > 1e-14 * span and terms < _TERMS:
-                terms += 1
-                term *= size(x) * (self.reach + terms) / terms
-            if terms == _TERMS:
-                return False
-            if terms > self.known_terms:
-                self._expand(terms)
-            for pair in range(self.members * self.members):
-                value: cython.doublecomplex = _horner(cython.address(self.taylor[pair, 0, 0]), terms, x, slopes + pair)
-                rest[pair], slopes[pair] = (pair % 3 == 0) - y * value, -y * slopes[pair]
-                if self.renewal:
-                    slope = cython.declare(cython.doublecomplex, 0)
-                    value = _horner(cython.address(self.taylor[pair, 1, 0]), terms, x, cython.address(slope))
-                    rest[pair], slopes[pair] = rest[pair] + (1 + y) * value, slopes[pair] + (1 + y) * slope
-            determinant: cython.doublecomplex = rest[0]
-            numerator: cython.doublecomplex = y * self.chances[0]
-            bend: cython.doublecomplex = x * slopes[0]
-            if self.members == 2:
-                determinant = rest[0] * rest[3] - rest[1] * rest[2]
-                numerator = y * ((rest[3] - rest[1]) * self.chances[0] + (rest[0] - rest[2]) * self.chances[1])
-                bend = x * (slopes[0] * rest[3] + rest[0] * slopes[3] - slopes[1] * rest[2] - rest[1] * slopes[2])
-                bend -= y * ((slopes[3] - slopes[1]) * self.chances[0] + (slopes[0] - slopes[2]) * self.chances[1])
-            change: cython.doublecomplex = divide(numerator - x * determinant, determinant + bend)
-            # The amplitude below is that of the x before this change, which matters only under renewal.
-            close_steps += size(change) <= 1e-8 * size(x)
-            x += change
-            if close_steps > self.renewal:
-                self.log_growth, self.log_amplitude = clog1p(x), -clog1p(divide(bend, determinant))
-                return True
-        return False
+        if self.renewal:
+            return _newton(self, y, self.members, True)
+        # With constant sizes the compiler unrolls it.
+        return _newton(self, y, 1, False) if self.members == 1 else _newton(self, y, 2, False)
 
     @cython.cfunc
     @cython.nogil
@@ -414,3 +377,56 @@ def _horner(
         value = value * x + coefficients[power]
     derivative[0] = slope
     return value
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _newton(law: WordLaw, y: cython.doublecomplex, members: cython.int, renewal: cython.bint) -> cython.bint:
+    """Newton's method on x det(I - B) = y μᵀ adj(I - B) 1, with B by its Taylor series about 0."""
+    rest = cython.declare(cython.doublecomplex[4])  # I - B
+    slopes = cython.declare(cython.doublecomplex[4])
+    x: cython.doublecomplex = 0
+    terms: cython.int
+    pair: cython.int
+    close_steps: cython.int = 0
+    for _ in range(12):
+        span: cython.double = size(x) * (law.reach + 4)
+        if not (span < 4 and size(x) * law.length < 0.15):
+            return False
+        terms = 2
+        term: cython.double = span * span
+        factorial: cython.double = 2
+        # Under renewal B does not vanish with y, so the variance needs a third term however small x is.
+        while (term > 1e-13 * span * factorial or terms < 2 + renewal) and terms < _TERMS:
+            terms += 1
+            term *= size(x) * (law.reach + terms)
+            factorial *= terms
+        if terms == _TERMS:
+            return False
+        if terms > law.known_terms:
+            law._expand(terms)
+        for pair in range(members * members):
+            value: cython.doublecomplex = _horner(cython.address(law.taylor[pair, 0, 0]), terms, x, slopes + pair)
+            rest[pair], slopes[pair] = (pair % 3 == 0) - y * value, -y * slopes[pair]
+            if renewal:
+                slope = cython.declare(cython.doublecomplex, 0)
+                value = _horner(cython.address(law.taylor[pair, 1, 0]), terms, x, cython.address(slope))
+                rest[pair], slopes[pair] = rest[pair] + (1 + y) * value, slopes[pair] + (1 + y) * slope
+        determinant: cython.doublecomplex = rest[0]
+        numerator: cython.doublecomplex = scale(y, law.chances[0])
+        bend: cython.doublecomplex = x * slopes[0]
+        if members == 2:
+            determinant = rest[0] * rest[3] - rest[1] * rest[2]
+            numerator = y * (scale(rest[3] - rest[1], law.chances[0]) + scale(rest[0] - rest[2], law.chances[1]))
+            bend = x * (slopes[0] * rest[3] + rest[0] * slopes[3] - slopes[1] * rest[2] - rest[1] * slopes[2])
+            bend -= y * (scale(slopes[3] - slopes[1], law.chances[0]) + scale(slopes[0] - slopes[2], law.chances[1]))
+        change: cython.doublecomplex = divide(numerator - x * determinant, determinant + bend)
+        # The amplitude below is that of the x before this change, which matters only under renewal.
+        close_steps += size(change) <= 1e-8 * size(x)
+        x += change
+        if close_steps > renewal:
+            law.log_growth, law.log_amplitude = clog1p(x), -clog1p(divide(bend, determinant))
+            return True
+    return False

@@ -101,7 +101,7 @@ class _WordForm:
         if rules.renewal or rules.presence:
             largest_count = max(largest_count, 4 * letters / families.alphabet.size**families.length)
         # What the deviations leave out shifts log G by about (log G)² / letters times as much.
-        far_error = 10.0 ** np.clip(np.floor(np.log10(1e-8 * (letters + 1) / (3 * largest_count + 60) ** 2)), -14, -8)
+        far_error = 10.0 ** np.clip(np.floor(np.log10(1e-7 * (letters + 1) / (3 * largest_count + 60) ** 2)), -14, -8)
         steps = {}
         for chain in runs:
             if (mixing := null.mixing_steps(chain, far_error)) is None:
@@ -159,7 +159,7 @@ class _Part:
             pairs = np.arange(self._contexts**2)
         targets, sources = np.divmod(pairs, self._contexts)
         self._far = {
-            number: deviations(self.form.chains[number], sources, targets, steps, self._threads)
+            number: deviations(self.form.chains[number], sources, targets, steps, self.form.far_error, self._threads)
             for number, steps in self.form.steps.items()
         }
 

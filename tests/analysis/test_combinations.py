@@ -186,7 +186,7 @@ def check(chosen, rows_of=ROWS):
     usable = [
         unit
         for unit in units(options)
-        if "window" not in options and options.get("by") != "record" or (unit[0][1], unit[0][2]) in printed
+        if ("window" not in options and options.get("by") != "record") or (unit[0][1], unit[0][2]) in printed
     ]
     assert len(usable) >= min(3, len(units(options)))
     for unit, observation, table in zip(usable, seen, tables, strict=True):
