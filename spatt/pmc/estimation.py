@@ -46,7 +46,7 @@ def _excess_visits(flow: Flow, chain: MarkovChain, mixing: int, sources: Ints, t
     contexts, letters, order = len(flow.visits), flow.letters, flow.order
     pairs, places = np.unique(targets * contexts + sources, return_inverse=True)
     targets, sources = np.divmod(pairs, contexts)
-    total = deviations(chain, sources, targets, mixing, 1).sum(axis=1) - order * flow.visits[targets]
+    total = deviations(chain, sources, targets, mixing, 0, 1).sum(axis=1) - order * flow.visits[targets]
     for shift in range(order):
         joined = sources * letters**shift + targets % letters**shift
         chances = flow.table.ravel()[joined // letters ** np.arange(shift)[:, None] % len(flow.words)].prod(axis=0)

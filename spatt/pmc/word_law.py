@@ -54,6 +54,7 @@ class WordLaw(Law):
     # The selected row. A pair (i, j) of its words has the index i × members + j.
     members: cython.int
     chances: cython.double[2]
+    mass: cython.double  # their sum
     near: cython.double[:, ::1]  # [pair, d]: u(d), for d < h
     excess: cython.double[:, ::1]  # [pair, d]: u(d) - μ
     taylor: cython.double[:, :, ::1]  # [pair, (of excess, of near), power of x]
@@ -185,6 +186,7 @@ class WordLaw(Law):
                 far_row: cython.Py_ssize_t = self.far_rows[row, sides[first], sides[second]]
                 for lag in range(self.length, self.reach):
                     self.excess[pair, lag] = self.far[far_row, lag - self.length] * rests[second]
+        self.mass = self.chances[0] + (self.chances[1] if self.members == 2 else 0)
         self.known_terms, self.vouched_radius = 0, -1
 
     @cython.cfunc
@@ -203,8 +205,8 @@ class WordLaw(Law):
                     return NAN
             if not self._solve(y):
                 return NAN
-        total: cython.doublecomplex = (
-            scale(self.log_growth, self.positions + self.circled) + scale(self.log_amplitude, self.segments)
+        total: cython.doublecomplex = scale(self.log_growth, self.positions + self.circled) + scale(
+            self.log_amplitude, self.segments
         )
         if self.run_values is not None:
             for run in range(self.runs.shape[0]):
@@ -240,6 +242,8 @@ class WordLaw(Law):
     @cython.exceptval(check=False)
     def _vouch(self, radius: cython.double) -> cython.bint:
         """Find which runs are too short for the root wherever |z| < radius; false if the series cannot serve them."""
+        if radius * self.mass > 1:  # the series would cancel, and its rounding errors pass for impossible counts
+            return False
         if self.lines < self.runs.shape[0] and not self._root_is_alone(radius, self.runs[self.lines, 1]):
             return False
         short_runs: cython.Py_ssize_t = 0
@@ -264,8 +268,7 @@ class WordLaw(Law):
         lag: cython.int
         if length < self.reach + self.length:
             return False
-        mass: cython.double = self.chances[0] + self.chances[1] * (self.members - 1)
-        circle: cython.double = exp(30.0 / (length - self.length)) * (1 + 10 * (radius + 1) * mass)
+        circle: cython.double = exp(30.0 / (length - self.length)) * (1 + 10 * (radius + 1) * self.mass)
         for first in range(self.members):
             bound: cython.double = 0
             for pair in range(first * self.members, (first + 1) * self.members):
@@ -273,7 +276,7 @@ class WordLaw(Law):
                 for lag in range(1, self.reach):
                     power *= circle
                     if self.renewal and lag < self.length:
-                        bound += (self.near[pair, lag] + (radius + 1) * mass) * power
+                        bound += (self.near[pair, lag] + (radius + 1) * self.mass) * power
                     else:
                         bound += (radius + 1) * fabs(self.excess[pair, lag]) * power
             if not bound < 0.8:
@@ -288,7 +291,8 @@ class WordLaw(Law):
         if not self._solve(y):
             return -1
         whole: cython.double = size(self.log_growth * self.positions + self.log_amplitude * self.segments)
-        tolerance: cython.double = 1e-10 * min(1.0, whole) / self.segments
+        # A second root's part starts at about the size of one letter's growth, and must be seen to fall.
+        tolerance: cython.double = min(1e-10 * min(1.0, whole) / self.segments, 1e-7 * size(self.log_growth))
         agreed: cython.int = 0
         run: cython.Py_ssize_t = 0
         length: cython.longlong

@@ -91,7 +91,8 @@ def test_a_random_pattern(seed):
     check_pattern(alphabet, table, random_lengths(random), text, renewal=random.random() < 0.2)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+# 31 is the variance under renewal; in 95 and 288, rounding in the series could pass for a count that is impossible.
+@pytest.mark.parametrize("seed", sorted({*SEEDS, 31, 95, 288}))
 def test_a_random_word_in_the_all_words_form(seed):
     random = np.random.default_rng([seed, 1])
     alphabet = str(random.choice(ALPHABETS[1:]))
