@@ -14,6 +14,10 @@ MATCH_LENGTH = 10_000
 PATTERN_POSITIONS = 1_000_000
 NESTING = 20
 DISTRIBUTION_ROWS = 1_000_000
+MATRIX_CELLS = 12_000**2
+LASSO_VARIABLES = 5_000
+SCORE_STATES = 20_000_000
+SCORE_OPERATIONS = 5e11
 
 
 def check_power(what: str, letters: int, length: int, limit: int, cure: str, copies: int = 1) -> None:

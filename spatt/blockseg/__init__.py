@@ -1,0 +1,1 @@
+"""The boundaries of a matrix that is constant by blocks, plus noise."""

@@ -1,0 +1,45 @@
+"""A matrix without its empty rows and columns."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from spatt.arrays import Floats, Ints
+from spatt.errors import DataError, UsageError
+from spatt.notes import note
+
+_LARGEST = 1e100  # so that sums of squares stay finite
+
+
+class Filled(NamedTuple):
+    values: Floats
+    rows: Ints  # where each of its rows is in the whole matrix
+    columns: Ints
+    shape: tuple[int, ...]  # that of the whole matrix
+
+
+def filled_part(matrix: Floats, name: str, *, symmetric: bool, log: bool) -> Filled:
+    """A row or column is empty if it has only zeros and missing values."""
+    if symmetric and matrix.shape[0] != matrix.shape[1]:
+        raise UsageError(f"{name}: --symmetric needs a square matrix, not {matrix.shape[0]:,} × {matrix.shape[1]:,}")
+    holds = (matrix > 0) | (matrix < 0)
+    in_row, in_column = holds.any(axis=1), holds.any(axis=0)
+    if symmetric:
+        in_row = in_column = in_row | in_column
+    rows, columns = np.flatnonzero(in_row), np.flatnonzero(in_column)
+    if not len(rows):
+        raise DataError(f"{name}: has no number other than 0")
+    note(f"{name}: {matrix.shape[0]:,} × {matrix.shape[1]:,}; without its empty bins, {len(rows):,} × {len(columns):,}")
+    values = matrix if len(rows) * len(columns) == matrix.size else matrix[np.ix_(rows, columns)]
+    floor = -1 if log else -_LARGEST
+    if not (values.min() > floor and values.max() < _LARGEST):
+        row, column = np.argwhere(~((values > floor) & (values < _LARGEST)))[0]
+        value = values[row, column]
+        if np.isnan(value):
+            fault = "is missing; only whole rows and columns may be, so fill it in"
+        elif abs(value) >= _LARGEST:
+            fault = f"is {value:g}; give finite numbers, under {_LARGEST:g}"
+        else:
+            fault = f"is {value:g}, which has no log(1 + x); leave out --log"
+        raise DataError(f"{name}: the cell in row {rows[row]}, column {columns[column]} (from 0) {fault}")
+    return Filled(np.log1p(values) if log else values, rows, columns, matrix.shape)

@@ -1,0 +1,35 @@
+"""The matrix with its boundaries."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from spatt.arrays import Ints
+from spatt.blockseg.bins import Filled
+from spatt.report.canvas import COLOURS, GREY, plain
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def draw(figure: "Figure", matrix: Filled, rows: Ints, columns: Ints, name: str, quantity: str) -> None:
+    """The boundaries are positions in the whole matrix. Empty bins are grey."""
+    whole = np.full(matrix.shape, np.nan, np.float32)
+    whole[np.ix_(matrix.rows, matrix.columns)] = matrix.values
+    height, width = matrix.shape
+    # A few extreme cells, such as a contact map's diagonal, would take the whole range of colours.
+    low, high = np.quantile(matrix.values, [0.01, 0.99])
+    figure.set_size_inches(6.4, 5.6)
+    axes = figure.subplots()
+    axes.set(xlabel="column", ylabel="row", title=plain(name), facecolor=GREY)
+    image = axes.imshow(
+        whole,
+        cmap="Blues",
+        clim=(low, high) if low < high else None,
+        extent=(0, width, height, 0),
+        aspect="equal" if 1 / 3 < height / width < 3 else "auto",
+    )
+    thickness = min(1.0, 15 / max(1, len(rows), len(columns)))
+    axes.hlines(rows, 0, width, COLOURS[0], linewidth=thickness)
+    axes.vlines(columns, 0, height, COLOURS[0], linewidth=thickness)
+    figure.colorbar(image, label=quantity, extend="both", shrink=0.8)

@@ -1,0 +1,92 @@
+"""Stability selection: how often the lasso puts a boundary at each position, over random halves of each axis."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from spatt import progress
+from spatt.arrays import Floats, Ints
+from spatt.blockseg.boundaries import STABLE, centred_ranks, confirmed, leaves_only_noise
+from spatt.blockseg.lasso import Lasso
+from spatt.workers import ordered_map
+
+_CROWDED = 1 / 3
+_HALVINGS = 4
+_VARIABLES = 600
+_BANDS = 16
+
+
+class Boundaries(NamedTuple):
+    """Those of one axis."""
+
+    positions: Ints
+    frequencies: Floats
+
+
+def stable_boundaries(
+    matrix: Floats, *, pooled: bool, subsamples: int, seed: int, threads: int
+) -> tuple[Boundaries, Boundaries]:
+    """Of the rows and of the columns. With `pooled`, the matrix is square and both axes have the same.
+
+    Noise of deviation σ on a subsample's N cells gives Xᵀ residual a size of σ√N, so the lasso stops at a share of
+    that: a half, or less on a small matrix, whose blocks stand out less. Blocks that are small for their matrix need
+    a lower λ still, so it is halved for as long as the boundaries leave a pattern unexplained.
+    """
+    if pooled:
+        matrix = matrix + matrix.T
+    cells = matrix.size / 4
+    penalty = min(0.5, cells**0.25 / 28) * _noise_deviation(matrix) * cells**0.5
+    ranks = centred_ranks(matrix)
+    for halvings in range(_HALVINGS + 1):
+        by_row, by_column, solved = _frequencies(matrix, penalty / 2**halvings, subsamples, seed, threads)
+        if pooled:
+            by_row = by_column = (by_row + by_column) / 2
+        rows, columns = confirmed(ranks, (by_row, by_column), pooled)
+        crowded = np.mean(np.append(by_row, by_column) >= STABLE) > _CROWDED
+        if crowded or not solved or leaves_only_noise(ranks, rows, columns):
+            break
+    return Boundaries(rows, by_row[rows]), Boundaries(columns, by_column[columns])
+
+
+def _frequencies(
+    matrix: Floats, penalty: float, subsamples: int, seed: int, threads: int
+) -> tuple[Floats, Floats, bool]:
+    """The share of subsamples that start a block at each row and column, and whether all had room to reach λ."""
+    generator = np.random.default_rng(seed)
+
+    def half(size: int) -> Ints:
+        return np.sort(generator.permutation(size)[: max(2, (size + 1) // 2)])
+
+    def vote(lines: tuple[Ints, Ints]) -> tuple[Ints, Ints, bool]:
+        sample = matrix[lines[0]].take(lines[1], axis=1)
+        sample -= sample.mean()
+        lasso = Lasso(sample, _VARIABLES, _BANDS)
+        solved = lasso.solve(penalty)
+        rows, columns, _ = lasso.active()
+        return _between(lines[0], rows, matrix.shape[0]), _between(lines[1], columns, matrix.shape[1]), solved
+
+    row_votes, column_votes = np.zeros(matrix.shape[0]), np.zeros(matrix.shape[1])
+    halves = ((half(matrix.shape[0]), half(matrix.shape[1])) for _ in range(subsamples))
+    all_solved, stage = True, progress.begin("subsamples", subsamples, " subsamples")
+    for rows, columns, solved in ordered_map(vote, halves, threads):
+        stage.advance(1)
+        all_solved &= solved
+        row_votes[rows] += 1
+        column_votes[columns] += 1
+    return row_votes / subsamples, column_votes / subsamples, all_solved
+
+
+def _noise_deviation(matrix: Floats) -> float:
+    """Differences along both axes cancel the blocks everywhere but at their corners, and each doubles the variance."""
+    axes = [axis for axis, size in enumerate(matrix.shape) if size > 1]
+    for axis in axes:
+        matrix = np.diff(matrix, axis=axis)
+    return float(np.linalg.norm(matrix) / np.sqrt(matrix.size * 2 ** len(axes)))
+
+
+def _between(lines: Ints, starts: Ints, size: int) -> Ints:
+    """A block that starts at a sampled line may start anywhere after the sampled line before it."""
+    next_sampled = np.searchsorted(lines, np.arange(size))
+    chosen = np.zeros(len(lines) + 1, bool)
+    chosen[starts[starts > 0]] = True
+    return np.flatnonzero(chosen[next_sampled])
