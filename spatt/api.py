@@ -1,7 +1,9 @@
 """The public names of the package."""
 
 from spatt.analysis.automaton import automaton, automaton_dot
+from spatt.analysis.blocks import block_boundaries, lasso_path
 from spatt.analysis.distribution import distribution
+from spatt.analysis.local_scores import local_score
 from spatt.analysis.locate import locate, located
 from spatt.analysis.model import model
 from spatt.analysis.simulate import simulate
@@ -21,12 +23,15 @@ __all__ = [
     "UsageError",
     "automaton",
     "automaton_dot",
+    "block_boundaries",
     "count",
     "cpspatt",
     "distribution",
     "exact",
     "gaussian",
+    "lasso_path",
     "ldspatt",
+    "local_score",
     "locate",
     "located",
     "model",

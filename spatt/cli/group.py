@@ -19,6 +19,8 @@ _MODULES = {
     "locate": "patterns",
     "automaton": "patterns",
     "plot": "plot",
+    "localscore": "localscore",
+    "blockseg": "blockseg",
 }
 
 

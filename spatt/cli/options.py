@@ -145,6 +145,9 @@ COUNTING = [
 ORDER = [
     option("-m", "--order", type=_Order(), help="Markov order: a number (default 1), -1 for uniform, auto or max.")
 ]
+ORDER_FROM_ZERO = [
+    option("-m", "--order", type=_Order(), help="Markov order: a number (default 0), -1 for uniform, or auto.")
+]
 GIVEN_MODEL = [
     option("--background", multiple=True, type=PATH, metavar="FASTA", help="Fit the model on these sequences instead."),
     option("-U", "--model-file", type=PATH, metavar="FILE", help="Read the model: SPatt's format, MEME's or our own."),
