@@ -82,7 +82,7 @@ def print_row(*texts: str) -> None:
     type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
     default=Path(tempfile.gettempdir(), "spatt-benchmark"),
     show_default=True,
-    help="Folder that keeps the inputs (1.2 GB).",
+    help="Folder that keeps the inputs (1 GB).",
 )
 @click.option("--runs", type=click.IntRange(1), default=7, show_default=True, help="Runs of a quick command.")
 @click.option(
