@@ -52,6 +52,7 @@ def judge(
         expected=columns[0],
         log_pvalue=columns[1],
         over=over,
+        letters=observation.letters,
         order=np.concatenate(orders) if len(orders) > 1 else orders[0],
         extras=dict(zip(method.extras, columns[2:], strict=True)),
     )

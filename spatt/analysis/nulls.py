@@ -32,6 +32,7 @@ class Observation(NamedTuple):
     orders: list[int | Ints]  # one for a group of words, or one for each pattern
     nulls: dict[int, Null]  # by order
     models: Models
+    letters: int
 
 
 class Observer:
@@ -65,12 +66,18 @@ class Observer:
             from spatt.models.writing import check_single_table
 
             check_single_table(self.fitter, "-M" if "save_transitions" in options else "-S")
+        self._listed = None
+        if "count_file" in options:
+            from spatt.analysis.count_file import CountFile
+
+            self._listed = CountFile(options["count_file"], self.alphabet)
+        self.reads_sequences = "seqlen" not in options and (self._listed is None or bool(inputs.sources))
         self._warn_if_model_holds_counts()
 
     def observe(self, blocks: Iterable[Block], threads: int, is_whole_input: bool) -> Observation:
         fitter, models = self.fitter, None
-        if "seqlen" in self._options:
-            return self._without_sequence(self._options["seqlen"])
+        if not self.reads_sequences:
+            return self._without_sequence()
         if fitter.own_pass:
             from spatt.sequences.spool import Spool
 
@@ -107,13 +114,21 @@ class Observer:
             assert null.only_chain is not None
             save_tables(null.only_chain, self.alphabet, self._options, self.replaces_files)
 
-    def _without_sequence(self, length: int) -> Observation:
-        if self.fitter.given is None:
+    def _without_sequence(self) -> Observation:
+        length, words = self._options.get("seqlen", 0), None
+        if self._listed is not None:
+            fits_phases = self.fitter.given is None and self.fitter.phases > 1
+            if fits_phases or self.fitter.own_pass or self._kept_letters or self._options.get("mask_lower"):
+                raise UsageError("these options need more than the counts of -C; give the sequences too")
+            length = length or self._listed.sequence_length()
+            if self.fitter.given is None:
+                words = self._listed.words(self.fitter.word_length)
+        elif self.fitter.given is None:
             raise UsageError("--seqlen needs a model: give -U FILE, --background FASTA or -m -1")
         if self.fitter.own_pass:
             raise UsageError("this model depends on the sequences' records; give them in place of --seqlen")
         observed = [np.zeros(each.size, np.int64) for each in self._rows]
-        return self._observation(observed, single_run(length, self.rules), self.fitter.given, None)
+        return self._observation(observed, single_run(length, self.rules), self.fitter.from_counts(words), words)
 
     def _fitter(self, inputs: Inputs) -> Fitter:
         model = pick(ModelOptions, self._options)
@@ -158,7 +173,12 @@ class Observer:
                 fitted_counts=words if models.fitted_on_input else None,
                 fitted_words=self._fitted_words(order, words) if self._command == SENSITIVITY else 0,
             )
-        return Observation(observed, orders, nulls, models)
+        if self._listed is not None:
+            observed = self._listed.observed(self._rows, on_both_strands(self._options, self.alphabet))
+        letters = sum(
+            (run.length + run.wrapped_length) * copies for run, copies in zip(runs.kinds, runs.copies, strict=True)
+        )
+        return Observation(observed, orders, nulls, models, letters)
 
     def _fitted_words(self, order: int, words: WordCounts | None) -> float:
         if order < 0:

@@ -78,6 +78,7 @@ class CountOptions(SequenceOptions, UnitOptions, PatternOptions, WordOptions, Co
 
 class StatisticOptions(CountOptions, NullOptions, total=False):
     nobs: int
+    count_file: FilePath
     tail: Literal["both", "over", "under"]
     max_pvalue: float
     max_qvalue: float

@@ -31,6 +31,10 @@ CONFLICTS = [
         for saved in ("save_transitions", "save_stationary")
         for unit in ("by", "window")
     ],
+    *[
+        ("count_file", other, "its counts are plain totals; leave one out")
+        for other in ("nobs", "by", "window", "given", "renewal", "presence", "circular", "phase", "dyads")
+    ],
     *[(method, "given", "use spatt exact") for method in ("sspatt", "gaussian", "cpspatt", "ldspatt", "distribution")],
     *[
         ("cpspatt", model, "its clumps need one chain; use spatt exact or ldspatt")

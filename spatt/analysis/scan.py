@@ -41,8 +41,8 @@ class Scan:
         refuse_combinations("count" if method is None else method.name, options)
         self.inputs = Inputs(sources, options)
         self.alphabet, self.selection = self.inputs.alphabet, pick(Selection, options)
-        if "seqlen" in options and (self.inputs.sources or "nobs" not in options):
-            raise UsageError("--seqlen stands in for the sequences: give it with --nobs and no file")
+        if "seqlen" in options and (self.inputs.sources or not options.keys() & {"nobs", "count_file"}):
+            raise UsageError("--seqlen stands in for the sequences: give it with --nobs or -C, and no file")
         self.rows = table_rows(options, self.alphabet)
         self.both_strands = on_both_strands(options, self.alphabet)
         self.present: Callable[[Scores], Table] = partial(
@@ -68,7 +68,8 @@ class Scan:
     def tables(self) -> Iterator[Table | Matrix]:
         """In the input's order, as they are done. Small units share a table. There is at least one, for the header."""
         if "by" not in self.options and "window" not in self.options:
-            blocks = () if "seqlen" in self.options else self.inputs.blocks(self._history, self._needs_names)
+            reads = self.method is None or self.observer.reads_sequences
+            blocks = self.inputs.blocks(self._history, self._needs_names) if reads else ()
             scores, concerns = self._scores(blocks, self.threads, True)
             self._warn(concerns)
             self._count_unsaid()

@@ -1,12 +1,17 @@
 """The files of -M and -S."""
 
 import os
+from typing import Any
 
-from spatt.analysis.options import NullOptions
+from spatt.analysis.inputs import Inputs, Sources
+from spatt.analysis.options import NullOptions, pick
 from spatt.errors import DataError, UsageError
 from spatt.files import read_chunks, write_whole
+from spatt.models.fitting import Fitter
 from spatt.models.markov import MarkovChain
+from spatt.models.options import ModelOptions
 from spatt.models.tables import stationary_text, transitions_text
+from spatt.models.writing import check_single_table
 from spatt.sequences.alphabet import Alphabet
 
 
@@ -30,6 +35,19 @@ def save_tables(chain: MarkovChain, alphabet: Alphabet, options: NullOptions, re
     for path, content in contents:
         with write_whole(path) as stream:
             stream.write(content)
+
+
+def save_fit(sources: Sources, options: Any) -> None:
+    """Write the files, in place of any that exist, for a run that has no rows."""
+    inputs, model = Inputs(sources, options), pick(ModelOptions, options)
+    if isinstance(model.order, str):
+        raise UsageError(f"-m {model.order} depends on the rows, and there are none; give -m a number")
+    fitter = Fitter(model, inputs.alphabet, 1, inputs.background_blocks)
+    check_single_table(fitter, "-M" if "save_transitions" in options else "-S")
+    models = fitter.given or fitter.from_blocks(inputs.blocks(fitter.word_length))
+    (chain,) = models.model(models.order).chains
+    assert isinstance(chain, MarkovChain)
+    save_tables(chain, inputs.alphabet, options, replace=True)
 
 
 def _holds(path: str | os.PathLike[str], content: bytes) -> bool:

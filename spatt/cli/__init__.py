@@ -2,6 +2,7 @@
 
 import gc
 import os
+from functools import partial
 
 from spatt.cli import signals
 
@@ -12,6 +13,19 @@ def main() -> None:
     from spatt.cli.group import spatt
 
     run(spatt)
+
+
+def _legacy(name: str) -> None:
+    prepare_process()
+    from spatt.cli.boundary import run
+    from spatt.cli.legacy import program
+
+    run(program(name))
+
+
+sspatt, gspatt, cpspatt, ldspatt, xspatt = (
+    partial(_legacy, name) for name in ("sspatt", "gspatt", "cpspatt", "ldspatt", "xspatt")
+)
 
 
 def prepare_process() -> None:

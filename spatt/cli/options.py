@@ -184,6 +184,13 @@ NULL = [
 HYPOTHESIS = [
     option("--given", metavar="PATTERN", help="Condition on that pattern's observed count (exact only)."),
     option("-c", "--nobs", type=int, metavar="N", help="Judge this count in place of the observed one."),
+    option(
+        "-C",
+        "--count-file",
+        type=PATH,
+        metavar="FILE",
+        help="Judge the counts of this table of words; with no sequences, it stands in for them.",
+    ),
     flag("--over", help="Test only for too many."),
     flag("--under", help="Test only for too few."),
 ]

@@ -13,7 +13,7 @@ from spatt.report.table import Table
 from spatt.report.tsv import write_tsv
 from spatt.workers import usable_cpus
 
-_READ = ("files_from", "pattern_files", "background", "model_file", "pieces", "scale", "track")
+_READ = ("files_from", "pattern_files", "background", "model_file", "pieces", "scale", "track", "count_file")
 _WRITTEN = ("save_transitions", "save_stationary")
 
 

@@ -1,10 +1,12 @@
 """The subcommands that count patterns and judge the counts."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import click
 
+from spatt.analysis.scan import Scan
 from spatt.analysis.statistics import Command, scan
 from spatt.cli import options as declared
 from spatt.cli.options import take_tail, typed, with_options
@@ -25,7 +27,7 @@ _STATISTIC = [
 ]
 
 
-def _run(command: Command, given: dict[str, Any]) -> None:
+def run_scan(command: Command, given: dict[str, Any], adapt: Callable[[Scan], None] = lambda job: None) -> None:
     options = typed(given)
     output, layout = options.pop("output", None), options.pop("layout", "tsv")
     take_tail(options)
@@ -38,6 +40,7 @@ def _run(command: Command, given: dict[str, Any]) -> None:
         job.present = partial(
             spatt_layout, selection=job.selection, alphabet=job.alphabet, both_strands=job.both_strands
         )
+    adapt(job)
     write_tables(job.tables(), output, job.threads, header=layout == "tsv")
 
 
@@ -53,7 +56,7 @@ def count(**options: Any) -> None:
     Example:
       spatt count genome.fa.gz -l 6 -b --top 10
     """
-    _run("count", options)
+    run_scan("count", options)
 
 
 @click.command()
@@ -70,7 +73,7 @@ def exact(**options: Any) -> None:
       spatt exact genome.fa -p gctggtgg -p 'ttgaca.(16-18)tataat'
       spatt exact proteome.fa -a protein -P prosite.dat --presence
     """
-    _run("exact", options)
+    run_scan("exact", options)
 
 
 @click.command()
@@ -88,7 +91,7 @@ def sspatt(**options: Any) -> None:
     Example:
       spatt sspatt genome.fa.gz -l 10 -m 2 --top 20
     """
-    _run("sspatt", options)
+    run_scan("sspatt", options)
 
 
 @click.command()
@@ -113,7 +116,7 @@ def gaussian(**options: Any) -> None:
     Example:
       spatt gaussian genome.fa.gz -l 6 -m 4 --variance conditional --top 20
     """
-    _run("gaussian", options)
+    run_scan("gaussian", options)
 
 
 @click.command()
@@ -127,7 +130,7 @@ def cpspatt(**options: Any) -> None:
     Example:
       spatt cpspatt genome.fa.gz -p aaaaaaaa
     """
-    _run("cpspatt", options)
+    run_scan("cpspatt", options)
 
 
 @click.command()
@@ -145,4 +148,4 @@ def ldspatt(**options: Any) -> None:
     Example:
       spatt ldspatt genome.fa.gz -p gctggtgg
     """
-    _run("ldspatt", options)
+    run_scan("ldspatt", options)

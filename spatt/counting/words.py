@@ -34,6 +34,13 @@ class WordCounts:
             self._idle.put(table)
         self._totals: dict[int, Ints] = {}
 
+    @staticmethod
+    def of_tables(letters: int, tables: dict[int, Ints]) -> "WordCounts":
+        """From the counts at some lengths. At the others, the words that open a segment are missed."""
+        counts = WordCounts(letters, max(tables))
+        counts._totals = {length: table[None] for length, table in tables.items()}
+        return counts
+
     def add(self, block: Block) -> None:
         table = self._idle.get()
         _count(block.codes, block.lead, block.offset, self.letters, self.longest, self.phases, self._starts, table)

@@ -18,3 +18,4 @@ class Scores(NamedTuple):
     over: Bools | None = None  # whether that is the upper tail
     order: Ints | None = None
     extras: Mapping[str, Floats] = {}  # the method's own columns
+    letters: int = 0  # how many the null hypothesis draws
