@@ -13,6 +13,10 @@ class NothingUsable(DataError):
     """A unit is sound, but has too few letters to analyse."""
 
 
+class ReaderGone(SpattError):
+    """The reader of standard output has stopped, as `head` does."""
+
+
 class UsageError(SpattError):
     """The options or a pattern are wrong."""
 

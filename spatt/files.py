@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import BinaryIO
 
 from spatt.compression import compressing, decompressed
-from spatt.errors import DataError, UsageError
+from spatt.errors import DataError, ReaderGone, UsageError
 
 FilePath = str | os.PathLike[str]
 
@@ -108,7 +108,6 @@ def write_whole(path: FilePath | None) -> Iterator[BinaryIO]:
     """A stream, compressed as the suffix says, whose bytes take the place of `path` once all are written.
 
     None and `-` are standard output. That, pipes and devices are written as the bytes come.
-    BrokenPipeError passes for standard output, whose reader may stop when it likes.
     """
     path = "-" if path is None else os.fspath(path)
     descriptor = _descriptor(path)
@@ -128,7 +127,7 @@ def write_whole(path: FilePath | None) -> Iterator[BinaryIO]:
             stream.flush()
     except OSError as error:
         if isinstance(error, BrokenPipeError) and descriptor == 1:
-            raise
+            raise ReaderGone("standard output was closed by its reader") from error
         name = "standard output" if path == "-" else path
         raise DataError(f"{name}: cannot be written: {error.strerror or error}") from error
 

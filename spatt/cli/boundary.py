@@ -9,7 +9,7 @@ from typing import NoReturn
 import click
 
 from spatt.cli import terminal
-from spatt.errors import SkippedFile, SpattError, SpattWarning
+from spatt.errors import ReaderGone, SkippedFile, SpattError, SpattWarning
 
 
 class _Messages:
@@ -40,13 +40,9 @@ def run(command: click.Command) -> NoReturn:
 
 
 def _status(command: click.Command) -> int:
-    """SPATT_DEBUG=1 lets the traceback through."""
     try:
         return command.main(standalone_mode=False) or int(messages.skipped_a_file)
-    except SystemExit as exit:
-        if not isinstance(exit.__context__, BrokenPipeError):
-            raise
-        # Under `set -o pipefail`, as in Snakemake, click's status of 1 would fail `spatt … | head`.
+    except ReaderGone:  # no failure, or `spatt … | head` would fail under `set -o pipefail`, as in Snakemake
         return int(messages.skipped_a_file)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
@@ -55,13 +51,18 @@ def _status(command: click.Command) -> int:
         hint = f"; see {error.ctx.command_path} --help" if isinstance(error, click.UsageError) and error.ctx else ""
         terminal.say(f"error: {error.format_message().rstrip('.')}{hint}")
         return error.exit_code
-    except (SpattError, OSError, MemoryError) as error:
-        if os.environ.get("SPATT_DEBUG"):
+    except Exception as error:
+        explanation = _explain(error)
+        if explanation is None or os.environ.get("SPATT_DEBUG"):
             raise
-        text = (
-            "out of memory; lower -j, -l or -m, or raise the memory allowed"
-            if isinstance(error, MemoryError)
-            else error
-        )
-        terminal.say(f"error: {text}")
+        terminal.say(f"error: {explanation}")
         return error.exit_status if isinstance(error, SpattError) else 1
+
+
+def _explain(error: Exception) -> str | None:
+    """None for a bug, which keeps its traceback."""
+    if isinstance(error, MemoryError):
+        return "out of memory; lower -j, -l or -m, or raise the memory allowed"
+    if isinstance(error, RuntimeError) and str(error) == "can't start new thread":
+        return "the system allows no more threads; lower -j"
+    return str(error) if isinstance(error, SpattError | OSError) else None

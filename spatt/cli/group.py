@@ -37,7 +37,14 @@ class _LazyGroup(click.Group):
 def spatt() -> None:
     """How surprising is the count of a word or pattern in biological sequences?
 
+    Each command writes a tab-separated table to standard output, or to -o FILE. The exit status is 1 for bad data
+    and 2 for bad usage.
+
     \b
     Example:
       spatt exact genome.fa.gz -l 8 -m 2 -b --top 20
+
+    \b
+    Completion, for ~/.bashrc (zsh_source in ~/.zshrc):
+      eval "$(_SPATT_COMPLETE=bash_source spatt)"
     """
