@@ -1,5 +1,6 @@
 """Standard error: messages, and on a terminal a progress bar once the work has taken two seconds."""
 
+import os
 import sys
 import threading
 from contextlib import suppress
@@ -53,6 +54,7 @@ def _draw() -> None:
             leave=False,
             bar_format=layout,
             miniters=0,
+            ncols=(os.get_terminal_size(2).columns or 80) - 3,  # room for the echo of Ctrl-C, or the line would wrap
         ) as bar:
             while stage is progress.current and not _stopped.wait(0.2):
                 with _drawing:
