@@ -17,7 +17,13 @@ LONG_JOB = ["exact", "lambda.fa", "-p", "a.(17)t", "-m", "0", "-j", "1", "-V", "
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_ends_a_long_kernel_at_once(shell, environment, tmp_path, number):
     shell("echo older > older.tsv")
-    with subprocess.Popen(["spatt", *LONG_JOB], cwd=tmp_path, env=environment, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        ["spatt", *LONG_JOB],
+        cwd=tmp_path,
+        env=environment,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),  # tests that run in the background ignore it
+    ) as process:
         try:
             assert b"lambda.fa" in process.stderr.readline()
             time.sleep(0.5)
