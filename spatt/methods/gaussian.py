@@ -8,20 +8,20 @@ from spatt.methods.judgement import Judgement, Method, Tail, upper_tails
 from spatt.pmc.null import CountLaws
 
 
-def from_moments(observed: Ints, expected: Floats, variances: Floats, tail: Tail) -> Judgement:
+def from_moments(observed: Ints, expected: Floats, variances: Floats, tail: Tail, rounding: float = 1e-12) -> Judgement:
+    """A variance under `rounding` × the mean is that of a count that the model fixes."""
     over, deviations = upper_tails(observed, expected, tail), observed - expected
-    # A variance within rounding of 0 is that of a count that the model fixes.
-    fixed = variances <= 1e-12 * expected
+    fixed = variances <= rounding * expected
     as_fixed = fixed & (np.abs(deviations) <= 1e-9 * expected)
     sd = np.sqrt(np.where(fixed, 0, variances))
-    with np.errstate(divide="ignore", invalid="ignore"):
+    with np.errstate(all="ignore"):
         z = np.where(as_fixed, 0, deviations / sd)
     log_pvalue = np.where(as_fixed, 0, normal_log_tails(np.where(over, z, -z)))
     return Judgement(expected, log_pvalue, over, {"sd": sd, "z": z})
 
 
 def _judge(laws: CountLaws, observed: Ints, tail: Tail) -> Judgement:
-    return from_moments(observed, laws.means(), laws.variances(), tail)
+    return from_moments(observed, laws.means(), laws.variances(), tail, 0 if laws.null.rules.presence else 1e-12)
 
 
 GAUSSIAN = Method("gaussian", _judge, ("sd", "z"))

@@ -10,13 +10,14 @@ from functools import lru_cache
 import cython
 import numpy as np
 from cython.cimports.libc.math import INFINITY, NAN, log2
+from cython.cimports.spatt.pmc.circles import Traces
 from cython.cimports.spatt.pmc.law import Law
 from cython.cimports.spatt.pmc.parts import scale, size
 from cython.cimports.spatt.pmc.sweep import Sweep
 
 from spatt.arrays import Complexes, Floats
 from spatt.pmc.chain import PatternChain
-from spatt.pmc.itinerary import ORIGIN, Itinerary, Route
+from spatt.pmc.itinerary import ORIGIN, Itinerary
 from spatt.pmc.law import deferring_errors, raise_deferred
 from spatt.pmc.squaring import leap
 
@@ -33,6 +34,8 @@ class ChainLaw(Law):
     # A hasty law gives up at a point that settles far more slowly than the first one did.
     hasty = cython.declare(cython.bint, visibility="public")
     sweep: Sweep
+    traces: Traces
+    phases: cython.longlong
     walks: cython.const[cython.longlong][:, ::1]
     legs: cython.const[cython.double][:, ::1]
     stops: cython.const[cython.longlong][:, ::1]
@@ -53,13 +56,25 @@ class ChainLaw(Law):
     log_scale: cython.doublecomplex
     reference: cython.Py_ssize_t
     clock: cython.longlong
-    settled: cython.bint
+    slowest: cython.longlong
     gave_up: cython.bint
+    # The leg under way, whose stops from `stop` to before `end` are still to come.
+    chain: cython.Py_ssize_t
+    table: cython.p_const_double
+    period: cython.longlong
+    steps: cython.longlong
+    done: cython.longlong
+    stop: cython.Py_ssize_t
+    end: cython.Py_ssize_t
+    growth: cython.doublecomplex  # over the last period
+    settled: cython.bint
 
-    def __init__(self, chain: PatternChain, itinerary: Itinerary, route: Route, longest: int) -> None:
+    def __init__(self, chain: PatternChain, itinerary: Itinerary, longest: int) -> None:
         Law.__init__(self, 1)
         self.sweep, self.longest, self.hasty = Sweep(chain, itinerary.starts), longest, True
-        self.walks, self.legs, self.stops = route
+        self.walks, self.legs, self.stops = itinerary.route
+        self.phases = itinerary.background.phases
+        self.traces = Traces(chain, itinerary, itinerary.route.stops) if itinerary.circular else None
         self.tables, self.table_bounds, self.periods = itinerary.tables, itinerary.table_bounds, itinerary.periods
         self.start_counts = chain.start_counts
         self.drifted = np.empty(self.tables.shape[1] * self.tables.shape[2])
@@ -91,31 +106,27 @@ class ChainLaw(Law):
                 self.total = before
                 if self.gave_up or not self._walk(walk, 0):
                     return NAN
+        self.usual_steps = self.usual_steps or self.slowest
         return self.total
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
     def _walk(self, walk: cython.Py_ssize_t, base: cython.double) -> cython.bint:
+        """Add a walk's runs to the total; false if this base does not suit it, or if we `gave_up`."""
         leg: cython.Py_ssize_t
         last: cython.Py_ssize_t = self.walks[walk, 0] - 1
         first_stop: cython.Py_ssize_t = self.walks[walk - 1, 1] if walk else 0
-        is_circle: cython.bint = self.walks[walk, 4]
         self.reference, self.log_scale = self.walks[walk, 3], 0
         self.sweep.begin(base)
+        if self.walks[walk, 4]:
+            return self._circles(last, first_stop, self.walks[walk, 1]) and self.total == self.total
         if self.walks[walk, 2]:
             self.sweep.mark(2)
         for leg in range(self.walks[walk - 1, 0] if walk else 0, last + 1):
             if self.legs[leg, 0] == _ORIGIN:
-                # A long circle's matrix has rank one. Its trace is what a second lap adds to the first.
-                if is_circle:
-                    self.log_scale = -self.sweep.log_mean(self.reference)
                 self.sweep.rejoin()
-                continue
-            if not self._leg(leg, first_stop, self.walks[walk, 1] if leg == last else first_stop):
-                return False
-            if is_circle and not self.settled:
-                self.gave_up = True
+            elif not self._leg(leg, first_stop, self.walks[walk, 1] if leg == last else first_stop):
                 return False
         return self.total == self.total
 
@@ -123,94 +134,158 @@ class ChainLaw(Law):
     @cython.nogil
     @cython.exceptval(check=False)
     def _leg(self, leg: cython.Py_ssize_t, stop: cython.Py_ssize_t, end: cython.Py_ssize_t) -> cython.bint:
-        chain: cython.Py_ssize_t = cython.cast(cython.Py_ssize_t, self.legs[leg, 0])
-        steps: cython.longlong = cython.cast(cython.longlong, self.legs[leg, 1])
-        self.clock += 1
-        if self.table_bounds[chain + 1] > self.table_bounds[chain] + 1:
-            if not self._drift(leg, chain, steps):
+        self._enter(leg, stop, end)
+        if self.table_bounds[self.chain + 1] > self.table_bounds[self.chain] + 1:
+            if not self._drift(leg):
                 return False
             if stop < end:
-                self._stop(stop, 0)
+                self._record(stop, self._value(stop))
             return True
-        table: cython.p_const_double = cython.address(self.tables[self.table_bounds[chain], 0, 0])
-        period: cython.longlong = self.periods[chain]
         states: cython.double = self.sweep.states
-        step_work: cython.double = states * (self.sweep.letters + 2) + 40
         dense_work: cython.double = INFINITY
         if states <= _DENSE_STATES:
-            dense_work = 5e5 + states * states * (states / 3 + (end - stop)) * log2(steps + 2.0)
-        growth: cython.doublecomplex = 0
-        done: cython.longlong = 0
-        self.settled = False
-        self.sweep.remember()
-        while True:
-            while stop < end and self.stops[stop, 0] == done:
-                self._stop(stop, 0)
-                stop += 1
-            if done == steps or self.settled:
-                break
-            if min(done, steps - done) * step_work > dense_work:
-                self.slow_work += 2 * dense_work
-                self.gave_up = self.slow_work > _PATIENT_WORK
-                return not self.gave_up and _leap(self, chain, stop, end, done, steps)
-            if done > 10 * self.usual_steps:
-                self.slow_work += step_work
-                if self.slow_work > _PATIENT_WORK or (
-                    self.hasty and self.usual_steps and done * step_work > _HASTY_WORK
-                ):
-                    self.gave_up = True
-                    return False
-            self._step(table)
-            done += 1
-            if done % period == 0:
-                growth = self.sweep.normalise(self.reference)
-                if growth != growth:
-                    return False
-                self.log_scale += growth
-                # An anchored pattern's growth tends to 0: it has settled when what is to come is negligible.
-                self.settled = self.sweep.repeats(
-                    growth if done <= 2 * self.longest else _larger(growth, scale(self.log_scale, 1.0 / steps))
-                )
-                self.sweep.remember()
-        if self.sweep.coupling < 1 and self.theta.real == 0:
-            self.usual_steps = max(self.usual_steps, done)
-        if done < steps:
-            self._coast(table, period, growth, stop, end, done, steps)
+            dense_work = 5e5 + states * states * (states / 3 + (end - stop)) * log2(self.steps + 2.0)
+        if not self._settle(dense_work):
+            return False
+        if self.done == self.steps:
+            return True
+        if self.settled:
+            self._coast()
+            return True
+        return self._afford(2 * dense_work) and _leap(self)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _circles(self, leg: cython.Py_ssize_t, first: cython.Py_ssize_t, end: cython.Py_ssize_t) -> cython.bint:
+        """A long circle's matrix has rank one, and then its trace is what a second lap adds to the first."""
+        stop: cython.Py_ssize_t
+        first_long: cython.Py_ssize_t = end
+        self._enter(leg, end, end)
+        if self.period == self.phases and not self._settle(INFINITY):
+            return False
+        first_lap: cython.longlong = max(self.done, self._steps_to_forget()) if self.settled else self.steps + 1
+        if self.gave_up:
+            return False
+        if first_lap <= self.steps:
+            self.log_scale = 0
+            self.sweep.rejoin()
+            self._enter(leg, end, end)
+            if not self._settle(INFINITY):
+                return False
+            while self.settled and first_long > first and self.stops[first_long - 1, 0] >= max(first_lap, self.done):
+                first_long -= 1
+            if first_long < end:
+                self.stop = first_long
+                self._coast()
+        if first_long > first:
+            if not self._afford(self.traces.work(first_long)):
+                return False
+            self.traces.evaluate(self.chain, self.table, first, first_long, self.theta, self.sweep.excesses[1])
+            for stop in range(first, first_long):
+                self._record(stop, self.traces.logs[stop])
         return True
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def _coast(
-        self,
-        table: cython.p_const_double,
-        period: cython.longlong,
-        growth: cython.doublecomplex,
-        stop: cython.Py_ssize_t,
-        end: cython.Py_ssize_t,
-        done: cython.longlong,
-        steps: cython.longlong,
-    ) -> cython.void:
+    def _steps_to_forget(self) -> cython.longlong:
+        """How long a settled vector takes to return when it is disturbed. It never does if two modes lead alike."""
+        steps: cython.longlong = 0
+        self.sweep.unsettle()
+        while steps <= self.steps and self._afford(self.period * self.sweep.states * self.sweep.letters):
+            for _ in range(self.period):
+                self._step(self.table)
+            steps += self.period
+            if size(self.sweep.normalise(self.reference)) < INFINITY and self.sweep.has_returned(
+                self.growth, self.tables.shape[1] // self.phases
+            ):
+                break
+        self.sweep.values, self.sweep.earlier = self.sweep.earlier, self.sweep.values
+        return steps
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _enter(self, leg: cython.Py_ssize_t, stop: cython.Py_ssize_t, end: cython.Py_ssize_t) -> cython.void:
+        self.chain = cython.cast(cython.Py_ssize_t, self.legs[leg, 0])
+        self.steps = cython.cast(cython.longlong, self.legs[leg, 1])
+        self.table = cython.address(self.tables[self.table_bounds[self.chain], 0, 0])
+        self.period, self.stop, self.end = self.periods[self.chain], stop, end
+        self.done, self.settled = 0, False
+        self.clock += 1
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _afford(self, work: cython.double) -> cython.bint:
+        self.slow_work += work
+        self.gave_up = self.slow_work > _PATIENT_WORK
+        return not self.gave_up
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _settle(self, dense_work: cython.double) -> cython.bint:
+        """Step until the vector repeats, the leg ends, or squaring would be less work than going on."""
+        step_work: cython.double = self.sweep.states * (self.sweep.letters + 2.0) + 40
+        self.sweep.remember()
+        while True:
+            while self.stop < self.end and self.stops[self.stop, 0] == self.done:
+                self._record(self.stop, self._value(self.stop))
+                self.stop += 1
+            if (
+                self.settled
+                or self.done == self.steps
+                or min(self.done, self.steps - self.done) * step_work > dense_work
+            ):
+                break
+            is_impatient: cython.bint = self.hasty and self.usual_steps and self.done * step_work > _HASTY_WORK
+            if self.done > 10 * self.usual_steps and (is_impatient or not self._afford(step_work)):
+                self.gave_up = True
+                return False
+            self._step(self.table)
+            self.done += 1
+            if self.done % self.period == 0:
+                self.growth = self.sweep.normalise(self.reference)
+                if self.growth != self.growth:
+                    return False
+                self.log_scale += self.growth
+                # An anchored pattern's growth tends to 0: it has settled when what is to come is negligible.
+                spread: cython.doublecomplex = scale(self.log_scale, 1.0 / self.steps)
+                is_fading: cython.bint = self.done > 2 * self.longest and size(spread) > size(self.growth)
+                self.settled = self.sweep.repeats(spread if is_fading else self.growth)
+                self.sweep.remember()
+        self.slowest = max(self.slowest, self.done)
+        return True
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _coast(self) -> cython.void:
         """Finish a leg whose vector repeats with each period."""
-        index: cython.Py_ssize_t
+        stop: cython.Py_ssize_t
         residue: cython.longlong
+        period: cython.longlong = self.period
         # When log G is huge its last digits are wanted too, so let the vector settle further.
-        if size(growth) * (steps - done) > 1e4 * period:
-            extra: cython.longlong = min(done // 2, (self.stops[stop, 0] if stop < end else steps) - done) // period
-            for _ in range(extra):
+        if size(self.growth) * (self.steps - self.done) > 1e4 * period:
+            room: cython.longlong = (self.stops[self.stop, 0] if self.stop < self.end else self.steps) - self.done
+            for _ in range(min(self.done // 2, room) // period):
                 for _ in range(period):
-                    self._step(table)
-                growth = self.sweep.normalise(self.reference)
-                self.log_scale += growth
-            done += extra * period
-        for residue in range(period if stop < end else (steps - done) % period + 1):
+                    self._step(self.table)
+                self.done += period
+                self.growth = self.sweep.normalise(self.reference)
+                self.log_scale += self.growth
+        for residue in range(period if self.stop < self.end else (self.steps - self.done) % period + 1):
             if residue:
-                self._step(table)
-            for index in range(stop, end):
-                ahead: cython.longlong = self.stops[index, 0] - done
+                self._step(self.table)
+            for stop in range(self.stop, self.end):
+                ahead: cython.longlong = self.stops[stop, 0] - self.done
                 if period == 1 or ahead % period == residue:
-                    self._stop(index, scale(growth, ahead if period == 1 else ahead // period))
-        self.log_scale += scale(growth, (steps - done) // period)
+                    self._record(
+                        stop, self._value(stop) + scale(self.growth, ahead if period == 1 else ahead // period)
+                    )
+        self.log_scale += scale(self.growth, (self.steps - self.done) // period)
 
     @cython.cfunc
     @cython.nogil
@@ -222,26 +297,30 @@ class ChainLaw(Law):
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def _stop(self, stop: cython.Py_ssize_t, log_factor: cython.doublecomplex) -> cython.void:
-        """Add a kind of run to the total, from the vector as it is now."""
+    def _value(self, stop: cython.Py_ssize_t) -> cython.doublecomplex:
+        """log G of a kind of run, from the vector as it is now."""
         start: cython.Py_ssize_t = self.stops[stop, 1]
         if self.start_clocks[start] != self.clock:
             self.start_clocks[start] = self.clock
             opening: cython.doublecomplex = 0
-            if self.start_counts[start, 1]:
-                opening += scale(self.given, self.start_counts[start, 1])
             if self.start_counts[start, 0]:
                 opening += scale(self.theta, self.start_counts[start, 0])
+            if self.start_counts[start, 1]:
+                opening += scale(self.given, self.start_counts[start, 1])
             self.start_values[start] = opening + self.sweep.log_mean(start)
-        value: cython.doublecomplex = self.start_values[start] + self.log_scale + log_factor
+        return self.start_values[start] + self.log_scale
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _record(self, stop: cython.Py_ssize_t, value: cython.doublecomplex) -> cython.void:
         self.total += scale(value, self.stops[stop, 2])
         if self.run_values is not None:
             self.run_values[self.stops[stop, 3]] = value
 
-    def _leap(self, chain: cython.Py_ssize_t, stop: int, end: int, done: int, steps: int) -> complex:
+    def _leap(self) -> complex:
         """Finish a leg by squaring the matrix of one step, which acts on (base, values)."""
         sweep: Sweep = self.sweep
-        table: cython.p_const_double = cython.address(self.tables[self.table_bounds[chain], 0, 0])
         base: cython.double = sweep.base
         state: cython.Py_ssize_t
         column: cython.Py_ssize_t
@@ -254,70 +333,69 @@ class ChainLaw(Law):
             sweep.begin(1)
             if column:
                 sweep.base, sweep.values[column - 1] = 0, 1
-            sweep.step(table)
+            sweep.step(self.table)
             entries[0, column] = scale(sweep.mean(self.reference), base)
             for state in range(sweep.states):
                 entries[state + 1, column] = sweep.values[state] - entries[0, column]
         sweep.base = base
-        ahead = np.append(np.asarray(self.stops)[stop:end, 0], steps) - done
+        ahead = np.append(np.asarray(self.stops)[self.stop : self.end, 0], self.steps) - self.done
         vectors, log_scales = leap(matrix[:, : sweep.states + 1].copy(), matrix[:, sweep.states + 1], ahead, base != 0)
         entries = vectors
         for column in range(len(ahead)):
             self.clock += 1
             for state in range(sweep.states):
                 sweep.values[state] = entries[state + 1, column]
-            if stop + column < end:
-                self._stop(stop + column, log_scales[column])
+            if self.stop + column < self.end:
+                self._record(self.stop + column, self._value(self.stop + column) + log_scales[column])
         self.log_scale += log_scales[len(ahead) - 1]
         return self.log_scale
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def _drift(self, leg: cython.Py_ssize_t, chain: cython.Py_ssize_t, steps: cython.longlong) -> cython.bint:
+    def _drift(self, leg: cython.Py_ssize_t) -> cython.bint:
         """Follow a drifting leg.
 
         The vector forgets its past, so the growth over a period is a smooth function of the position, and Gauss's
         rule sums it from a few samples. Each sample is preceded by a run-up. Both double until two sums agree.
         """
-        period: cython.longlong = self.periods[chain]
+        period: cython.longlong = self.period
+        steps: cython.longlong = self.steps
         run_up: cython.longlong = (self.longest + 16) * period
         samples: cython.int = 8
         left: cython.longlong = steps
         earlier: cython.doublecomplex = NAN
         while 4 * samples * run_up < steps and samples <= 256:
-            self.log_scale += self._drift_between(leg, chain, left, (steps - run_up) // period * period)
+            self.log_scale += self._drift_between(leg, left, (steps - run_up) // period * period)
             left = (steps - run_up) // period * period
             self.sweep.remember()
-            rest: cython.doublecomplex = _sampled_growth(self, leg, chain, left // period, samples, run_up)
+            rest: cython.doublecomplex = _sampled_growth(self, leg, left // period, samples, run_up)
             if rest != rest:
                 return False
             gap: cython.doublecomplex = self.log_scale + rest - earlier
             earlier = self.log_scale + rest
             if size(gap) <= 1e-12 * size(earlier):
-                self._drift_between(leg, chain, run_up, 0)
+                self._drift_between(leg, run_up, 0)
                 self.log_scale = earlier
                 return True
             self.sweep.values, self.sweep.earlier = self.sweep.earlier, self.sweep.values
             samples, run_up = 2 * samples, 2 * run_up
-        self.log_scale += self._drift_between(leg, chain, left, 0)
+        self.log_scale += self._drift_between(leg, left, 0)
         return self.log_scale == self.log_scale
 
-    def _sampled_growth(self, leg: int, chain: cython.Py_ssize_t, periods: int, samples: int, run_up: int) -> complex:
-        period: cython.longlong = self.periods[chain]
+    def _sampled_growth(self, leg: int, periods: int, samples: int, run_up: int) -> complex:
+        period: cython.longlong = self.period
         total: cython.doublecomplex = 0
         for node, weight in _gauss_rule(periods, samples):
             first: cython.double = node * period
-            self._drift_between(leg, chain, first + period + run_up, first + period)
-            total += scale(self._drift_between(leg, chain, first + period, first), weight)
+            self._drift_between(leg, first + period + run_up, first + period)
+            total += scale(self._drift_between(leg, first + period, first), weight)
         return total
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def _drift_between(
-        self, leg: cython.Py_ssize_t, chain: cython.Py_ssize_t, stop: cython.double, first: cython.double
-    ) -> cython.doublecomplex:
+    def _drift_between(self, leg: cython.Py_ssize_t, stop: cython.double, first: cython.double) -> cython.doublecomplex:
         """Step back over the leg's letters from `first` to before `stop`; return the logarithm of the growth."""
         left: cython.longlong
         degree: cython.Py_ssize_t
@@ -328,13 +406,13 @@ class ChainLaw(Law):
             chebyshev: cython.double = 1
             lower: cython.double = position
             self.drifted[:] = 0
-            for degree in range(self.table_bounds[chain], self.table_bounds[chain + 1]):
+            for degree in range(self.table_bounds[self.chain], self.table_bounds[self.chain + 1]):
                 coefficients: cython.p_const_double = cython.address(self.tables[degree, 0, 0])
                 for entry in range(self.drifted.shape[0]):
                     self.drifted[entry] += chebyshev * coefficients[entry]
                 chebyshev, lower = 2 * position * chebyshev - lower, chebyshev
             self._step(cython.address(self.drifted[0]))
-            if left % self.periods[chain] == 0:
+            if left % self.period == 0:
                 growth += self.sweep.normalise(self.reference)
                 if growth != growth:
                     break
@@ -344,15 +422,8 @@ class ChainLaw(Law):
 @cython.cfunc
 @cython.with_gil
 @cython.exceptval(check=False)
-def _leap(
-    law: ChainLaw,
-    chain: cython.Py_ssize_t,
-    stop: cython.Py_ssize_t,
-    end: cython.Py_ssize_t,
-    done: cython.longlong,
-    steps: cython.longlong,
-) -> cython.bint:
-    log_scale: cython.doublecomplex = deferring_errors(law._leap, chain, stop, end, done, steps)
+def _leap(law: ChainLaw) -> cython.bint:
+    log_scale: cython.doublecomplex = deferring_errors(law._leap)
     return log_scale == log_scale
 
 
@@ -360,21 +431,9 @@ def _leap(
 @cython.with_gil
 @cython.exceptval(check=False)
 def _sampled_growth(
-    law: ChainLaw,
-    leg: cython.Py_ssize_t,
-    chain: cython.Py_ssize_t,
-    periods: cython.longlong,
-    samples: cython.int,
-    run_up: cython.longlong,
+    law: ChainLaw, leg: cython.Py_ssize_t, periods: cython.longlong, samples: cython.int, run_up: cython.longlong
 ) -> cython.doublecomplex:
-    return deferring_errors(law._sampled_growth, leg, chain, periods, samples, run_up)
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def _larger(first: cython.doublecomplex, second: cython.doublecomplex) -> cython.doublecomplex:
-    return first if size(first) > size(second) else second
+    return deferring_errors(law._sampled_growth, leg, periods, samples, run_up)
 
 
 @lru_cache(maxsize=4096)

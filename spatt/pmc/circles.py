@@ -1,41 +1,103 @@
-"""The law on circles that are too short for their matrix to reach rank one."""
+# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, has-type"
+"""The generating function on circles that are too short for their matrix to reach rank one: its trace, term by term.
 
+A circle passes its origin in the state that it started in, so each such state takes a sweep of its own.
+"""
+
+import cython
 import numpy as np
+from cython.cimports.libc.math import INFINITY, NAN, log
+from cython.cimports.spatt.pmc.law import clog, clog1p, log_add
+from cython.cimports.spatt.pmc.parts import scale, size
+from cython.cimports.spatt.pmc.sweep import Sweep
 
-from spatt.arrays import Complexes
+from spatt.arrays import Ints
 from spatt.pmc.chain import PatternChain
-from spatt.pmc.itinerary import Itinerary, Walk
-from spatt.pmc.law import Law, clog1p
-from spatt.pmc.recursion import Probabilities, Recursion
+from spatt.pmc.itinerary import Itinerary
 
 
-class ShortCircles(Law):
-    """G is a product of polynomials, which the recursion gives whole."""
+@cython.cclass
+class Traces:
+    def __init__(self, chain: PatternChain, itinerary: Itinerary, stops: Ints) -> None:
+        self.plain, self.tilted = Sweep(chain, itinerary.starts), Sweep(chain, itinerary.starts)
+        self.plain.aim(0, 0, 0)
+        self.origins = np.flatnonzero(np.bincount(chain.rejoined)).astype(np.int32)
+        self.stops, self.recurrent = stops, itinerary.recurrent
+        self.totals = np.empty(len(stops))
+        self.sums, self.logs = np.empty((2, len(stops)), np.complex128)
 
-    def __init__(self, chain: PatternChain, itinerary: Itinerary, walks: list[Walk]) -> None:
-        super().__init__(1)
-        stops = [walk.stops[0] for walk in walks]
-        longest = max(stop.steps for stop in stops)
-        by_run = Recursion(chain, itinerary, Probabilities(longest + 1)).by_run(walks)
-        laws = np.array([by_run[stop.kind][:, 0] for stop in stops])
-        self._counts = np.flatnonzero((laws > -np.inf).any(axis=0))
-        self._log_laws = laws[:, self._counts]
-        self._laws = np.exp(self._log_laws)
-        self._kinds, self._copies = [stop.kind for stop in stops], np.array([stop.copies for stop in stops])
-        self._by_run: Complexes | None = None
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def work(self, end: cython.Py_ssize_t) -> cython.double:
+        """Of evaluating the stops before `end`, in multiplications."""
+        return 2.0 * self.origins.shape[0] * self.stops[end - 1, 0] * self.plain.states * self.plain.letters
 
-    def record_runs(self, values: Complexes) -> None:
-        self._by_run = values
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def evaluate(
+        self,
+        chain: cython.Py_ssize_t,
+        table: cython.p_const_double,
+        first: cython.Py_ssize_t,
+        end: cython.Py_ssize_t,
+        theta: cython.doublecomplex,
+        y: cython.doublecomplex,
+    ) -> cython.void:
+        """Leave in `logs` the log of trace(z) / trace(1) for each of these stops; nan if no circle is so long."""
+        lane: cython.Py_ssize_t
+        stop: cython.Py_ssize_t
+        done: cython.longlong
+        self.tilted.aim(theta, y, 0)
+        for stop in range(first, end):
+            self.totals[stop], self.sums[stop] = 0, 0
+        # First the difference from z = 1, which stays accurate however rare the pattern.
+        for lane in range(self.origins.shape[0]):
+            origin: cython.int = self.origins[lane]
+            self._begin(self.plain, chain, origin)
+            self.tilted.begin(1)
+            self.tilted.base = 0
+            self.tilted.mark_beside(self.plain, 2)
+            done = 0
+            for stop in range(first, end):
+                while done < self.stops[stop, 0]:
+                    self.tilted.mark_beside(self.plain, 0)
+                    self.tilted.average(table)
+                    self.plain.average(table)
+                    done += 1
+                self.totals[stop] += self.plain.values[origin].real
+                self.sums[stop] = self.sums[stop] + self.tilted.values[origin]
+        doubtful: cython.Py_ssize_t = first
+        for stop in range(first, end):
+            excess: cython.doublecomplex = scale(self.sums[stop], 1 / self.totals[stop])
+            self.logs[stop] = clog1p(excess) if 0.01 < size(1 + excess) < 1e250 else NAN
+            if self.totals[stop] and self.logs[stop] != self.logs[stop]:
+                doubtful = stop + 1
+            self.sums[stop] = -INFINITY
+        # Then, where that cancelled or overflowed, the trace itself, in logarithms.
+        for lane in range(self.origins.shape[0] if doubtful > first else 0):
+            origin = self.origins[lane]
+            self._begin(self.tilted, chain, origin)
+            self.tilted.mark(2)
+            done = 0
+            log_scale: cython.double = 0
+            for stop in range(first, doubtful):
+                while done < self.stops[stop, 0]:
+                    self.tilted.step(table)
+                    log_scale += self.tilted.rescale()
+                    done += 1
+                self.sums[stop] = log_add(self.sums[stop], clog(self.tilted.values[origin]) + log_scale)
+        for stop in range(first, doubtful):
+            if self.totals[stop] and self.logs[stop] != self.logs[stop]:
+                self.logs[stop] = self.sums[stop] - log(self.totals[stop])
 
-    def evaluate(self, theta: complex) -> complex:
-        with np.errstate(all="ignore"):
-            exponents = np.where(self._counts, self._counts * theta.real, 0) + 1j * (self._counts * theta.imag)
-            terms = self._log_laws + exponents
-            largest = np.nan_to_num(terms.real.max(axis=1), neginf=0)
-            values = largest + np.log(np.exp(terms - largest[:, None]).sum(axis=1))
-            excesses = self._laws @ np.expm1(exponents)
-            for circle in np.flatnonzero(np.abs(excesses) < 0.5):
-                values[circle] = clog1p(excesses[circle])
-        if self._by_run is not None:
-            self._by_run[self._kinds] = values
-        return complex(self._copies @ values.real, self._copies @ values.imag)
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _begin(self, sweep: Sweep, chain: cython.Py_ssize_t, origin: cython.int) -> cython.void:
+        """As on a line, a context that the model never reaches has no share."""
+        state: cython.Py_ssize_t
+        sweep.base = 0
+        for state in range(sweep.states):
+            sweep.values[state] = sweep.rejoined[state] == origin and self.recurrent[chain, sweep.contexts[state]] != 0

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import INFINITY, NAN, expm1, log
-from cython.cimports.spatt.pmc.law import Law, cexp, clog, clog1p
+from cython.cimports.libc.math import INFINITY, NAN, exp, expm1, log
+from cython.cimports.spatt.pmc.law import Law, clog, clog1p, log_add
 from cython.cimports.spatt.pmc.parts import scale, size
 
-from spatt.arrays import Complexes
+from spatt.arrays import Bools, Complexes, Floats
 from spatt.counting.runs import Records
-from spatt.pmc.law import NOWHERE
+from spatt.pmc.law import NOWHERE, raise_deferred
 
 _POWERS = cython.declare(cython.int, 16)
 
@@ -72,6 +72,39 @@ class PresenceLaw(Law):
         self.bounds, self.kinds, self.copies = records
         self.log_absent, self.present = np.empty((2, self.copies.shape[0]))
 
+    def moments(self) -> Floats:
+        return self._sums(np.ones(self.copies.shape[0], bool))[:, :2]
+
+    def log_absences(self, counted: Bools) -> Floats:
+        """The logarithm of how many of the counted records are expected to have no occurrence."""
+        return self._sums(counted)[:, 2]
+
+    def _sums(self, counted: Bools) -> Floats:
+        """Σ p, Σ p q and log Σ q, with no subtraction: q may be far smaller than the rounding of p."""
+        is_counted: cython.const[cython.uchar][::1] = counted.view(np.uint8)
+        sums: cython.double[:, ::1] = np.zeros((self.rows, 3))
+        row: cython.Py_ssize_t
+        record: cython.Py_ssize_t
+        with cython.nogil:
+            for row in range(self.rows):
+                self.select(row)
+                largest: cython.double = -1e300
+                absences: cython.double = 0
+                for record in range(self.copies.shape[0]):
+                    largest = max(largest, self.log_absent[record]) if is_counted[record] else largest
+                for record in range(self.copies.shape[0]):
+                    if is_counted[record]:
+                        absent: cython.double = self.copies[record] * exp(self.log_absent[record] - largest)
+                        sums[row, 0] += self.copies[record] * self.present[record]
+                        sums[row, 1] += absent * self.present[record]
+                        absences += absent
+                sums[row, 1] *= exp(largest)
+                sums[row, 2] = largest + log(absences)
+                if self.likeliest != self.likeliest:
+                    sums[row, :] = NAN
+        raise_deferred()
+        return np.asarray(sums)
+
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
@@ -119,7 +152,9 @@ class PresenceLaw(Law):
         for record in range(self.copies.shape[0]):
             excess: cython.doublecomplex = y * self.present[record]
             if not 1e-2 < abs(1 + excess.real) + abs(excess.imag) < 1e4:
-                total += scale(self._log_factor(record, theta), self.copies[record])
+                # Either term may be far too small for a float.
+                factor: cython.doublecomplex = log_add(self.log_absent[record], theta + log(self.present[record]))
+                total += scale(factor, self.copies[record])
             elif self.copies[record] > 8:
                 total += scale(clog1p(excess), self.copies[record])
             else:
@@ -128,16 +163,3 @@ class PresenceLaw(Law):
                 if not 1e-100 < abs(product.real) + abs(product.imag) < 1e100:
                     total, product = total + clog(product), 1
         return total + clog(product)
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _log_factor(self, record: cython.Py_ssize_t, theta: cython.doublecomplex) -> cython.doublecomplex:
-        """log(q + p z) from the logarithms of its terms, either of which may be far too small for a float."""
-        absent: cython.double = self.log_absent[record]
-        present: cython.doublecomplex = theta + log(self.present[record])
-        if present.real == -INFINITY:
-            return absent
-        if absent >= present.real:
-            return absent + clog1p(cexp(present - absent))
-        return present + clog1p(cexp(absent - present))

@@ -20,7 +20,7 @@ from spatt.pmc.saddle import Saddle
 Joint = Callable[[complex, Complexes], Complexes]  # log G at one log z and at several log x
 
 _NOISE = 1e-11
-_MOST_POINTS = 1 << 21
+_MOST_POINTS = 1 << 26
 
 
 def joint_presence(law: ChainLaw, runs: Runs) -> Joint:
@@ -71,13 +71,14 @@ class _Circle(NamedTuple):
     tilt: float
     points: int
     log_peak: float
+    spread: float
 
 
 class GivenLaw(Law):
-    def __init__(self, joint: Joint, count: int) -> None:
+    def __init__(self, joint: Joint, count: int, longest: int) -> None:
         super().__init__(1)
         self.noise = _NOISE
-        self._joint, self._count = joint, count
+        self._joint, self._count, self._longest = joint, count, longest
         self._circles: dict[float, _Circle | None] = {}
         self._log_condition = self._log_coefficient(0j).real
 
@@ -102,9 +103,16 @@ class GivenLaw(Law):
                 break
             if mean * radius > 1e-7:
                 second = (right.real + left.real - 2 * above.real) / (4 * radius**2)
-                return np.array([[mean, max(0, mean + 2 * second)]])
+                variance = max(_NOISE, mean + 2 * second)
+                return np.array(
+                    [[round(mean), 0.0] if variance < 1e-3 and self._is_certain(round(mean)) else [mean, variance]]
+                )
             radius *= 20
         return np.zeros((1, 2)) if radius >= 1e30 else np.full((1, 2), np.nan)
+
+    def _is_certain(self, count: int) -> bool:
+        """E[2 cosh(N - count) - 2] is more than the chance of any other count."""
+        return count > 0 and abs(self.evaluate(1 + 0j) - count) + abs(self.evaluate(-1 + 0j) + count) < 1e-8
 
     def _log_coefficient(self, theta: complex) -> complex:
         if self._count == 0:
@@ -117,14 +125,21 @@ class GivenLaw(Law):
         return (cmath.log(mean) if mean else -math.inf) + circle.log_peak - self._count * circle.tilt
 
     def _mean(self, theta: complex, circle: _Circle) -> complex:
-        """At real z, conjugate points have conjugate terms."""
-        turns = np.arange(circle.points if theta.imag else circle.points // 2 + 1)
-        turns[turns > circle.points // 2] -= circle.points
-        step = 2j * np.pi / circle.points
-        logs = self._joint(theta, circle.tilt + step * turns)
-        with np.errstate(all="ignore"):
-            terms = np.exp(logs - circle.log_peak - step * (self._count * turns % circle.points))
-        return complex(terms.sum() if theta.imag else 2 * terms.real.sum() - terms[0].real) / circle.points
+        """Negligible stretches are skipped: the root of the drop in log |G| changes by at most σ/√2 per unit of angle."""
+        step, last = 2 * math.pi / circle.points, circle.points // 2
+        needed = math.sqrt(33 + math.log(circle.spread))
+        total, turn = 0j, -last if theta.imag else 0
+        while turn <= last:
+            turns = np.arange(turn, min(turn + (16 if circle.points < 100 else 2), last + 1))
+            logs = self._joint(theta, circle.tilt + 1j * step * turns) - circle.log_peak
+            if np.isnan(logs).any():
+                return math.nan
+            terms = np.exp(logs - 1j * step * (self._count * turns % circle.points))
+            # At real z, conjugate points have conjugate terms.
+            total += terms.sum() if theta.imag else terms.real @ np.where(turns, 2, 1)
+            clear = min((math.sqrt(max(0, -logs[-1].real)) - needed) / circle.spread, 0.5 / self._longest)
+            turn = turns[-1] + max(1, int(clear / step))
+        return complex(total) / circle.points
 
     def _choose_circle(self, tilt: float) -> _Circle | None:
         along = _AlongGiven(self._joint, tilt)
@@ -135,7 +150,7 @@ class GivenLaw(Law):
         side = 1 if self._count > mean else -1
         if not saddle.approach(self._count, side, abs(math.log(self._count / mean))):
             return None
-        circle = _Circle(saddle.tilt, 2 * int(4.5 * saddle.spread) + 13, saddle.value)
+        circle = _Circle(saddle.tilt, 2 * int(4.5 * saddle.spread) + 13, saddle.value, saddle.spread)
         coarse = self._mean(complex(tilt), circle).real
         while circle.points < _MOST_POINTS and coarse > 1e-3 / saddle.spread:
             finer = circle._replace(points=2 * circle.points + 1)

@@ -4,13 +4,15 @@ A recursion goes backwards, from a segment's last letter, and holds a value for 
 segment could start in. So one *walk* serves all the segments that one chain draws: each is a *stop* on its way.
 """
 
-from typing import NamedTuple
+from functools import cached_property
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from spatt.arrays import Codes, Floats, Ints
 from spatt.counting.runs import Run, Runs
 from spatt.models.background import Background, DriftingChain, Stretch
+from spatt.models.markov import MarkovChain
 from spatt.pmc.chain import Starts
 
 ORIGIN = -1  # as a leg's chain: a circle passes its origin here
@@ -28,7 +30,15 @@ class Walk(NamedTuple):
     closes_record: bool
     reference: int  # a start with no known letters, which the values are kept relative to
     stops: list[Stop]
-    is_circle: bool = False
+    is_circle: bool = False  # its stops are circles, and it has one leg
+
+
+class Route(NamedTuple):
+    """Walks as flat arrays, for the kernel."""
+
+    walks: Ints  # [walk, (end of its legs, end of its stops, closes the record, reference, is a circle)]
+    legs: Floats  # [leg, the fields of Stretch]
+    stops: Ints  # [stop, the fields of Stop]
 
 
 class Itinerary:
@@ -47,16 +57,16 @@ class Itinerary:
         self.background, self.runs, self.letters, self.circular = background, runs, letters, circular
         self._observed, self._opens, self._closes = observed, opens, closes
         self._starts: dict[tuple[int, float, int, bool, int, int], int] = {}
-        self._shared: dict[tuple[int, bool], list[Stop]] = {}
+        self._shared: dict[tuple[int, bool, bool], list[Stop]] = {}
         self.walks: list[Walk] = []
         for kind, (run, copies) in enumerate(zip(runs.kinds, runs.copies, strict=True)):
             self._add(kind, run, copies)
-        for (chain, closes_record), stops in self._shared.items():
+        for (chain, closes_record, is_circle), stops in self._shared.items():
             stops.sort()
             self.walks.append(
-                Walk([Stretch(chain, stops[-1].steps)], closes_record, self._start(Stretch(chain, 0)), stops)
+                Walk([Stretch(chain, stops[-1].steps)], closes_record, self._start(Stretch(chain, 0)), stops, is_circle)
             )
-        self.starts = self._start_laws()
+        self.route, self.starts = _flattened(self.walks), self._start_laws()
         # A drifting chain has a table for each degree, and any other has one.
         shape = (-1, background.phases * letters**background.order, letters)
         tables = [
@@ -70,13 +80,20 @@ class Itinerary:
             [background.phases if isinstance(chain, DriftingChain) else chain.period for chain in background.chains]
         )
 
+    @cached_property
+    def recurrent(self) -> Codes:
+        """[chain, context]: whether it is ever reached. No chain may drift."""
+        return np.array(
+            [cast("MarkovChain", chain).stationary.ravel() > 0 for chain in self.background.chains], np.uint8
+        )
+
     def _add(self, kind: int, run: Run, copies: int) -> None:
         layout, phases = self.background.layout, self.background.phases
         legs = layout.stretches(run.place, run.length)
         if self.circular and run.opens_record and run.closes_record:
-            start = self._start(legs[0])
-            stop = Stop(run.length, start, copies, kind)
-            self.walks.append(Walk([*legs, Stretch(ORIGIN, 0), *legs], False, start, [stop], is_circle=True))
+            self._shared.setdefault((run.place, False, True), []).append(
+                Stop(run.length, self._start(legs[0]), copies, kind)
+            )
             return
         opens = self._opens and run.opens_record
         known = min(run.length, self.runs.kept_letters, max(self.background.order * self._observed, opens))
@@ -84,7 +101,9 @@ class Itinerary:
         start = self._start(legs[0], run.phase, opens, known, prefix)
         closes = self._closes and run.closes_record
         if run.place >= 0 and not run.wrapped_length:
-            self._shared.setdefault((run.place, closes), []).append(Stop(run.length - known, start, copies, kind))
+            self._shared.setdefault((run.place, closes, False), []).append(
+                Stop(run.length - known, start, copies, kind)
+            )
             return
         legs = _without_first(legs, known)
         if run.wrapped_length:
@@ -123,15 +142,7 @@ def _without_first(stretches: list[Stretch], letters: int) -> list[Stretch]:
     return [Stretch(chain, length - letters, position + letters * increment, increment), *stretches[1:]]
 
 
-class Route(NamedTuple):
-    """Walks as flat arrays, for the kernel."""
-
-    walks: Ints  # [walk, (end of its legs, end of its stops, closes the record, reference, is a circle)]
-    legs: Floats  # [leg, the fields of Stretch]
-    stops: Ints  # [stop, the fields of Stop]
-
-
-def flatten(walks: list[Walk]) -> Route:
+def _flattened(walks: list[Walk]) -> Route:
     rows, legs, stops = [], [], []
     for walk in walks:
         legs += walk.legs

@@ -12,3 +12,4 @@ cpdef double complex clog1p(double complex x) noexcept nogil
 cdef double complex clog(double complex x) noexcept nogil
 cdef double complex cexp(double complex x) noexcept nogil
 cdef double complex cexpm1(double complex x) noexcept nogil
+cdef double complex log_add(double complex first, double complex second) noexcept nogil

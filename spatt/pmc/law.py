@@ -131,3 +131,13 @@ def cexpm1(x: cython.doublecomplex) -> cython.doublecomplex:
     sine: cython.double = sin(x.imag / 2)
     cosine: cython.double = cos(x.imag / 2)
     return make(growth - 2 * sine * sine * (1 + growth), 2 * sine * cosine * (1 + growth))
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def log_add(first: cython.doublecomplex, second: cython.doublecomplex) -> cython.doublecomplex:
+    """log(e^first + e^second)."""
+    if first.real < second.real:
+        first, second = second, first
+    return first if second.real == -INFINITY else first + clog1p(cexp(second - first))

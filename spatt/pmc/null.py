@@ -13,7 +13,7 @@ from spatt.models.background import Background
 from spatt.models.markov import MarkovChain
 from spatt.patterns.families import WordFamilies
 from spatt.patterns.pattern import Pattern
-from spatt.pmc.itinerary import Itinerary, Route, flatten
+from spatt.pmc.itinerary import Itinerary
 from spatt.pmc.law import Law
 from spatt.pmc.mixing import mixing_steps
 from spatt.pmc.overlaps import Clumps
@@ -45,7 +45,7 @@ class Null:
         self.alphabet, self.background, self.runs, self.rules = alphabet, background, runs, rules
         self.observed_start = observed_start and background.order > 0
         self.max_states, self.given, self.fitted_counts = max_states, given, fitted_counts
-        self._itineraries: dict[tuple[bool, bool], tuple[Itinerary, Route]] = {}
+        self._itineraries: dict[tuple[bool, bool], Itinerary] = {}
         self._mixing: dict[tuple[int, float], int | None] = {}
 
     @property
@@ -53,9 +53,9 @@ class Null:
         chains = self.background.chains
         return chains[0] if len(chains) == 1 and isinstance(chains[0], MarkovChain) else None
 
-    def itinerary(self, opens: bool, closes: bool) -> tuple[Itinerary, Route]:
+    def itinerary(self, opens: bool, closes: bool) -> Itinerary:
         if (opens, closes) not in self._itineraries:
-            itinerary = Itinerary(
+            self._itineraries[opens, closes] = Itinerary(
                 self.background,
                 self.runs,
                 self.alphabet.size,
@@ -64,7 +64,6 @@ class Null:
                 closes=closes,
                 circular=self.rules.circular,
             )
-            self._itineraries[opens, closes] = itinerary, flatten(itinerary.walks)
         return self._itineraries[opens, closes]
 
     def mixing_steps(self, chain: int, tolerance: float) -> int | None:
@@ -77,11 +76,15 @@ class Null:
 
     def trials(self, shortest: int) -> int:
         """The places where a match so long can end; under --presence, the records that have one."""
-        positions = self.runs.positions(shortest, self.rules).sum(axis=1)
         if self.runs.records is None:
-            return int(positions.sum())
-        bounds, kinds, copies = self.runs.records
-        return int(copies[np.add.reduceat(positions[kinds], bounds[:-1]) > 0].sum())
+            return int(self.runs.positions(shortest, self.rules).sum())
+        return int(self.runs.records.copies[self.roomy_records(shortest)].sum())
+
+    def roomy_records(self, shortest: int) -> Bools:
+        """Under --presence, which shapes of record have room for a match so long."""
+        assert self.runs.records is not None
+        bounds, kinds, _ = self.runs.records
+        return np.add.reduceat(self.runs.positions(shortest, self.rules).sum(axis=1)[kinds], bounds[:-1]) > 0
 
 
 class CountLaws(Protocol):

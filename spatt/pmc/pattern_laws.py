@@ -13,10 +13,8 @@ from spatt.patterns.nfa import Nfa
 from spatt.patterns.pattern import Pattern
 from spatt.pmc.chain import pattern_chain
 from spatt.pmc.chain_law import ChainLaw
-from spatt.pmc.circles import ShortCircles
-from spatt.pmc.combined import PresenceLaw, sum_of
+from spatt.pmc.combined import PresenceLaw
 from spatt.pmc.dfa import minimal_dfa
-from spatt.pmc.itinerary import Route, Walk, flatten
 from spatt.pmc.law import Law
 from spatt.pmc.null import Null, TailKernel
 from spatt.pmc.overlaps import Clumps, chain_clumps, no_clumps
@@ -52,6 +50,8 @@ class PatternLaws:
         means = self.means().repeat(len(counts))
         if np.isnan(means[0]):
             return np.full(len(counts), np.nan)
+        if self.null.given is not None and self.variances()[0] == 0:  # the count that is given decides this one
+            return np.where(np.where(upper, counts <= means.round(), counts >= means.round()), 0, -np.inf)
         logs = kernel(self._law, counts, means, upper)
         for index in np.isnan(logs).nonzero()[0].tolist():
             logs[index] = self._within_limits(self._slow_tail, np.nan, kernel, counts[index], upper[index], exactly)
@@ -74,12 +74,12 @@ class PatternLaws:
         null = self.null
         patterns = [self._pattern] if null.given is None else [self._pattern, null.given[0]]
         nfa = Nfa(patterns, null.alphabet.size)
-        self._itinerary, route = null.itinerary(nfa.opens_record, nfa.closes_record)
+        self._itinerary = null.itinerary(nfa.opens_record, nfa.closes_record)
         self._dfa = minimal_dfa(nfa, null.rules, null.max_states)
         self._chain = pattern_chain(
             self._dfa, self._itinerary.possible, self._itinerary.starts, null.rules.circular, null.max_states
         )
-        self._law = self._assemble(route, max([pattern.longest for pattern in patterns]))
+        self._law = self._assemble(max([pattern.longest for pattern in patterns]))
         moments: Floats = self._law.moments()
         may_underflow = moments[0, 0] < _SMALLEST_MEAN and (self._chain.marks & 5).any() and null.given is None
         if may_underflow and (moments[0, 0] > 0 or self._extreme(1) > 0):
@@ -90,31 +90,18 @@ class PatternLaws:
             moments[0] = law @ counts, law @ (counts - law @ counts) ** 2
         return moments
 
-    def _assemble(self, route: Route, longest: int) -> Law:
-        null, itinerary = self.null, self._itinerary
-
-        def is_short_circle(walk: Walk) -> bool:
-            if not walk.is_circle:
-                return False
-            mixing = null.mixing_steps(walk.legs[0].chain, 1e-14)
-            return mixing is None or walk.legs[0].length < 2 * mixing + 4 * longest
-
-        short = [walk for walk in itinerary.walks if is_short_circle(walk)] if null.rules.circular else []
-        if short:
-            route = flatten([walk for walk in itinerary.walks if not is_short_circle(walk)])
-        law = self._chain_law = ChainLaw(self._chain, itinerary, route, longest)
+    def _assemble(self, longest: int) -> Law:
+        null = self.null
+        law = self._chain_law = ChainLaw(self._chain, self._itinerary, longest)
         if null.given is not None:
             from spatt.pmc.given import GivenLaw, joint_presence
 
-            return GivenLaw(joint_presence(law, null.runs) if null.rules.presence else law.joint, null.given[1])
-        whole = sum_of([law, ShortCircles(self._chain, itinerary, short)]) if short else law
-        return whole if null.runs.records is None else PresenceLaw(whole, len(null.runs.kinds), null.runs.records)
+            joint = joint_presence(law, null.runs) if null.rules.presence else law.joint
+            return GivenLaw(joint, null.given[1], null.given[0].longest)
+        return law if null.runs.records is None else PresenceLaw(law, len(null.runs.kinds), null.runs.records)
 
     def _slow_tail(self, kernel: TailKernel, count: int, upper: bool, exactly: bool) -> float:
         count, sign = int(count), 1 if upper else -1
-        (mean,), (variance,) = self.means(), self.variances()
-        if abs(count - mean) < 1e-4 and variance < 1e-8:  # certain, by Chebyshev's inequality
-            return 0.0
         if count > self.null.trials(self.shortest):
             return -np.inf if upper else 0.0
         with suppress(LimitError):

@@ -12,7 +12,6 @@ import numpy as np
 from spatt.arrays import Floats
 from spatt.errors import LimitError, NothingUsable
 from spatt.models.background import Stretch
-from spatt.models.markov import MarkovChain
 from spatt.pmc.chain import PatternChain
 from spatt.pmc.itinerary import ORIGIN, Itinerary, Walk
 
@@ -94,17 +93,10 @@ class Recursion:
 
     def by_run(self, walks: Iterable[Walk]) -> dict[int, Floats]:
         """The law of one copy of each kind of run."""
-        laws: dict[int, Floats] = {}
-        circles: dict[int, list[Walk]] = {}
         with np.errstate(divide="ignore"):
-            for walk in walks:
-                if walk.is_circle:
-                    circles.setdefault(walk.legs[0].chain, []).append(walk)
-                else:
-                    laws.update(self._lines(walk))
-            for alike in circles.values():
-                laws.update(self._circles(sorted(alike, key=lambda walk: walk.stops)))
-        return laws
+            return {
+                kind: law for walk in walks for kind, law in (self._circles if walk.is_circle else self._lines)(walk)
+            }
 
     def of_total(self, laws: Iterable[tuple[Floats, int]]) -> Floats:
         """The law of a sum of independent counts, each with its number of copies."""
@@ -142,22 +134,19 @@ class Recursion:
             law = arithmetic.total(values[self.chain.start_states[entries], 0] + weights, 0)
             yield stop.kind, arithmetic.shifted(law, *self.chain.start_counts[stop.start])
 
-    def _circles(self, walks: list[Walk]) -> Iterator[tuple[int, Floats]]:
+    def _circles(self, walk: Walk) -> Iterator[tuple[int, Floats]]:
         """A circle passes its origin in the state that it started in: one lane of values for each such state."""
         origins, lanes = np.unique(self.chain.rejoined, return_inverse=True)
         self._spend(0, self.targets.size * len(origins) * self.bins)
         values = self.arithmetic.certain(self.chain.size, len(origins))
         values[lanes[:, None] != np.arange(len(origins))] = -np.inf
-        model = self.itinerary.background.chains[walks[0].legs[0].chain]
-        assert isinstance(model, MarkovChain)
-        values[model.stationary.ravel()[self.chain.contexts] == 0] = -np.inf  # as on a line, the model never gets there
-        reached = self._follow(self._marked(values, 2), walks[-1].legs[0], [walk.stops[0].steps for walk in walks])
-        for walk, values in zip(walks, reached, strict=True):
+        values[self.itinerary.recurrent[walk.legs[0].chain, self.chain.contexts] == 0] = -np.inf
+        reached = self._follow(self._marked(values, 2), walk.legs[0], [stop.steps for stop in walk.stops])
+        for stop, values in zip(walk.stops, reached, strict=True):
             law = self.arithmetic.total(values[origins, np.arange(len(origins))], 0)
             if law.max() == -np.inf:
-                length = walk.stops[0].steps
-                raise NothingUsable(f"the model cannot draw a circle of {length} letters; add a --pseudocount")
-            yield walk.stops[0].kind, self.arithmetic.normalised(law)
+                raise NothingUsable(f"the model cannot draw a circle of {stop.steps} letters; add a --pseudocount")
+            yield stop.kind, self.arithmetic.normalised(law)
 
     def _marked(self, values: Floats, shift: int) -> Floats:
         values, marks = values.copy(), self.chain.marks >> shift & 3

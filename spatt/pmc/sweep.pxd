@@ -19,10 +19,15 @@ cdef class Sweep:
     cdef void aim(self, double complex theta, double complex y, double complex given) noexcept nogil
     cdef void begin(self, double base) noexcept nogil
     cdef void mark(self, int shift) noexcept nogil
+    cdef void mark_beside(self, Sweep plain, int shift) noexcept nogil
+    cdef void unsettle(self) noexcept nogil
+    cdef void average(self, const double *table) noexcept nogil
+    cdef double rescale(self) noexcept nogil
     cdef void step(self, const double *table) noexcept nogil
     cdef void rejoin(self) noexcept nogil
     cdef double complex mean(self, Py_ssize_t start) noexcept nogil
     cdef double complex log_mean(self, Py_ssize_t start) noexcept nogil
     cdef double complex normalise(self, Py_ssize_t start) noexcept nogil
     cdef bint repeats(self, double complex growth) noexcept nogil
+    cdef bint has_returned(self, double complex growth, int contexts) noexcept nogil
     cdef void remember(self) noexcept nogil

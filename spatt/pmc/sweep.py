@@ -5,9 +5,11 @@ It is held as g = scale × (base + values). With base 1, `values` keeps its rela
 to 1, as it must when a step's growth is then raised to the power 10^9. Base 0 serves when g changes fast.
 """
 
+from __future__ import annotations
+
 import cython
 import numpy as np
-from cython.cimports.libc.math import NAN, fabs
+from cython.cimports.libc.math import NAN, fabs, log, sin
 from cython.cimports.libc.string import memcpy
 from cython.cimports.spatt.pmc.law import cexp, cexpm1, clog, clog1p
 from cython.cimports.spatt.pmc.parts import divide, scale, size
@@ -65,8 +67,50 @@ class Sweep:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
+    def mark_beside(self, plain: Sweep, shift: cython.int) -> cython.void:
+        """`mark`, where the values are the difference from those of `plain`, a sweep at z = 1."""
+        index: cython.Py_ssize_t
+        for index in range(self.marked.shape[0]):
+            state: cython.int = self.marked[index]
+            which: cython.int = self.marks[state] >> shift & 3
+            self.values[state] = self.factors[which] * self.values[state] + self.excesses[which] * plain.values[state]
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def unsettle(self) -> cython.void:
+        """Disturb each value differently, so that the vector has a part in every mode, whatever their symmetries."""
+        state: cython.Py_ssize_t
+        y: cython.doublecomplex = scale(self.excesses[1], 1 / max(1.0, size(self.excesses[1])))
+        for state in range(self.states):
+            self.values[state] = self.values[state] + (self.base + self.values[state]) * scale(
+                y, 0.1 * sin(state * state + 1.0)
+            )
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
     def step(self, table: cython.p_const_double) -> cython.void:
         self.mark(0)
+        self.average(table)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def rescale(self) -> cython.double:
+        """With base 0, bring the largest value to about 1; return the logarithm of what it was."""
+        state: cython.Py_ssize_t
+        largest: cython.double = 1e-300
+        for state in range(self.states):
+            largest = max(largest, size(self.values[state]))
+        for state in range(self.states):
+            self.values[state] = scale(self.values[state], 1 / largest)
+        return log(largest)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def average(self, table: cython.p_const_double) -> cython.void:
         if self.letters == 4:
             _average(self, table, 4)
         elif self.letters == 20:
@@ -137,6 +181,18 @@ class Sweep:
             if not fabs(change.real) <= _TOLERANCE * (real + self.coupling * imag):
                 return False
             if not fabs(change.imag) <= _TOLERANCE * (imag + self.coupling * real):
+                return False
+        return True
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def has_returned(self, growth: cython.doublecomplex, contexts: cython.int) -> cython.bint:
+        """Whether the states of the first so many contexts are within 1e-10 of the values remembered."""
+        state: cython.Py_ssize_t
+        for state in range(self.states):
+            allowed: cython.double = 1e-10 * (size(self.earlier[state]) + self.base * size(growth)) + 1e-290
+            if self.contexts[state] < contexts and not size(self.values[state] - self.earlier[state]) <= allowed:
                 return False
         return True
 

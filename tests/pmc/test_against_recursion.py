@@ -10,6 +10,7 @@ import plain_recursion
 import pytest
 from nulls import null_of, random_table
 
+import spatt
 from spatt.methods.inversion import log_tails
 from spatt.patterns.families import all_words
 from spatt.patterns.parsing import parse_pattern
@@ -134,6 +135,11 @@ def test_laws_that_are_far_from_smooth(text, lengths, counts):
 def test_the_largest_count_may_need_a_far_less_likely_letter():
     table = np.array([[0.9, 0.1], [0.999, 0.001]])
     check_pattern("ab", table, [250], "aaaa|bbb", [246, 247, 248, 249])
+
+
+def test_a_circle_on_which_two_modes_lead_alike():
+    table = spatt.exact(patterns="a(10)", both_strands=True, circular=True, order=-1, seqlen=300, nobs=300)
+    assert table["score"][0] == pytest.approx(-np.log10(2) + 300 * np.log10(4), abs=1e-6)  # all A, or all T
 
 
 @pytest.mark.parametrize("text", ["ab", "aba", "aa", "bab|ba"])
