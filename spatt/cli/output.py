@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 from spatt.analysis.options import listed
 from spatt.cli import terminal
@@ -12,6 +12,8 @@ from spatt.report.matrix import Matrix
 from spatt.report.table import Table
 from spatt.report.tsv import write_tsv
 from spatt.workers import usable_cpus
+
+Part = TypeVar("Part")
 
 _READ = ("files_from", "pattern_files", "background", "model_file", "pieces", "scale", "track", "count_file")
 _WRITTEN = ("save_transitions", "save_stationary")
@@ -35,13 +37,14 @@ def write_tables(
     tables: Iterable[Table | Matrix], output: str | None, threads: int | None = None, header: bool = True
 ) -> None:
     """The output is opened first, so that a bad path is refused before the work, not after."""
-    if output in (None, "-") and os.isatty(1):
-        tables = _clear_of_progress(tables)
     with write_whole(output) as stream:
-        write_tsv(tables, stream, threads or usable_cpus(), header)
+        write_tsv(clear_of_progress(tables, output), stream, threads or usable_cpus(), header)
 
 
-def _clear_of_progress(tables: Iterable[Table | Matrix]) -> Iterator[Table | Matrix]:
-    for table in tables:
-        terminal.stop_progress()
-        yield table
+def clear_of_progress(parts: Iterable[Part], output: str | None) -> Iterator[Part]:
+    """The progress bar ends before the first part is written to its terminal."""
+    to_terminal = output in (None, "-") and os.isatty(1)
+    for part in parts:
+        if to_terminal:
+            terminal.stop_progress()
+        yield part

@@ -6,9 +6,8 @@ import click
 
 from spatt.analysis.simulate import simulated_fasta
 from spatt.cli import options as declared
-from spatt.cli import terminal
 from spatt.cli.options import flag, option, typed, with_options
-from spatt.cli.output import protected_sources
+from spatt.cli.output import clear_of_progress, protected_sources
 from spatt.files import write_whole
 
 
@@ -39,6 +38,5 @@ def simulate(
     options = typed(given)
     paths = protected_sources(sources, options, output)
     with write_whole(output) as stream:
-        for text in simulated_fasta(paths, bool(shuffle), copies, seed, options):
-            terminal.stop_progress()
+        for text in clear_of_progress(simulated_fasta(paths, bool(shuffle), copies, seed, options), output):
             stream.write(text)
