@@ -38,11 +38,15 @@ class Tally:
         self._rows, self._letters, self._rules = rows, letters, rules
         self._longest_word = max([fitted_length, *(each.longest for each in rows if self._is_in_word_counts(each))])
         self.history = max([1, fitted_length - 1, *(each.longest - 1 for each in rows)])
-        self._automata = []
+        self._automata: list[tuple[list[Nfa], Ints]] = []  # and where each pattern is in them
         if any(each.patterns for each in rows):
             from spatt.patterns.nfa import Nfa, lanes
 
-            self._automata = [[Nfa(lane, letters) for lane in lanes(each.patterns)] for each in rows]
+            for each in rows:
+                # A lane without optional positions runs three times as fast, so keep those that have them together.
+                order = np.argsort([pattern.shortest < pattern.longest for pattern in each.patterns], kind="stable")
+                ordered = [each.patterns[index] for index in order.tolist()]
+                self._automata.append(([Nfa(lane, letters) for lane in lanes(ordered)], np.argsort(order)))
 
     def count(
         self, blocks: Iterable[Block], threads: int, others: Sequence[Consumer] = ()
@@ -56,9 +60,10 @@ class Tally:
         consumers += [(counter.add, True) for group in counters for counter in group]
         feed(blocks, consumers, threads, lambda block: len(block.codes) < _SMALL_BLOCK)
         observed = []
-        for each, group in zip(self._rows, counters, strict=True):
+        for index, (each, group) in enumerate(zip(self._rows, counters, strict=True)):
             if group:
-                observed.append(np.concatenate([counter.counts() for counter in group]))
+                counts = np.concatenate([counter.counts() for counter in group])
+                observed.append(counts[self._automata[index][1]] if each.patterns else counts)
             else:
                 assert words is not None and isinstance(each.subjects, WordFamilies)
                 by_phase = words.of_length(each.subjects.length)
@@ -82,4 +87,4 @@ class Tally:
 
         if isinstance(rows.subjects, WordFamilies):
             return [SpacedWordCounter(rows.subjects, self._rules)]
-        return [OccurrenceCounter(nfa, self._rules) for nfa in self._automata[index]]
+        return [OccurrenceCounter(nfa, self._rules) for nfa in self._automata[index][0]]

@@ -85,8 +85,9 @@ class _Inversion:
     @cython.exceptval(check=False)
     def small_tail(self, count: cython.longlong, mean: cython.double, side: cython.int) -> cython.double:
         if count == 0 and side < 0:
-            return min(self.law.at(-INFINITY, 0).real, 0.0)
-        if count == 1 and side > 0 and not self.law.noise:
+            return min(self.law.at(-INFINITY, 0).real, 0.0) if mean > 1e-10 else -mean
+        self.saddle.conditioned = side > 0 and self.law.noise < 1e-8 * mean
+        if count == 1 and self.saddle.conditioned:
             return log(-expm1(self.law.at(-INFINITY, 0).real))
         self.count, self.side = count, side
         target: cython.double = count - side * 0.5
@@ -98,7 +99,7 @@ class _Inversion:
             return NAN
         t: cython.double = fabs(self.saddle.tilt)
         spread: cython.double = self.saddle.spread
-        self.less_one = side > 0 and self.saddle.value < 5 and not self.law.noise
+        self.less_one = self.saddle.conditioned and self.saddle.value < 5
         self.growth, self.pole, self.peak = expm1(self.saddle.tilt), -expm1(-t), expm1(min(self.saddle.value, 5.0))
         log_peak: cython.double = self.log_term(t, self.saddle.value)
         log_tail: cython.double = log_peak - log(1 + 2.5 * spread) - 1.5
@@ -197,7 +198,8 @@ class _Inversion:
         term: cython.doublecomplex
         if self.less_one:
             term = scale(cexpm1(value), 1 / self.peak) * make(cos(turn), sin(turn)) * factor
-            self.error += 2 * doubt * exp(value.real) / self.peak * size(factor) if doubt else 0
+            if doubt or self.law.noise:
+                self.error += 2 * (doubt * exp(value.real) + self.law.noise) / self.peak * size(factor)
         else:
             term = cexp(value - make(self.saddle.value, -turn)) * factor
             self.error += 2 * (doubt * size(term) + self.law.noise * size(factor))

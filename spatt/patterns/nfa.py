@@ -18,6 +18,11 @@ from spatt.errors import LimitError
 from spatt.patterns.pattern import Pattern
 
 
+# In the order of their masks, which follow those of the letters.
+_ROLES = cython.declare(cython.int, 7)
+_INITIAL, _REAL, _OPTIONAL, _ORIGIN, _ANCHORED, _FINAL, _FINAL_AT_END = (1 << role for role in range(_ROLES))
+
+
 def lanes(patterns: Sequence[Pattern]) -> Iterator[Sequence[Pattern]]:
     """Consecutive groups that fit one machine word, or else hold one pattern: those run fastest."""
     start = used = 0
@@ -36,45 +41,45 @@ class Nfa:
     def __init__(self, patterns: Sequence[Pattern], letters: int) -> None:
         allowed = [min(pattern.mismatches, pattern.longest) for pattern in patterns]
         self.letters, self.patterns, self.layers = letters, len(patterns), max(allowed) + 1
-        by_letter = [0] * letters
-        initial = real = optional = origin = anchored = final = final_at_end = 0
-        owned = []
-        bit = 1
+        # For each bit: the letters that it matches, and its roles.
+        matched: list[int] = []
+        roles: list[int] = []
+        ends = [0]
         for pattern in patterns:
-            first_bit = bit
-            for branch in pattern.branches:
-                positions, branch_bit = branch.positions, bit
-                if branch.opens_record:
-                    origin |= bit
-                    bit <<= 1
-                else:
-                    initial |= bit
-                    if positions[0].optional:  # ends are counted, so an optional start adds no match
-                        positions = tuple(dropwhile(attrgetter("optional"), positions))
-                for matched, is_optional in positions:
-                    for code in range(letters):
-                        if matched >> code & 1:
-                            by_letter[code] |= bit
-                    if is_optional:
-                        optional |= bit
-                    bit <<= 1
-                if branch.opens_record:
-                    anchored |= bit - branch_bit
-                if branch.closes_record:
-                    final_at_end |= bit >> 1
-                else:
-                    final |= bit >> 1
-            owned.append(bit - first_bit)
-        real = (bit - 1) ^ origin
-        self.words = (bit.bit_length() + 62) // 64
+            for positions, opens_record, closes_record in pattern.branches:
+                if opens_record:
+                    matched.append(0)
+                    roles.append(_ORIGIN | _ANCHORED)
+                elif positions[0].optional:  # ends are counted, so an optional start adds no match
+                    positions = tuple(dropwhile(attrgetter("optional"), positions))
+                matched += [position[0] for position in positions]
+                roles += [_REAL | _OPTIONAL * position[1] | _ANCHORED * opens_record for position in positions]
+                roles[len(roles) - len(positions)] |= 0 if opens_record else _INITIAL
+                roles[len(roles) - 1] |= _FINAL_AT_END if closes_record else _FINAL
+            ends.append(len(roles))
+        self.words = (len(roles) + 63) // 64
         if self.words * self.layers * 64 > limits.PATTERN_POSITIONS * 2:
             raise LimitError(f"positions × --mismatches pass the limit of {limits.PATTERN_POSITIONS * 2:,}")
-        self.opens_record, self.closes_record, self.has_optional = origin != 0, final_at_end != 0, optional != 0
-        rows = [*by_letter, initial, real, optional, origin, anchored, final, final_at_end, *owned]
-        packed = b"".join([row.to_bytes(8 * self.words, "little") for row in rows])
-        self.masks = np.frombuffer(packed, "<u8").reshape(len(rows), self.words).astype(np.uint64)
+        self.masks = np.zeros((letters + _ROLES + len(patterns), self.words), np.uint64)
+        masks: cython.ulonglong[:, ::1] = self.masks
+        bit: cython.Py_ssize_t
+        row: cython.int
+        owner: cython.int = 0
+        all_roles: cython.int = 0
+        for bit in range(len(roles)):
+            own_letters: cython.ulonglong = matched[bit]
+            own_roles: cython.int = roles[bit]
+            one: cython.ulonglong = cython.cast(cython.ulonglong, 1) << bit % 64
+            owner += bit == ends[owner + 1]
+            all_roles |= own_roles
+            for row in range(self.letters):
+                masks[row, bit // 64] |= one * (own_letters >> row & 1)
+            for row in range(_ROLES):
+                masks[self.letters + row, bit // 64] |= one * (own_roles >> row & 1)
+            masks[self.letters + _ROLES + owner, bit // 64] |= one
+        self.opens_record, self.closes_record = all_roles & _ORIGIN != 0, all_roles & _FINAL_AT_END != 0
+        self.has_optional = all_roles & _OPTIONAL != 0
         self.final_layers = np.array(allowed, np.int32)
-        masks: cython.const[cython.ulonglong][:, ::1] = self.masks
         self.matching = cython.address(masks[0, 0])
         self.initial = self.matching + self.letters * self.words
         self.real = self.initial + self.words

@@ -5,17 +5,16 @@ Once a sweep's normalised vector repeats, every further period multiplies G by t
 grow with the length. The relative error of log G is about 1e-13.
 """
 
-from functools import lru_cache
-
 import cython
 import numpy as np
 from cython.cimports.libc.math import INFINITY, NAN, log2
 from cython.cimports.spatt.pmc.circles import Traces
+from cython.cimports.spatt.pmc.drift import Drift
 from cython.cimports.spatt.pmc.law import Law
 from cython.cimports.spatt.pmc.parts import scale, size
 from cython.cimports.spatt.pmc.sweep import Sweep
 
-from spatt.arrays import Complexes, Floats
+from spatt.arrays import Complexes
 from spatt.pmc.chain import PatternChain
 from spatt.pmc.itinerary import ORIGIN, Itinerary
 from spatt.pmc.law import deferring_errors, raise_deferred
@@ -35,6 +34,7 @@ class ChainLaw(Law):
     hasty = cython.declare(cython.bint, visibility="public")
     sweep: Sweep
     traces: Traces
+    drift: Drift
     phases: cython.longlong
     walks: cython.const[cython.longlong][:, ::1]
     legs: cython.const[cython.double][:, ::1]
@@ -43,7 +43,6 @@ class ChainLaw(Law):
     table_bounds: cython.const[cython.longlong][::1]
     periods: cython.const[cython.longlong][::1]
     start_counts: cython.const[cython.longlong][:, ::1]
-    drifted: cython.double[::1]
     start_values: cython.doublecomplex[::1]
     start_clocks: cython.longlong[::1]
     longest: cython.longlong
@@ -77,7 +76,7 @@ class ChainLaw(Law):
         self.traces = Traces(chain, itinerary, itinerary.route.stops) if itinerary.circular else None
         self.tables, self.table_bounds, self.periods = itinerary.tables, itinerary.table_bounds, itinerary.periods
         self.start_counts = chain.start_counts
-        self.drifted = np.empty(self.tables.shape[1] * self.tables.shape[2])
+        self.drift = Drift(self.sweep, self.tables.shape[1], self.phases, longest)
         self.start_values = np.empty(self.start_counts.shape[0], np.complex128)
         self.start_clocks = np.zeros(self.start_counts.shape[0], np.int64)
 
@@ -121,6 +120,15 @@ class ChainLaw(Law):
         self.sweep.begin(base)
         if self.walks[walk, 4]:
             return self._circles(last, first_stop, self.walks[walk, 1]) and self.total == self.total
+        self._enter(last, first_stop, first_stop + 1)
+        if self.table_bounds[self.chain + 1] > self.table_bounds[self.chain] + 1:
+            # A drifting walk has one leg and one stop.
+            self.drift.coefficients, self.drift.reference = self.table, self.reference
+            self.drift.terms = self.table_bounds[self.chain + 1] - self.table_bounds[self.chain]
+            self.drift.position, self.drift.increment = self.legs[last, 2], self.legs[last, 3]
+            self.log_scale = self.drift.follow(self.steps, self.walks[walk, 2])
+            self._record(first_stop, self._value(first_stop))
+            return self.total == self.total
         if self.walks[walk, 2]:
             self.sweep.mark(2)
         for leg in range(self.walks[walk - 1, 0] if walk else 0, last + 1):
@@ -135,12 +143,6 @@ class ChainLaw(Law):
     @cython.exceptval(check=False)
     def _leg(self, leg: cython.Py_ssize_t, stop: cython.Py_ssize_t, end: cython.Py_ssize_t) -> cython.bint:
         self._enter(leg, stop, end)
-        if self.table_bounds[self.chain + 1] > self.table_bounds[self.chain] + 1:
-            if not self._drift(leg):
-                return False
-            if stop < end:
-                self._record(stop, self._value(stop))
-            return True
         states: cython.double = self.sweep.states
         dense_work: cython.double = INFINITY
         if states <= _DENSE_STATES:
@@ -198,7 +200,7 @@ class ChainLaw(Law):
                 self._step(self.table)
             steps += self.period
             if size(self.sweep.normalise(self.reference)) < INFINITY and self.sweep.has_returned(
-                self.growth, self.tables.shape[1] // self.phases
+                self.growth, self.reference, self.tables.shape[1] // self.phases
             ):
                 break
         self.sweep.values, self.sweep.earlier = self.sweep.earlier, self.sweep.values
@@ -350,74 +352,6 @@ class ChainLaw(Law):
         self.log_scale += log_scales[len(ahead) - 1]
         return self.log_scale
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _drift(self, leg: cython.Py_ssize_t) -> cython.bint:
-        """Follow a drifting leg.
-
-        The vector forgets its past, so the growth over a period is a smooth function of the position, and Gauss's
-        rule sums it from a few samples. Each sample is preceded by a run-up. Both double until two sums agree.
-        """
-        period: cython.longlong = self.period
-        steps: cython.longlong = self.steps
-        run_up: cython.longlong = (self.longest + 16) * period
-        samples: cython.int = 8
-        left: cython.longlong = steps
-        earlier: cython.doublecomplex = NAN
-        while 4 * samples * run_up < steps and samples <= 256:
-            self.log_scale += self._drift_between(leg, left, (steps - run_up) // period * period)
-            left = (steps - run_up) // period * period
-            self.sweep.remember()
-            rest: cython.doublecomplex = _sampled_growth(self, leg, left // period, samples, run_up)
-            if rest != rest:
-                return False
-            gap: cython.doublecomplex = self.log_scale + rest - earlier
-            earlier = self.log_scale + rest
-            if size(gap) <= 1e-12 * size(earlier):
-                self._drift_between(leg, run_up, 0)
-                self.log_scale = earlier
-                return True
-            self.sweep.values, self.sweep.earlier = self.sweep.earlier, self.sweep.values
-            samples, run_up = 2 * samples, 2 * run_up
-        self.log_scale += self._drift_between(leg, left, 0)
-        return self.log_scale == self.log_scale
-
-    def _sampled_growth(self, leg: int, periods: int, samples: int, run_up: int) -> complex:
-        period: cython.longlong = self.period
-        total: cython.doublecomplex = 0
-        for node, weight in _gauss_rule(periods, samples):
-            first: cython.double = node * period
-            self._drift_between(leg, first + period + run_up, first + period)
-            total += scale(self._drift_between(leg, first + period, first), weight)
-        return total
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _drift_between(self, leg: cython.Py_ssize_t, stop: cython.double, first: cython.double) -> cython.doublecomplex:
-        """Step back over the leg's letters from `first` to before `stop`; return the logarithm of the growth."""
-        left: cython.longlong
-        degree: cython.Py_ssize_t
-        entry: cython.Py_ssize_t
-        growth: cython.doublecomplex = 0
-        for left in range(cython.cast(cython.longlong, stop - first + 0.5) - 1, -1, -1):
-            position: cython.double = self.legs[leg, 2] + (first + left) * self.legs[leg, 3]
-            chebyshev: cython.double = 1
-            lower: cython.double = position
-            self.drifted[:] = 0
-            for degree in range(self.table_bounds[self.chain], self.table_bounds[self.chain + 1]):
-                coefficients: cython.p_const_double = cython.address(self.tables[degree, 0, 0])
-                for entry in range(self.drifted.shape[0]):
-                    self.drifted[entry] += chebyshev * coefficients[entry]
-                chebyshev, lower = 2 * position * chebyshev - lower, chebyshev
-            self._step(cython.address(self.drifted[0]))
-            if left % self.period == 0:
-                growth += self.sweep.normalise(self.reference)
-                if growth != growth:
-                    break
-        return growth
-
 
 @cython.cfunc
 @cython.with_gil
@@ -425,20 +359,3 @@ class ChainLaw(Law):
 def _leap(law: ChainLaw) -> cython.bint:
     log_scale: cython.doublecomplex = deferring_errors(law._leap)
     return log_scale == log_scale
-
-
-@cython.cfunc
-@cython.with_gil
-@cython.exceptval(check=False)
-def _sampled_growth(
-    law: ChainLaw, leg: cython.Py_ssize_t, periods: cython.longlong, samples: cython.int, run_up: cython.longlong
-) -> cython.doublecomplex:
-    return deferring_errors(law._sampled_growth, leg, periods, samples, run_up)
-
-
-@lru_cache(maxsize=4096)
-def _gauss_rule(count: int, samples: int) -> Floats:
-    """[sample, (node, weight)] that sum any polynomial of degree under 2 × samples over 0, 1, ..., count - 1."""
-    squares = np.arange(1.0, samples) ** 2
-    nodes, vectors = np.linalg.eigh(np.diag(np.sqrt(squares * (count**2 - squares) / (16 * squares - 4)), -1))
-    return np.stack([nodes + (count - 1) / 2, count * vectors[0] ** 2], axis=1)

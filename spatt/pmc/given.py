@@ -19,7 +19,6 @@ from spatt.pmc.saddle import Saddle
 
 Joint = Callable[[complex, Complexes], Complexes]  # log G at one log z and at several log x
 
-_NOISE = 1e-11
 _MOST_POINTS = 1 << 26
 
 
@@ -77,10 +76,10 @@ class _Circle(NamedTuple):
 class GivenLaw(Law):
     def __init__(self, joint: Joint, count: int, longest: int) -> None:
         super().__init__(1)
-        self.noise = _NOISE
         self._joint, self._count, self._longest = joint, count, longest
         self._circles: dict[float, _Circle | None] = {}
         self._log_condition = self._log_coefficient(0j).real
+        self.noise = 2e-13 * (1 + math.sqrt(count))  # as the phases of the terms grow, so does their rounding
 
     def evaluate(self, theta: complex) -> complex:
         if not 0 < abs(theta.imag) < 1e-12:
@@ -99,11 +98,11 @@ class GivenLaw(Law):
             right, left, above = (self.evaluate(cmath.log(1 + radius * turn)) for turn in (1, -1, 1j))
             odd = right.real - left.real
             mean, third = (odd + 2 * above.imag) / (4 * radius), (odd - 2 * above.imag) / (4 * radius)
-            if not abs(third) <= 3e-4 * abs(mean) + _NOISE / radius:
+            if not abs(third) <= 3e-4 * abs(mean) + 10 * self.noise / radius:
                 break
             if mean * radius > 1e-7:
                 second = (right.real + left.real - 2 * above.real) / (4 * radius**2)
-                variance = max(_NOISE, mean + 2 * second)
+                variance = max(self.noise, mean + 2 * second)
                 return np.array(
                     [[round(mean), 0.0] if variance < 1e-3 and self._is_certain(round(mean)) else [mean, variance]]
                 )

@@ -2,6 +2,7 @@ from spatt.pmc.law cimport Law
 
 cdef class Saddle:
     cdef Law law
+    cdef bint conditioned
     cdef readonly double tilt, value, slope, curvature, spread
 
     cdef bint find(self, double target, int side, double guess, double tolerance, double repulsion) noexcept nogil

@@ -36,7 +36,7 @@ class Saddle:
         """Solve to `tolerance` spreads for θ = side × t with t > 0, by Newton's method within a bracket.
 
         An inversion asks for a `repulsion`: the target moves outwards by repulsion / (e^t - 1), which keeps clear of
-        the pole at θ = 0, and in the upper tail the mean is that given N > 0.
+        the pole at θ = 0. If `conditioned`, the mean is that given N > 0.
         """
         limit: cython.double = _HIGHEST_TILT if side > 0 else -self.law.lowest_tilt
         low: cython.double = 0
@@ -49,7 +49,7 @@ class Saddle:
             if self.measure(side * t, max(1e-3 / (1 + target), 1e-9)):
                 mean: cython.double = self.slope
                 variance: cython.double = self.curvature
-                if repulsion and side > 0 and not self.law.noise and self.value < 40:
+                if self.conditioned and self.value < 40:
                     share: cython.double = -expm1(-self.value)
                     mean /= share
                     variance = (variance + self.slope * self.slope) / share - mean * mean

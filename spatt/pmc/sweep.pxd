@@ -29,5 +29,5 @@ cdef class Sweep:
     cdef double complex log_mean(self, Py_ssize_t start) noexcept nogil
     cdef double complex normalise(self, Py_ssize_t start) noexcept nogil
     cdef bint repeats(self, double complex growth) noexcept nogil
-    cdef bint has_returned(self, double complex growth, int contexts) noexcept nogil
+    cdef bint has_returned(self, double complex growth, Py_ssize_t start, int words) noexcept nogil
     cdef void remember(self) noexcept nogil

@@ -187,12 +187,13 @@ class Sweep:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def has_returned(self, growth: cython.doublecomplex, contexts: cython.int) -> cython.bint:
-        """Whether the states of the first so many contexts are within 1e-10 of the values remembered."""
+    def has_returned(self, growth: cython.doublecomplex, start: cython.Py_ssize_t, words: cython.int) -> cython.bint:
+        """Whether the states in a start's phase, which has `words` contexts, are within 1e-10 of those remembered."""
         state: cython.Py_ssize_t
+        phase: cython.int = self.contexts[self.start_states[self.bounds[start]]] // words
         for state in range(self.states):
             allowed: cython.double = 1e-10 * (size(self.earlier[state]) + self.base * size(growth)) + 1e-290
-            if self.contexts[state] < contexts and not size(self.values[state] - self.earlier[state]) <= allowed:
+            if self.contexts[state] // words == phase and not size(self.values[state] - self.earlier[state]) <= allowed:
                 return False
         return True
 
@@ -218,7 +219,21 @@ def _average(sweep: Sweep, table: cython.p_const_double, letters: cython.Py_ssiz
     for state in range(sweep.states):
         chances: cython.p_const_double = table + contexts[state] * letters
         targets: cython.p_const_int = successors + groups[state] * letters
-        total: cython.doublecomplex = scale(values[targets[0]], chances[0])
-        for letter in range(1, letters):
+        total: cython.doublecomplex = _four_terms(values, targets, chances) if letters >= 4 else 0
+        for letter in range(4, letters - 3, 4):
+            total += _four_terms(values, targets + letter, chances + letter)
+        for letter in range(letters - letters % 4, letters):
             total += scale(values[targets[letter]], chances[letter])
         averages[state] = total
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _four_terms(
+    values: cython.p_doublecomplex, at: cython.p_const_int, chances: cython.p_const_double
+) -> cython.doublecomplex:
+    """In pairs, so that no addition waits for a long chain of others."""
+    first: cython.doublecomplex = scale(values[at[0]], chances[0]) + scale(values[at[1]], chances[1])
+    return first + (scale(values[at[2]], chances[2]) + scale(values[at[3]], chances[3]))
