@@ -156,6 +156,7 @@ class Observer:
     def _observation(self, observed: list[Ints], runs: Runs, models: Models, words: WordCounts | None) -> Observation:
         given = None if self._given is None else (self._given, int(observed.pop()[0]))
         orders = [self._orders(each, own, models) for each, own in zip(self._rows, self._own_orders, strict=True)]
+        is_long_list = sum(len(each.patterns) for each in self._rows) > limits.LONG_LIST
         nulls = {}
         for order in {order for each in orders for order in ([each] if isinstance(each, int) else each.tolist())}:
             background = models.at(max(order, 0))
@@ -169,6 +170,9 @@ class Observer:
                 self.rules,
                 observed_start=self._options.get("start") == "observed",
                 max_states=self._options.get("max_states", limits.STATES),
+                max_dfa_states=limits.STATES_IN_A_LONG_LIST
+                if is_long_list and "max_states" not in self._options
+                else None,
                 given=given,
                 fitted_counts=words if models.fitted_on_input else None,
                 fitted_words=self._fitted_words(order, words) if self._command == SENSITIVITY else 0,

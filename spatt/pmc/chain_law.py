@@ -52,6 +52,7 @@ class ChainLaw(Law):
     theta: cython.doublecomplex
     given: cython.doublecomplex  # θ for the pattern that is given
     total: cython.doublecomplex
+    doubt: cython.double  # what rounding may add to it
     log_scale: cython.doublecomplex
     reference: cython.Py_ssize_t
     clock: cython.longlong
@@ -97,16 +98,16 @@ class ChainLaw(Law):
     @cython.exceptval(check=False)
     def log_pgf(self, theta: cython.doublecomplex, y: cython.doublecomplex) -> cython.doublecomplex:
         walk: cython.Py_ssize_t
-        self.theta, self.total, self.gave_up = theta, 0, False
+        self.theta, self.total, self.doubt, self.gave_up = theta, 0, 0, self.slow_work > _PATIENT_WORK
         self.sweep.aim(theta, y, self.given)
         for walk in range(self.walks.shape[0]):
             before: cython.doublecomplex = self.total
-            if not self._walk(walk, 1):
+            if self.gave_up or not self._walk(walk, 1):
                 self.total = before
                 if self.gave_up or not self._walk(walk, 0):
                     return NAN
         self.usual_steps = self.usual_steps or self.slowest
-        return self.total
+        return self.total if self.doubt <= 1e-9 * size(self.total) or self.given != 0 else NAN
 
     @cython.cfunc
     @cython.nogil
@@ -128,7 +129,10 @@ class ChainLaw(Law):
             self.drift.position, self.drift.increment = self.legs[last, 2], self.legs[last, 3]
             self.log_scale = self.drift.follow(self.steps, self.walks[walk, 2])
             self._record(first_stop, self._value(first_stop))
-            return self.total == self.total
+            step_work: cython.double = (
+                self.sweep.states + self.drift.terms * self.tables.shape[1]
+            ) * self.sweep.letters
+            return self._afford(self.drift.steps_taken * (step_work + 100)) and self.total == self.total
         if self.walks[walk, 2]:
             self.sweep.mark(2)
         for leg in range(self.walks[walk - 1, 0] if walk else 0, last + 1):
@@ -310,7 +314,12 @@ class ChainLaw(Law):
             if self.start_counts[start, 1]:
                 opening += scale(self.given, self.start_counts[start, 1])
             self.start_values[start] = opening + self.sweep.log_mean(start)
-        return self.start_values[start] + self.log_scale
+        value: cython.doublecomplex = self.start_values[start] + self.log_scale
+        # The two cancel where the pattern is far rarer from this start than from the reference, or impossible.
+        if self.sweep.base and size(value) < 1e-5 * size(self.log_scale):
+            self.doubt += 1e-15 * size(self.log_scale) * self.stops[stop, 2]
+            return value if size(value) > 1e-14 * size(self.log_scale) else 0
+        return value
 
     @cython.cfunc
     @cython.nogil

@@ -6,6 +6,7 @@ cdef class Drift:
     cdef long long period, longest
     cdef const double *coefficients
     cdef Py_ssize_t terms, reference
+    cdef double steps_taken
     cdef double position, increment
 
     cdef double complex follow(self, long long steps, bint closes_record) noexcept nogil

@@ -30,6 +30,7 @@ class Drift:
     @cython.exceptval(check=False)
     def follow(self, steps: cython.longlong, closes_record: cython.bint) -> cython.doublecomplex:
         """Sweep the whole segment; return the logarithm of the scale, or nan if the base does not suit it."""
+        self.steps_taken = 0
         run_up: cython.longlong = self._run_up(steps)
         sampled: cython.longlong = 0  # the letters at the segment's start that samples stand for
         growth: cython.doublecomplex = 0
@@ -100,6 +101,7 @@ class Drift:
         entries: cython.Py_ssize_t = self.table.shape[0]
         table: cython.p_double = cython.address(self.table[0])
         growth: cython.doublecomplex = 0
+        self.steps_taken += stop - first
         for left in range(cython.cast(cython.longlong, stop - first + 0.5) - 1, -1, -1):
             position: cython.double = self.position + (first + left) * self.increment
             chebyshev: cython.double = position

@@ -119,7 +119,7 @@ class GivenLaw(Law):
         if theta.real not in self._circles:
             self._circles[theta.real] = self._choose_circle(theta.real)
         if (circle := self._circles[theta.real]) is None:
-            return math.nan
+            return complex(math.nan, math.nan)
         mean = self._mean(theta, circle)
         return (cmath.log(mean) if mean else -math.inf) + circle.log_peak - self._count * circle.tilt
 
@@ -132,7 +132,7 @@ class GivenLaw(Law):
             turns = np.arange(turn, min(turn + (16 if circle.points < 100 else 2), last + 1))
             logs = self._joint(theta, circle.tilt + 1j * step * turns) - circle.log_peak
             if np.isnan(logs).any():
-                return math.nan
+                return complex(math.nan, math.nan)
             terms = np.exp(logs - 1j * step * (self._count * turns % circle.points))
             # At real z, conjugate points have conjugate terms.
             total += terms.sum() if theta.imag else terms.real @ np.where(turns, 2, 1)

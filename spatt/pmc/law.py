@@ -68,7 +68,8 @@ class Law:
     @cython.exceptval(check=False)
     def at(self, tilt: cython.double, angle: cython.double) -> cython.doublecomplex:
         theta: cython.doublecomplex = make(tilt, angle)
-        return self.log_pgf(theta, cexpm1(theta))
+        value: cython.doublecomplex = self.log_pgf(theta, cexpm1(theta))
+        return value if value == value else make(NAN, NAN)  # a slope is read from the imaginary part alone
 
     def log_pgfs(self, row: int, thetas: Complexes) -> Complexes:
         points: cython.doublecomplex[::1] = np.array(thetas, np.complex128)

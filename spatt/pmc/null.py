@@ -33,6 +33,7 @@ class Null:
         *,
         observed_start: bool,
         max_states: int,
+        max_dfa_states: int | None = None,
         given: tuple[Pattern, int] | None = None,
         fitted_counts: WordCounts | None = None,
         fitted_words: float = 0,
@@ -45,6 +46,7 @@ class Null:
         self.alphabet, self.background, self.runs, self.rules = alphabet, background, runs, rules
         self.observed_start = observed_start and background.order > 0
         self.max_states, self.given, self.fitted_counts = max_states, given, fitted_counts
+        self.max_dfa_states = max_dfa_states or max_states
         self._itineraries: dict[tuple[bool, bool], Itinerary] = {}
         self._mixing: dict[tuple[int, float], int | None] = {}
 

@@ -75,7 +75,7 @@ class PatternLaws:
         patterns = [self._pattern] if null.given is None else [self._pattern, null.given[0]]
         nfa = Nfa(patterns, null.alphabet.size)
         self._itinerary = null.itinerary(nfa.opens_record, nfa.closes_record)
-        self._dfa = minimal_dfa(nfa, null.rules, null.max_states)
+        self._dfa = minimal_dfa(nfa, null.rules, null.max_dfa_states)
         self._chain = pattern_chain(
             self._dfa, self._itinerary.possible, self._itinerary.starts, null.rules.circular, null.max_states
         )
@@ -85,7 +85,7 @@ class PatternLaws:
         if may_underflow and (moments[0, 0] > 0 or self._extreme(1) > 0):
             raise LimitError(f"its expected count is under the limit of {_SMALLEST_MEAN}; test a part of it")
         if moments[0, 0] != moments[0, 0]:
-            law = np.exp(self._whole_law(null.trials(self.shortest) + 1))
+            law = np.exp(self._whole_law(most + 1)) if (most := int(self._extreme(1))) else np.ones(1)
             counts = np.arange(len(law))
             moments[0] = law @ counts, law @ (counts - law @ counts) ** 2
         return moments
@@ -119,14 +119,18 @@ class PatternLaws:
         return min(0.0, float(np.logaddexp.reduce(law[count:] if upper else law[: count + 1])))
 
     def _extreme(self, sign: int) -> float:
-        """The largest possible value of sign × count."""
-        runs = self.null.runs
-        by_run = Recursion(self._chain, self._itinerary, Extremes(sign)).by_run(self._itinerary.walks)
-        extremes = np.array([by_run[kind][0, 0] for kind in range(len(runs.kinds))])
-        if runs.records is None:
-            return float(extremes @ runs.copies)
-        bounds, kinds, copies = runs.records
-        return float(np.sign(np.add.reduceat(extremes[kinds], bounds[:-1])) @ copies)
+        """The largest possible value of sign × count; given another count, a bound on it."""
+        runs, given = self.null.runs, self.null.given
+
+        def by_run(arithmetic: Extremes) -> Floats:
+            found = Recursion(self._chain, self._itinerary, arithmetic).by_run(self._itinerary.walks)
+            return np.array([found[kind][0, 0] for kind in range(len(runs.kinds))])
+
+        if runs.records is not None:
+            bounds, kinds, copies = runs.records
+            return float(np.sign(np.add.reduceat(by_run(Extremes(sign))[kinds], bounds[:-1])) @ copies)
+        alone = float(by_run(Extremes(sign)) @ runs.copies)
+        return alone if given is None else min(alone, by_run(Extremes(sign, -sign)) @ runs.copies + sign * given[1])
 
     def _whole_law(self, counts: int) -> Floats:
         """The logarithms of P(N = n) for n < counts - 1, then of the rest."""

@@ -61,12 +61,12 @@ class Probabilities:
 
 
 class Extremes(Probabilities):
-    """The same recursion on the largest possible value of sign × count, in place of a law."""
+    """The same recursion on the largest possible value of sign × count + given_sign × the other, in place of a law."""
 
     add = np.maximum  # type: ignore[assignment]
 
-    def __init__(self, sign: int) -> None:
-        self.shape, self.sign = (1, 1), sign
+    def __init__(self, sign: int, given_sign: int = 0) -> None:
+        self.shape, self.sign, self.given_sign = (1, 1), sign, given_sign
 
     def weights(self, probabilities: Floats) -> Floats:
         return np.where(probabilities > 0, 0.0, -np.inf)
@@ -76,7 +76,7 @@ class Extremes(Probabilities):
         return largest
 
     def shifted(self, laws: Floats, count: int, given_count: int) -> Floats:
-        return laws + self.sign * count
+        return laws + self.sign * count + self.given_sign * given_count
 
     def normalised(self, law: Floats) -> Floats:
         return law
