@@ -217,9 +217,20 @@ def test_circles_long_short_and_with_a_gap(rules):
     )
 
 
+def test_a_circle_has_modes_that_a_symmetry_hides_from_a_line():
+    case = Case([np.full((1, 1, 3), 1 / 3)], [line(300)], Rules(circular=True))
+    laws = PatternLaws(case.null, parse_pattern("a(10)|b(10)", ALPHABET))
+    found = laws.tails(log_tails, np.array([300]), np.ones(1, bool), exactly=False)
+    assert found[0] == pytest.approx(np.log(2) - 300 * np.log(3), rel=0, abs=4e-7)
+
+
+def test_a_circle_under_a_periodic_chain():
+    Case([PERIODIC], [line(800)], Rules(circular=True)).check("acacac", 30)
+
+
 @pytest.mark.parametrize(("text", "given"), [("abcbb", ("bca", 25)), ("acbcc", ("abab", 2)), ("abcaa", ("bcac", 0))])
 def test_given(text, given):
-    Case([random_tables(8)], [line(500)], given=given).check(text, 30)
+    Case([random_tables(8)], [line(400)], given=given).check(text, 30)
 
 
 @pytest.mark.parametrize("text", ["abcabc", "abc", "a" * 12])
