@@ -87,6 +87,13 @@ def test_the_binomial_with_a_billion_letters(deviations):
     assert row(spatt.sspatt, "ac", length, count, order=-1)["score"] == score(expected, upper)
 
 
+def test_a_record_that_almost_surely_has_the_pattern():
+    log_absent = 200 * np.log(0.75)
+    options = {"order": -1, "presence": True}
+    assert row(spatt.sspatt, "a", 200, 0, **options)["score"] == score(log_absent, False)
+    assert row(spatt.gaussian, "a", 200, 0, **options)["sd"] == pytest.approx(np.exp(log_absent / 2), rel=1e-9, abs=0)
+
+
 def test_normal_tails():
     points = np.array([-40, -8, -1e-9, 0, 1, 8, 34.999, 35, 38.5, 150, 1e6])
     assert normal_log_tails(points) == pytest.approx(special.log_ndtr(-points), rel=1e-13, abs=1e-300)

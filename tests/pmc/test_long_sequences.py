@@ -207,6 +207,23 @@ def test_drift(degree, rules, text):
     Case([drifting(6, degree, rules.phases)], [line(length, place=-1)], rules, patches, known=1).check(text, 80)
 
 
+def test_drift_that_lets_a_clump_grow_at_one_end_only():
+    length, text = 20_000, "a" * 40 + "|bcbbcacb"
+    chain = DriftingChain(np.array([[0.25, 0.4, 0.35], [0.1, -0.05, -0.05]])[:, None, None])
+    case = Case([chain], [line(length, place=-1)], patches=[Stretch(0, length, 1 / length - 1, 2 / length)])
+    laws = PatternLaws(case.null, parse_pattern(text, ALPHABET))
+    found = laws.tails(log_tails, np.array([25]), np.ones(1, bool), exactly=False)
+    assert found[0] == pytest.approx(np.log(case.law(text, 26)[25]), rel=0, abs=4e-7)
+
+
+@pytest.mark.parametrize("length", [1000, 1001])
+def test_a_record_that_ends_out_of_phase_cannot_match_at_its_end(length):
+    case = Case([random_tables(11, phases=3)], [line(length)], Rules(phases=3, phase=2))
+    laws = PatternLaws(case.null, parse_pattern("cab>", ALPHABET))
+    assert laws.means()[0] == 0
+    assert laws.tails(log_tails, np.array([1]), np.ones(1, bool), exactly=True)[0] == -np.inf
+
+
 @pytest.mark.parametrize("rules", [PLAIN, Rules(renewal=True), Rules(phases=3), Rules(True, phases=3, phase=0)])
 def test_circles_long_short_and_with_a_gap(rules):
     runs = [line(700), line(12)]
