@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Literal, TypedDict
+from typing import TYPE_CHECKING, Any
 
+from spatt.analysis.concerns import Concern
 from spatt.analysis.inputs import Inputs, Sources
-from spatt.analysis.options import SequenceOptions, checked, listed, pick
+from spatt.analysis.options import SequenceOptions, UnitOptions, checked, listed, pick, thread_count
 from spatt.analysis.refusals import refuse_combinations
-from spatt.errors import DataError, NothingUsable, SkippedFile, SpattWarning, UsageError
+from spatt.errors import UsageError
 from spatt.files import FilePath, refuse_overwrite
 from spatt.models.comparison import Comparison
 from spatt.models.fitting import Counted
@@ -27,14 +27,7 @@ _FORMATS = {"order": INTEGER, "kind": TEXT, "parameters": INTEGER}
 _FORMATS |= dict.fromkeys(["log_likelihood", "aic", "bic"], DECIMALS)
 
 
-class _Units(TypedDict, total=False):
-    by: Literal["file", "record"]
-    window: int
-    step: int
-    keep_going: bool
-
-
-class ComparisonOptions(SequenceOptions, _Units, total=False):
+class ComparisonOptions(SequenceOptions, UnitOptions, total=False):
     background: FilePath | Sequence[FilePath]
     model_file: FilePath
     pseudocount: float
@@ -106,20 +99,12 @@ def _table(comparison: Comparison, qualities: list[Quality]) -> Table:
 
 
 def _unit_tables(comparison: Comparison, inputs: Inputs, options: Any) -> Iterator[Table]:
-    names = {"file": ["file"], "record": ["file", "record"], None: ["file", "record", "start", "end"]}[
-        options.get("by")
-    ]
-    yield _table(comparison, []).with_constants({name: "" if name in ("file", "record") else 0 for name in names})
-    for unit in inputs.units(options, comparison.history, comparison.fitter.needs_names):
-        place = {name: getattr(unit, name) for name in names}
-        try:
-            qualities = comparison.qualities(_count(comparison, unit.blocks, False))
-        except NothingUsable as error:
-            warnings.warn(f"{', '.join(map(str, place.values()))}: left out: {error}", SpattWarning, stacklevel=3)
-        except DataError as error:
-            if not options.get("keep_going"):
-                raise
-            warnings.warn(str(error), SkippedFile, stacklevel=3)
-        else:
-            yield _table(comparison, qualities).with_constants(place)
+    from spatt.analysis.batch import Batch, with_units
+
+    def compare(blocks: Iterable[Block], _: int) -> tuple[Table, list[Concern]]:
+        return _table(comparison, comparison.qualities(_count(comparison, blocks, False))), []
+
+    batch = Batch(options, compare, lambda tables, units: with_units(tables or [_table(comparison, [])], units))
+    units = inputs.units(options, comparison.history, comparison.fitter.needs_names)
+    yield from batch.run(units, len(inputs.sources), 1, thread_count(options))
     comparison.fitter.finish()

@@ -1,6 +1,5 @@
 """From a unit's letters to its counts and to the null hypothesis of each row."""
 
-import warnings
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -9,19 +8,19 @@ import numpy as np
 from spatt import limits
 from spatt.analysis.inputs import Inputs
 from spatt.analysis.options import StatisticOptions, pick
+from spatt.analysis.orders import Orders
 from spatt.analysis.refusals import MARTINGALE, SENSITIVITY, refuse_combinations, refuse_rows
 from spatt.analysis.rows import Rows, on_both_strands
 from spatt.analysis.tally import Consumer, Tally, counting_rules
 from spatt.arrays import Ints
 from spatt.counting.runs import RunCollector, Runs, single_run
 from spatt.counting.words import WordCounts
-from spatt.errors import NothingUsable, SpattWarning, UsageError
+from spatt.errors import NothingUsable, UsageError
 from spatt.models.background import Layout
 from spatt.models.fitting import Fitter, Models, uniform
 from spatt.models.gc import Mixture
 from spatt.models.options import ModelOptions
 from spatt.notes import note
-from spatt.patterns.families import WordFamilies
 from spatt.patterns.pattern import Pattern
 from spatt.pmc.null import Null
 from spatt.sequences.blocks import Block
@@ -40,11 +39,8 @@ class Observer:
 
     def __init__(self, command: str, inputs: Inputs, rows: Sequence[Rows], options: StatisticOptions) -> None:
         self.alphabet, self._rows, self._options = inputs.alphabet, rows, options
-        self._asked = options.get("order")
-        if self._asked == "max":
-            self._refuse_loose_patterns()
-        self._own_orders = [self._lowered(each) for each in rows]
-        self.fitter = self._fitter(inputs)
+        self._orders = Orders(rows, pick(ModelOptions, options), self.alphabet.size)
+        self.fitter = Fitter(self._orders.to_fit, self.alphabet, self._orders.highest, inputs.background_blocks)
         rule = self.fitter.rule
         refuse_combinations(command, options, *[name for name in ("fit", "pieces", "drift") if getattr(rule, name)])
         refuse_rows(command, rows, options)
@@ -72,7 +68,10 @@ class Observer:
 
             self._listed = CountFile(options["count_file"], self.alphabet)
         self.reads_sequences = "seqlen" not in options and (self._listed is None or bool(inputs.sources))
-        self._warn_if_model_holds_counts()
+        is_long_list = sum(len(each.patterns) for each in rows) > limits.LONG_LIST
+        self._max_dfa_states = options.get("max_states", limits.STATES_IN_A_LONG_LIST if is_long_list else None)
+        if self.fitter.given is None:
+            self._orders.warn_if_counts_are_held()
 
     def observe(self, blocks: Iterable[Block], threads: int, is_whole_input: bool) -> Observation:
         fitter, models = self.fitter, None
@@ -130,34 +129,9 @@ class Observer:
         observed = [np.zeros(each.size, np.int64) for each in self._rows]
         return self._observation(observed, single_run(length, self.rules), self.fitter.from_counts(words), words)
 
-    def _fitter(self, inputs: Inputs) -> Fitter:
-        model = pick(ModelOptions, self._options)
-        highest = max(0, *(int(np.max(orders)) for orders in self._own_orders))
-        # The fitter knows one default order. For others it keeps every order, as it does for max.
-        if self._asked is None and model.model_file is None and any(each.default_order != 1 for each in self._rows):
-            model, highest = model._replace(order="max"), max(each.default_order for each in self._rows)
-        return Fitter(model, self.alphabet, highest, inputs.background_blocks)
-
-    @staticmethod
-    def _lowered(rows: Rows) -> int | Ints:
-        """The highest order that does not already hold a row's count."""
-        if isinstance(rows.subjects, WordFamilies):
-            return rows.subjects.span - 2
-        return np.array([pattern.shortest - 2 for pattern in rows.subjects])
-
-    def _orders(self, rows: Rows, own: int | Ints, models: Models) -> int | Ints:
-        if self._asked == "max":
-            return own
-        order = rows.default_order if self._asked is None and "model_file" not in self._options else models.order
-        if models.fitted_on_input and not isinstance(self._asked, int):
-            return min(own, order) if isinstance(own, int) else np.minimum(own, order)
-        return order
-
     def _observation(self, observed: list[Ints], runs: Runs, models: Models, words: WordCounts | None) -> Observation:
         given = None if self._given is None else (self._given, int(observed.pop()[0]))
-        orders = [self._orders(each, own, models) for each, own in zip(self._rows, self._own_orders, strict=True)]
-        is_long_list = sum(len(each.patterns) for each in self._rows) > limits.LONG_LIST
-        nulls = {}
+        orders, nulls = self._orders.under(models), {}
         for order in {order for each in orders for order in ([each] if isinstance(each, int) else each.tolist())}:
             background = models.at(max(order, 0))
             if order < 0:
@@ -170,9 +144,7 @@ class Observer:
                 self.rules,
                 observed_start=self._options.get("start") == "observed",
                 max_states=self._options.get("max_states", limits.STATES),
-                max_dfa_states=limits.STATES_IN_A_LONG_LIST
-                if is_long_list and "max_states" not in self._options
-                else None,
+                max_dfa_states=self._max_dfa_states,
                 given=given,
                 fitted_counts=words if models.fitted_on_input else None,
                 fitted_words=self._fitted_words(order, words) if self._command == SENSITIVITY else 0,
@@ -197,31 +169,3 @@ class Observer:
 
         pattern = parse_pattern(text, self.alphabet)
         return pattern.on_both_strands(self.alphabet) if on_both_strands(self._options, self.alphabet) else pattern
-
-    def _refuse_loose_patterns(self) -> None:
-        any_letter = (1 << self.alphabet.size) - 1
-        for rows in self._rows:
-            if isinstance(rows.subjects, WordFamilies) and rows.subjects.gap:
-                raise UsageError("-m max has no meaning for dyads, which have gaps; give -m a number")
-            for pattern in rows.patterns:
-                has_gap = any(
-                    position.letters == any_letter for branch in pattern.branches for position in branch.positions
-                )
-                if has_gap or pattern.shortest != pattern.longest:
-                    raise UsageError(
-                        f"-m max has no meaning for {pattern.label!r}, with its gaps or several lengths; give a number"
-                    )
-
-    def _warn_if_model_holds_counts(self) -> None:
-        if isinstance(self._asked, int) and self.fitter.given is None:
-            lengths = [
-                length
-                for each in self._rows
-                for length in [pattern.longest for pattern in each.patterns] or [each.longest]
-            ]
-            if min(lengths) <= self._asked + 1:
-                message = (
-                    f"a model of order {self._asked} fitted on these sequences already holds the counts of patterns "
-                    f"of up to {self._asked + 1} letters; lower -m to test them"
-                )
-                warnings.warn(message, SpattWarning, stacklevel=2)

@@ -24,7 +24,6 @@ class UnitOptions(TypedDict, total=False):
     window: int
     step: int
     keep_going: bool
-    matrix: str
 
 
 class PatternOptions(TypedDict, total=False):
@@ -74,6 +73,7 @@ class CountOptions(SequenceOptions, UnitOptions, PatternOptions, WordOptions, Co
     sort: Literal["rank", "score", "none"]
     top: int
     min_count: int
+    matrix: str
 
 
 class StatisticOptions(CountOptions, NullOptions, total=False):

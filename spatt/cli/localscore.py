@@ -31,6 +31,7 @@ def _number_or_all(_: click.Context, __: click.Parameter, text: str | None) -> i
     declared.ORDER_FROM_ZERO,
     declared.GIVEN_MODEL,
     declared.FITTING,
+    declared.KIND,
     declared.ORDERING,
     declared.SIGNIFICANCE,
     declared.RUNNING,

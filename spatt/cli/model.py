@@ -29,13 +29,13 @@ class _Orders(click.ParamType):  # type: ignore[type-arg]
 @with_options(
     declared.SEQUENCES,
     declared.CIRCULAR,
-    declared.UNITS[:-1],  # without --matrix
+    declared.UNITS,
     [
         option("-m", "--order", type=_Orders(), help="The order (default 1), a range of orders to compare, or auto."),
         option("--kind", type=click.Choice(KINDS), multiple=True, help="The kind (default full). Repeatable."),
     ],
     declared.GIVEN_MODEL,
-    declared.FITTING[:-1],  # without --kind
+    declared.FITTING,
     declared.PHASES,
     declared.PLACES,
     [

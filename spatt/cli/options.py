@@ -95,6 +95,8 @@ UNITS = [
     option("--window", type=int, metavar="SIZE", help="Analyse windows of each record apart."),
     option("--step", type=int, metavar="STEP", help="Distance between windows (default: their size)."),
     flag("--keep-going", help="Report a bad file, leave it out, and end with status 1."),
+]
+MATRIX = [
     option("--matrix", metavar="COLUMN", help="Write that column as a row per unit and a column per pattern."),
 ]
 WORDS = [
@@ -155,6 +157,8 @@ GIVEN_MODEL = [
 FITTING = [
     option("--pseudocount", type=float, metavar="X", help="Add X to each count in the fit (default 0)."),
     flag("--symmetric", help="Fit on both strands."),
+]
+KIND = [
     option("--kind", type=click.Choice(["full", "vlmc", "pmm", "mtd"]), help="Fewer parameters for the same order."),
 ]
 PLACES = [
@@ -164,16 +168,24 @@ PLACES = [
     option("--pieces", type=PATH, metavar="BED", help="A model for each label of the BED file."),
     option("--drift", type=int, metavar="DEGREE", help="Transitions that are a polynomial in the position."),
 ]
-MODEL = [*ORDER, *GIVEN_MODEL, *FITTING, *PLACES]
+MODEL = [*ORDER, *GIVEN_MODEL, *FITTING, *KIND, *PLACES]
 MAX_STATES = [
-    option("--max-states", type=int, metavar="N", help=f"The limit on an automaton (default {limits.STATES:,}).")
+    option(
+        "--max-states",
+        type=int,
+        metavar="N",
+        help=f"The limit on an automaton (default {limits.STATES:,}; less for over {limits.LONG_LIST} patterns).",
+    )
 ]
-NULL = [
+START = [
     option(
         "--start",
         type=click.Choice(["stationary", "observed"]),
         help="The law of each segment's first letters (default stationary).",
     ),
+]
+NULL = [
+    *START,
     option(
         "--seqlen", type=int, metavar="N", help="Take one sequence of N letters in place of files; needs a given model."
     ),

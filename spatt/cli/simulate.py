@@ -16,7 +16,7 @@ from spatt.files import write_whole
     declared.SEQUENCES,
     declared.MODEL,
     declared.PHASES,
-    declared.NULL[:1],  # --start
+    declared.START,
     [
         flag("--shuffle", help="Keep each segment's counts of (M+1)-letter words, in place of drawing from a model."),
         option("--seqlen", type=int, metavar="N", help="Draw one record of N letters, in place of the input's."),

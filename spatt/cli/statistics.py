@@ -14,7 +14,7 @@ from spatt.cli.output import protected_sources, write_tables
 from spatt.errors import UsageError
 
 _ROWS = [*declared.SEQUENCES, *declared.CIRCULAR, *declared.WORDS, *declared.PATTERNS, *declared.COUNTING]
-_TABLE = [*declared.UNITS, *declared.ORDERING, *declared.MIN_COUNT]
+_TABLE = [*declared.UNITS, *declared.MATRIX, *declared.ORDERING, *declared.MIN_COUNT]
 _WRITING = [*declared.FORMAT, *declared.RUNNING]
 _STATISTIC = [
     *_ROWS,

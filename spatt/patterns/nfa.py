@@ -17,7 +17,6 @@ from spatt import limits
 from spatt.errors import LimitError
 from spatt.patterns.pattern import Pattern
 
-
 # In the order of their masks, which follow those of the letters.
 _ROLES = cython.declare(cython.int, 7)
 _INITIAL, _REAL, _OPTIONAL, _ORIGIN, _ANCHORED, _FINAL, _FINAL_AT_END = (1 << role for role in range(_ROLES))

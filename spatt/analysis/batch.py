@@ -1,0 +1,101 @@
+"""One analysis of each file, record or window: in parallel, in the input's order, and in bounded memory."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from spatt.analysis.concerns import Concern, Concerns
+from spatt.analysis.options import UnitOptions
+from spatt.errors import DataError, NothingUsable, SkippedFile
+from spatt.report.table import INTEGER, TEXT, Table, column, concatenate
+from spatt.sequences.blocks import Block
+from spatt.sequences.units import Unit
+from spatt.workers import ordered_map
+
+Result = TypeVar("Result")
+Output = TypeVar("Output")
+
+# Small units go to a thread together.
+_LETTERS_IN_A_BATCH = 1 << 20
+_ROWS_IN_A_BATCH = 1 << 15
+_LARGE_UNIT = 1 << 23  # it has threads of its own
+
+
+class Batch(Generic[Result, Output]):
+    def __init__(
+        self,
+        options: UnitOptions,
+        analyse: Callable[[Iterable[Block], int], tuple[Result, list[Concern]]],
+        tabulate: Callable[[list[Result], Table], Output],
+    ) -> None:
+        """`analyse` takes a unit's blocks and a number of threads; `tabulate`, some results and their units' columns."""
+        self._options, self._analyse, self._tabulate = options, analyse, tabulate
+        self._by_file = options.get("by") == "file"
+
+    def run(self, units: Iterable[Unit], files: int, rows: int, threads: int) -> Iterator[Output]:
+        """At least one output, for the header. A unit has about `rows` rows."""
+
+        def work(batch: list[Unit]) -> tuple[list[Output], list[Concern]]:
+            shared = max(1, threads // files) if self._by_file else 1
+            return self._work(batch, threads if batch[-1].end - batch[-1].start > _LARGE_UNIT else shared)
+
+        concerns, is_empty = Concerns(), True
+        for outputs, found in ordered_map(work, self._batches(units, rows), threads):
+            concerns.say(found)
+            is_empty = is_empty and not outputs
+            yield from outputs
+        concerns.count_unsaid()
+        if is_empty:
+            yield self._tabulate([], self._columns([]))
+
+    def _batches(self, units: Iterable[Unit], rows: int) -> Iterator[list[Unit]]:
+        batch: list[Unit] = []
+        letters = 0
+        for unit in units:
+            batch.append(unit)
+            letters += unit.end - unit.start
+            if self._by_file or letters >= _LETTERS_IN_A_BATCH or len(batch) * (rows + 100) >= _ROWS_IN_A_BATCH:
+                yield batch
+                batch, letters = [], 0
+        if batch:
+            yield batch
+
+    def _work(self, batch: list[Unit], threads: int) -> tuple[list[Output], list[Concern]]:
+        units, results, concerns = [], [], []
+        for unit in batch:
+            try:
+                result, own = self._analyse(unit.blocks, threads)
+            except NothingUsable as error:
+                own = [Concern(f"left out: {error}", "units were left out")]
+            except DataError as error:
+                if not self._options.get("keep_going"):
+                    raise
+                own = [Concern(str(error), category=SkippedFile)]
+            else:
+                units.append(unit)
+                results.append(result)
+            concerns += [each._replace(text=f"{self._place(unit)}: {each.text}") if each.kind else each for each in own]
+        return [self._tabulate(results, self._columns(units))] if units else [], concerns
+
+    def _place(self, unit: Unit) -> str:
+        if self._by_file:
+            return unit.file
+        return f"{unit.file}, record {unit.record}" + (
+            f", {unit.start}-{unit.end}" if "window" in self._options else ""
+        )
+
+    def _columns(self, units: list[Unit]) -> Table:
+        formats = {"file": TEXT} if self._by_file else {"file": TEXT, "record": TEXT}
+        if "window" in self._options:
+            formats |= {"start": INTEGER, "end": INTEGER}
+        return Table(
+            {name: column([getattr(unit, name) for unit in units], format) for name, format in formats.items()}
+        )
+
+
+def with_units(tables: Sequence[Table], units: Table) -> Table:
+    """The units' tables as one, with their columns last. With no unit, one table lends its header."""
+    owners = np.repeat(np.arange(units.rows), [table.rows for table in tables[: units.rows]])
+    whole = concatenate(tables) if len(tables) > 1 else tables[0].take(slice(0, len(owners)))
+    return Table(whole.columns | units.take(owners).columns)
