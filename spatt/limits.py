@@ -5,6 +5,7 @@ from spatt.errors import LimitError
 LETTERS = 64
 WORDS = 4**14
 WORDS_WITH_MISMATCHES = 4**9  # each becomes a pattern of its own
+DYADS = 4**12
 TRANSITIONS = 4**13
 PHASES = 64
 DRIFT_DEGREE = 20

@@ -29,7 +29,7 @@ class Batch(Generic[Result, Output]):
         analyse: Callable[[Iterable[Block], int], tuple[Result, list[Concern]]],
         tabulate: Callable[[list[Result], Table], Output],
     ) -> None:
-        """`analyse` takes a unit's blocks and a number of threads; `tabulate`, some results and their units' columns."""
+        """`analyse` takes a unit's blocks and a number of threads; `tabulate`, results and their units' columns."""
         self._options, self._analyse, self._tabulate = options, analyse, tabulate
         self._by_file = options.get("by") == "file"
 

@@ -15,12 +15,13 @@ from spatt.analysis.tally import Consumer, Tally, counting_rules
 from spatt.arrays import Ints
 from spatt.counting.runs import RunCollector, Runs, single_run
 from spatt.counting.words import WordCounts
-from spatt.errors import NothingUsable, UsageError
+from spatt.errors import LimitError, NothingUsable, UsageError
 from spatt.models.background import Layout
 from spatt.models.fitting import Fitter, Models, uniform
 from spatt.models.gc import Mixture
 from spatt.models.options import ModelOptions
 from spatt.notes import note
+from spatt.patterns.families import WordFamilies
 from spatt.patterns.pattern import Pattern
 from spatt.pmc.null import Null
 from spatt.sequences.blocks import Block
@@ -70,6 +71,8 @@ class Observer:
         self.reads_sequences = "seqlen" not in options and (self._listed is None or bool(inputs.sources))
         is_long_list = sum(len(each.patterns) for each in rows) > limits.LONG_LIST
         self._max_dfa_states = options.get("max_states", limits.STATES_IN_A_LONG_LIST if is_long_list else None)
+        if command in ("exact", "cpspatt", "ldspatt"):
+            self._refuse_wide_dyads()
         if self.fitter.given is None:
             self._orders.warn_if_counts_are_held()
 
@@ -163,6 +166,21 @@ class Observer:
             return float(self.fitter.elsewhere.samples(order).counts.sum())
         assert words is not None
         return float(words.of_length(order + 1).sum())
+
+    def _refuse_wide_dyads(self) -> None:
+        """Or thousands of rows would each reach the limit in turn."""
+        dyads = [each.subjects for each in self._rows if isinstance(each.subjects, WordFamilies) and each.subjects.gap]
+        if dyads:
+            from spatt.patterns.nfa import Nfa
+            from spatt.pmc.dfa import minimal_dfa
+
+            widest = max(dyads, key=lambda families: families.gap).pattern(0)
+            try:
+                minimal_dfa(
+                    Nfa([widest], self.alphabet.size), self.rules, self._options.get("max_states", limits.STATES)
+                )
+            except LimitError as error:
+                raise LimitError(f"dyad {widest.label}: {error}; spatt sspatt and gaussian take any gap") from None
 
     def _parse_given(self, text: str) -> Pattern:
         from spatt.patterns.parsing import parse_pattern

@@ -83,7 +83,9 @@ def table_rows(options: CountOptions, alphabet: Alphabet) -> list[Rows]:
     for length in lengths:
         limits.check_power("words", alphabet.size, length, most, "lower -l")
     if half:
-        limits.check_power("dyads", alphabet.size, 2 * half, most // 4, "lower --dyads or --gaps", len(gaps))
+        limits.check_power(
+            "dyads", alphabet.size, 2 * half, min(most, limits.DYADS), "lower --dyads or --gaps", len(gaps)
+        )
         if 2 * half + max(gaps) > limits.MATCH_LENGTH:
             raise LimitError(f"a dyad would be longer than the limit of {limits.MATCH_LENGTH:,} letters; lower --gaps")
     rows = [Rows(words, words) for words in (all_words(alphabet, length, both) for length in dict.fromkeys(lengths))]

@@ -38,7 +38,7 @@ class Tally:
         self._rows, self._letters, self._rules = rows, letters, rules
         self._longest_word = max([fitted_length, *(each.longest for each in rows if self._is_in_word_counts(each))])
         self.history = max([1, fitted_length - 1, *(each.longest - 1 for each in rows)])
-        self._automata: list[tuple[list[Nfa], Ints]] = []  # and where each pattern is in them
+        self._automata = []  # for each group of rows: its lanes, and where each pattern is in them
         if any(each.patterns for each in rows):
             from spatt.patterns.nfa import Nfa, lanes
 

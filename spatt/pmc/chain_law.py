@@ -7,12 +7,12 @@ grow with the length. The relative error of log G is about 1e-13.
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import INFINITY, NAN, log2
+from cython.cimports.libc.math import INFINITY, NAN
 from cython.cimports.spatt.pmc.circles import Traces
 from cython.cimports.spatt.pmc.drift import Drift
 from cython.cimports.spatt.pmc.law import Law
 from cython.cimports.spatt.pmc.parts import scale, size
-from cython.cimports.spatt.pmc.sweep import Sweep
+from cython.cimports.spatt.pmc.sweep import Sweep, squaring_work
 
 from spatt.arrays import Complexes
 from spatt.pmc.chain import PatternChain
@@ -24,7 +24,6 @@ _ORIGIN = cython.declare(cython.int, ORIGIN)
 # Work is counted in multiplications of a sweep, of which a core does about 2e9 a second.
 _HASTY_WORK = cython.declare(cython.double, 2e8)
 _PATIENT_WORK = cython.declare(cython.double, 2e11)
-_DENSE_STATES = cython.declare(cython.Py_ssize_t, 1200)
 
 
 @cython.final
@@ -45,6 +44,7 @@ class ChainLaw(Law):
     start_counts: cython.const[cython.longlong][:, ::1]
     start_values: cython.doublecomplex[::1]
     start_clocks: cython.longlong[::1]
+    laps_at_one: cython.longlong[::1]  # by leg
     longest: cython.longlong
     usual_steps: cython.longlong
     slow_work: cython.double
@@ -80,6 +80,9 @@ class ChainLaw(Law):
         self.drift = Drift(self.sweep, self.tables.shape[1], self.phases, longest)
         self.start_values = np.empty(self.start_counts.shape[0], np.complex128)
         self.start_clocks = np.zeros(self.start_counts.shape[0], np.int64)
+        self.laps_at_one = np.zeros(self.legs.shape[0], np.int64)
+        if itinerary.circular:
+            self.moments()
 
     def joint(self, theta: cython.doublecomplex, givens: Complexes) -> Complexes:
         """log E[e^(θN + φN′)] for each φ, where N′ counts the pattern that is given."""
@@ -147,10 +150,7 @@ class ChainLaw(Law):
     @cython.exceptval(check=False)
     def _leg(self, leg: cython.Py_ssize_t, stop: cython.Py_ssize_t, end: cython.Py_ssize_t) -> cython.bint:
         self._enter(leg, stop, end)
-        states: cython.double = self.sweep.states
-        dense_work: cython.double = INFINITY
-        if states <= _DENSE_STATES:
-            dense_work = 5e5 + states * states * (states / 3 + (end - stop)) * log2(self.steps + 2.0)
+        dense_work: cython.double = squaring_work(self.sweep.states, end - stop, self.steps)
         if not self._settle(dense_work):
             return False
         if self.done == self.steps:
@@ -167,17 +167,23 @@ class ChainLaw(Law):
         """A long circle's matrix has rank one, and then its trace is what a second lap adds to the first."""
         stop: cython.Py_ssize_t
         first_long: cython.Py_ssize_t = end
+        other_work: cython.double = self.traces.work(first, end) / 3
         self._enter(leg, end, end)
-        if self.period == self.phases and not self._settle(INFINITY):
+        if self.period == self.phases and not self._settle(other_work):
             return False
-        first_lap: cython.longlong = max(self.done, self._steps_to_forget()) if self.settled else self.steps + 1
+        first_lap: cython.longlong = (
+            max(self.done, self._steps_to_forget(other_work)) if self.settled else self.steps + 1
+        )
+        # The trace at z = 1 is taken to be 1, so the circle must be long there too.
+        self.laps_at_one[leg] = self.laps_at_one[leg] or first_lap
+        first_lap = max(first_lap, self.laps_at_one[leg])
         if self.gave_up:
             return False
         if first_lap <= self.steps:
             self.log_scale = 0
             self.sweep.rejoin()
             self._enter(leg, end, end)
-            if not self._settle(INFINITY):
+            if not self._settle(other_work):
                 return False
             while self.settled and first_long > first and self.stops[first_long - 1, 0] >= max(first_lap, self.done):
                 first_long -= 1
@@ -185,7 +191,7 @@ class ChainLaw(Law):
                 self.stop = first_long
                 self._coast()
         if first_long > first:
-            if not self._afford(self.traces.work(first_long)):
+            if not self._afford(self.traces.work(first, first_long)):
                 return False
             self.traces.evaluate(self.chain, self.table, first, first_long, self.theta, self.sweep.excesses[1])
             for stop in range(first, first_long):
@@ -195,11 +201,13 @@ class ChainLaw(Law):
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def _steps_to_forget(self) -> cython.longlong:
+    def _steps_to_forget(self, other_work: cython.double) -> cython.longlong:
         """How long a settled vector takes to return when it is disturbed. It never does if two modes lead alike."""
         steps: cython.longlong = 0
         self.sweep.unsettle()
         while steps <= self.steps and self._afford(self.period * self.sweep.states * self.sweep.letters):
+            if steps * self.sweep.states * self.sweep.letters > other_work:
+                return self.steps + 1
             for _ in range(self.period):
                 self._step(self.table)
             steps += self.period

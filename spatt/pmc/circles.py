@@ -9,17 +9,20 @@ import numpy as np
 from cython.cimports.libc.math import INFINITY, NAN, log
 from cython.cimports.spatt.pmc.law import clog, clog1p, log_add
 from cython.cimports.spatt.pmc.parts import scale, size
-from cython.cimports.spatt.pmc.sweep import Sweep
+from cython.cimports.spatt.pmc.sweep import Sweep, squaring_work
 
 from spatt.arrays import Ints
 from spatt.pmc.chain import PatternChain
 from spatt.pmc.itinerary import Itinerary
+from spatt.pmc.law import deferring_errors
+from spatt.pmc.squaring import Tilt, log_trace
 
 
 @cython.cclass
 class Traces:
     def __init__(self, chain: PatternChain, itinerary: Itinerary, stops: Ints) -> None:
         self.plain, self.tilted = Sweep(chain, itinerary.starts), Sweep(chain, itinerary.starts)
+        self.chain, self.itinerary = chain, itinerary
         self.plain.aim(0, 0, 0)
         self.origins = np.flatnonzero(np.bincount(chain.rejoined)).astype(np.int32)
         self.stops, self.recurrent = stops, itinerary.recurrent
@@ -29,9 +32,32 @@ class Traces:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def work(self, end: cython.Py_ssize_t) -> cython.double:
-        """Of evaluating the stops before `end`, in multiplications."""
-        return 2.0 * self.origins.shape[0] * self.stops[end - 1, 0] * self.plain.states * self.plain.letters
+    def work(self, first: cython.Py_ssize_t, end: cython.Py_ssize_t) -> cython.double:
+        """Of evaluating these stops, in multiplications."""
+        stepping: cython.double = (
+            2.0 * self.origins.shape[0] * self.stops[end - 1, 0] * self.plain.states * self.plain.letters
+        )
+        return min(stepping, self.dense_work(first, end))
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def dense_work(self, first: cython.Py_ssize_t, end: cython.Py_ssize_t) -> cython.double:
+        return 3 * (end - first) * squaring_work(self.plain.states, 0, self.stops[end - 1, 0])
+
+    def _by_squaring(self, chain: int, first: int, end: int) -> complex:
+        states, itinerary, origins = self.chain, self.itinerary, np.asarray(self.origins)
+        step = np.zeros((states.size, states.size))
+        table = itinerary.tables[itinerary.table_bounds[chain]]
+        np.add.at(step, (np.arange(states.size)[:, None], states.successors[states.groups]), table[states.contexts])
+        ends = (states.rejoined[:, None] == origins) * itinerary.recurrent[chain, states.contexts, None].astype(float)
+        factors, excesses = np.array(self.tilted.factors), np.array(self.tilted.excesses)
+        marks, end_marks = states.marks & 3, states.marks >> 2
+        tilt = Tilt(factors[marks], excesses[marks], factors[end_marks], excesses[end_marks])
+        stop: cython.Py_ssize_t
+        for stop in range(first, end):
+            self.logs[stop] = log_trace(step, ends, origins, self.stops[stop, 0], tilt)
+        return 0
 
     @cython.cfunc
     @cython.nogil
@@ -50,6 +76,9 @@ class Traces:
         stop: cython.Py_ssize_t
         done: cython.longlong
         self.tilted.aim(theta, y, 0)
+        if self.work(first, end) == self.dense_work(first, end):
+            _by_squaring(self, chain, first, end)
+            return
         for stop in range(first, end):
             self.totals[stop], self.sums[stop] = 0, 0
         # First the difference from z = 1, which stays accurate however rare the pattern.
@@ -101,3 +130,13 @@ class Traces:
         sweep.base = 0
         for state in range(sweep.states):
             sweep.values[state] = sweep.rejoined[state] == origin and self.recurrent[chain, sweep.contexts[state]] != 0
+
+
+@cython.cfunc
+@cython.with_gil
+@cython.exceptval(check=False)
+def _by_squaring(
+    traces: Traces, chain: cython.Py_ssize_t, first: cython.Py_ssize_t, end: cython.Py_ssize_t
+) -> cython.void:
+    traces.logs[first] = NAN
+    deferring_errors(traces._by_squaring, chain, first, end)

@@ -124,7 +124,7 @@ class GivenLaw(Law):
         return (cmath.log(mean) if mean else -math.inf) + circle.log_peak - self._count * circle.tilt
 
     def _mean(self, theta: complex, circle: _Circle) -> complex:
-        """Negligible stretches are skipped: the root of the drop in log |G| changes by at most σ/√2 per unit of angle."""
+        """Skips what is negligible: the root of the drop in log |G| changes by at most σ/√2 per unit of angle."""
         step, last = 2 * math.pi / circle.points, circle.points // 2
         needed = math.sqrt(33 + math.log(circle.spread))
         total, turn = 0j, -last if theta.imag else 0

@@ -48,6 +48,7 @@ class Null:
         self.max_states, self.given, self.fitted_counts = max_states, given, fitted_counts
         self.max_dfa_states = max_dfa_states or max_states
         self._itineraries: dict[tuple[bool, bool], Itinerary] = {}
+        self._trials: dict[int, int] = {}
         self._mixing: dict[tuple[int, float], int | None] = {}
 
     @property
@@ -78,9 +79,22 @@ class Null:
 
     def trials(self, shortest: int) -> int:
         """The places where a match so long can end; under --presence, the records that have one."""
-        if self.runs.records is None:
-            return int(self.runs.positions(shortest, self.rules).sum())
-        return int(self.runs.records.copies[self.roomy_records(shortest)].sum())
+        if shortest not in self._trials:
+            records = self.runs.records
+            places = (
+                self.runs.positions(shortest, self.rules)
+                if records is None
+                else records.copies[self.roomy_records(shortest)]
+            )
+            self._trials[shortest] = int(places.sum())
+        return self._trials[shortest]
+
+    def tails(self, kernel: TailKernel, law: Law, shortest: int, counts: Ints, means: Floats, upper: Bools) -> Floats:
+        """What the kernel gives, without a search for the counts that are more than the trials."""
+        beyond = counts > self.trials(shortest)
+        if not beyond.any():
+            return kernel(law, counts, means, upper)
+        return np.where(beyond, np.where(upper, -np.inf, 0), kernel(law, counts * ~beyond, means, upper | beyond))
 
     def roomy_records(self, shortest: int) -> Bools:
         """Under --presence, which shapes of record have room for a match so long."""

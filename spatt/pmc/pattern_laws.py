@@ -52,7 +52,7 @@ class PatternLaws:
             return np.full(len(counts), np.nan)
         if self.null.given is not None and self.variances()[0] == 0:  # the count that is given decides this one
             return np.where(np.where(upper, counts <= means.round(), counts >= means.round()), 0, -np.inf)
-        logs = kernel(self._law, counts, means, upper)
+        logs = self.null.tails(kernel, self._law, self.shortest, counts, means, upper)
         for index in np.isnan(logs).nonzero()[0].tolist():
             logs[index] = self._within_limits(self._slow_tail, np.nan, kernel, counts[index], upper[index], exactly)
         return logs
@@ -102,8 +102,6 @@ class PatternLaws:
 
     def _slow_tail(self, kernel: TailKernel, count: int, upper: bool, exactly: bool) -> float:
         count, sign = int(count), 1 if upper else -1
-        if count > self.null.trials(self.shortest):
-            return -np.inf if upper else 0.0
         with suppress(LimitError):
             if sign * count > self._extreme(sign):
                 return -np.inf
@@ -130,7 +128,9 @@ class PatternLaws:
             bounds, kinds, copies = runs.records
             return float(np.sign(np.add.reduceat(by_run(Extremes(sign))[kinds], bounds[:-1])) @ copies)
         alone = float(by_run(Extremes(sign)) @ runs.copies)
-        return alone if given is None else min(alone, by_run(Extremes(sign, -sign)) @ runs.copies + sign * given[1])
+        return (
+            alone if given is None else min(alone, float(by_run(Extremes(sign, -sign)) @ runs.copies) + sign * given[1])
+        )
 
     def _whole_law(self, counts: int) -> Floats:
         """The logarithms of P(N = n) for n < counts - 1, then of the rest."""

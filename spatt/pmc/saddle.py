@@ -1,4 +1,4 @@
-# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, has-type"
+# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, has-type, attr-defined"
 """The tilt θ under which a count has a chosen mean: K′(θ) = target."""
 
 import cython

@@ -1,9 +1,20 @@
 """High powers of a small chain's matrix, for the points at which a sweep does not settle."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from spatt.arrays import Complexes, Ints
+from spatt.arrays import Complexes, Floats, Indices, Ints
 from spatt.pmc.law import clog1p
+
+
+class Tilt(NamedTuple):
+    """What entering each state multiplies by, and that less 1; then the same for closing the record in it."""
+
+    factors: Complexes
+    excesses: Complexes
+    end_factors: Complexes
+    end_excesses: Complexes
 
 
 def leap(matrix: Complexes, vector: Complexes, steps: Ints, has_base: bool) -> tuple[Complexes, Complexes]:
@@ -47,3 +58,34 @@ def _product(left: Complexes, right: Complexes, has_base: bool) -> Complexes:
     if has_base:
         product[0, 0] = left[0, 1:] @ right[1:, 0]
     return product
+
+
+def log_trace(step: Floats, ends: Floats, origins: Indices, length: int, tilt: Tilt) -> complex:
+    """log(trace(z) / trace(1)), where the trace is Σ (step^length · ends)[origin, its lane]; see `Traces`."""
+    lanes = np.arange(len(origins))
+    with np.errstate(all="ignore"):
+        plain, excess = ends, tilt.end_excesses[:, None] * ends
+        power, power_excess = step, step * tilt.excesses
+        for bit in range(length.bit_length()):
+            if bit:
+                power, power_excess = power @ power, power @ power_excess + power_excess @ (power + power_excess)
+            if length >> bit & 1:
+                plain, excess = power @ plain, power @ excess + power_excess @ (plain + excess)
+        total = plain[origins, lanes].sum()
+        ratio = excess[origins, lanes].sum() / total
+        if 0.01 < abs(1 + ratio) < 1e250 or not total:
+            return complex(clog1p(ratio))
+        tilted, tilted_power = tilt.end_factors[:, None] * ends, step * tilt.factors
+        log_scale = log_power = 0.0
+        for bit in range(length.bit_length()):
+            tilted_power, growth = _rescaled(tilted_power @ tilted_power if bit else tilted_power)
+            log_power = 2 * log_power + growth
+            if length >> bit & 1:
+                tilted, growth = _rescaled(tilted_power @ tilted)
+                log_scale += log_power + growth
+        return complex(np.log(tilted[origins, lanes].sum() / total) + log_scale)
+
+
+def _rescaled(matrix: Complexes) -> tuple[Complexes, float]:
+    largest = np.abs(matrix).max() or 1.0
+    return matrix / largest, float(np.log(largest))

@@ -31,3 +31,5 @@ cdef class Sweep:
     cdef bint repeats(self, double complex growth) noexcept nogil
     cdef bint has_returned(self, double complex growth, Py_ssize_t start, int words) noexcept nogil
     cdef void remember(self) noexcept nogil
+
+cdef double squaring_work(double states, double vectors, double steps) noexcept nogil

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import NAN, fabs, log, sin
+from cython.cimports.libc.math import INFINITY, NAN, fabs, log, log2, sin
 from cython.cimports.libc.string import memcpy
 from cython.cimports.spatt.pmc.law import cexp, cexpm1, clog, clog1p
 from cython.cimports.spatt.pmc.parts import divide, scale, size
@@ -17,6 +17,7 @@ from cython.cimports.spatt.pmc.parts import divide, scale, size
 from spatt.pmc.chain import PatternChain, Starts
 
 _TOLERANCE = cython.declare(cython.double, 1e-13)
+_DENSE_STATES = cython.declare(cython.double, 1200)
 
 
 @cython.final
@@ -237,3 +238,11 @@ def _four_terms(
     """In pairs, so that no addition waits for a long chain of others."""
     first: cython.doublecomplex = scale(values[at[0]], chances[0]) + scale(values[at[1]], chances[1])
     return first + (scale(values[at[2]], chances[2]) + scale(values[at[3]], chances[3]))
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def squaring_work(states: cython.double, vectors: cython.double, steps: cython.double) -> cython.double:
+    """What dense powers cost in place of so many steps, in a sweep's multiplications."""
+    return 5e5 + states * states * (states / 3 + vectors) * log2(steps + 2) if states <= _DENSE_STATES else INFINITY

@@ -195,7 +195,11 @@ class WordLaws:
 
     def tails(self, kernel: TailKernel, counts: Ints, upper: Bools, exactly: bool) -> Floats:
         law = self._word_law()
-        logs = np.full(self.rows, np.nan) if law is None else kernel(law, counts, self.means(), upper)
+        logs = (
+            np.full(self.rows, np.nan)
+            if law is None
+            else self.null.tails(kernel, law, self.shortest, counts, self.means(), upper)
+        )
         for row in np.isnan(logs).nonzero()[0].tolist():
             (logs[row],) = self._automaton(row).tails(kernel, counts[row : row + 1], upper[row : row + 1], exactly)
         return logs

@@ -241,8 +241,9 @@ def test_a_circle_has_modes_that_a_symmetry_hides_from_a_line():
     assert found[0] == pytest.approx(np.log(2) - 300 * np.log(3), rel=0, abs=4e-7)
 
 
-def test_a_circle_under_a_periodic_chain():
-    Case([PERIODIC], [line(800)], Rules(circular=True)).check("acacac", 30)
+@pytest.mark.parametrize(("tables", "text"), [(STICKY, "ab"), (NEARLY_PERIODIC, "abcb|aa"), (PERIODIC, "acacac")])
+def test_circles_that_never_reach_rank_one(tables, text):
+    Case([tables], [line(800)], Rules(circular=True)).check(text, 30)
 
 
 @pytest.mark.parametrize(("text", "given"), [("abcbb", ("bca", 25)), ("acbcc", ("abab", 2)), ("abcaa", ("bcac", 0))])
