@@ -15,7 +15,7 @@ from spatt.analysis.tally import Tally, counting_rules
 from spatt.arrays import Ints
 from spatt.errors import NothingUsable, UsageError
 from spatt.report.matrix import Matrix, check_matrix, matrix_of
-from spatt.report.ranking import Selection, rank
+from spatt.report.ranking import Ranking, Selection
 from spatt.report.scores import Scores
 from spatt.report.table import Table
 from spatt.sequences.blocks import Block
@@ -40,9 +40,7 @@ class Scan:
             raise UsageError("--seqlen stands in for the sequences: give it with --nobs or -C, and no file")
         self.rows = table_rows(options, self.alphabet)
         self.both_strands = on_both_strands(options, self.alphabet)
-        self.present: Callable[[Scores], Table] = partial(
-            rank, selection=self.selection, alphabet=self.alphabet, both_strands=self.both_strands
-        )
+        self.layout: Callable[[Scores], Table] | None = None  # in place of our own table
         self._labels, self._names = [each.labels for each in self.rows], row_names(self.rows)
         self._size = sum(each.size for each in self.rows)
         if "matrix" in options:
@@ -67,7 +65,7 @@ class Scan:
             said = Concerns()
             said.say(concerns)
             said.count_unsaid()
-            yield self.present(scores)
+            yield from [self.layout(scores)] if self.layout else self._ranking(scores, self.threads).parts()
             return
         from spatt.analysis.batch import Batch
 
@@ -124,4 +122,7 @@ class Scan:
         scores = scores or [self._placeholder()]
         if "matrix" in self.options:
             return matrix_of(scores, self.selection, self.options["matrix"], units)
-        return with_units([self.present(each) for each in scores], units)
+        return with_units([self.layout(each) if self.layout else self._ranking(each).table() for each in scores], units)
+
+    def _ranking(self, scores: Scores, threads: int = 1) -> Ranking:
+        return Ranking(scores, self.selection, self.alphabet, self.both_strands, threads)

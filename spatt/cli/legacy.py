@@ -139,7 +139,7 @@ def _adapt(job: Scan, normalize: bool, zscore: bool, nobs: int | None) -> None:
     if job.method is not None:
         job.observer.replaces_files = True
     if normalize or zscore:
-        job.present = present
+        job.layout = present
 
 
 def _save_model(options: dict[str, Any]) -> None:

@@ -37,7 +37,7 @@ def run_scan(command: Command, given: dict[str, Any], adapt: Callable[[Scan], No
     if layout == "spatt":
         from spatt.report.spatt_layout import spatt_layout
 
-        job.present = partial(
+        job.layout = partial(
             spatt_layout, selection=job.selection, alphabet=job.alphabet, both_strands=job.both_strands
         )
     adapt(job)

@@ -36,9 +36,7 @@ class SegmentFinder:
 
     def ending_in(self, block: Block) -> Segments:
         codes: cython.const[cython.uchar][::1] = block.codes[block.lead :]
-        # Two segments cannot end at neighbouring codes; pages that stay unwritten cost nothing.
-        columns = np.empty((5, codes.shape[0] // 2 + 1), np.int64)
-        found: cython.longlong[:, ::1] = columns
+        found: cython.longlong[:, ::1] = np.empty((5, 16), np.int64)
         record: cython.longlong = block.record
         origin: cython.longlong = -block.offset
         count: cython.Py_ssize_t = 0
@@ -48,6 +46,9 @@ class SegmentFinder:
             while at < end:
                 if codes[at] >= self.letters:
                     if self.length:
+                        if count == found.shape[1]:
+                            with cython.gil:
+                                found = np.tile(found, 4)
                         found[0, count] = record
                         found[1, count] = at - origin - self.length
                         found[2, count] = self.length
@@ -67,7 +68,7 @@ class SegmentFinder:
                     stop: cython.Py_ssize_t = _skip_letters(cython.address(codes[0]), at, end)
                     self.length += stop - at
                     at = stop
-        return Segments(*columns[:, :count].copy())
+        return Segments(*np.asarray(found)[:, :count])
 
 
 @cython.cfunc

@@ -6,6 +6,7 @@ over the first letter, plus the counts of the words that open a segment.
 """
 
 from collections.abc import Iterable
+from itertools import accumulate
 from queue import SimpleQueue
 
 import cython
@@ -26,12 +27,12 @@ class WordCounts:
         """Up to `threads` threads may call `add` at once. Blocks need `longest` - 1 codes of history."""
         limits.check_power("words", letters, longest, limits.WORDS, "ask for shorter ones with -l or -m", phases)
         self.letters, self.longest, self.phases = letters, longest, phases
-        self._starts = np.cumsum([0, *(phases * letters**length for length in range(longest + 1))])
-        copies = max(1, min(threads, _COPIED_TABLE_ENTRIES // letters**longest // phases))
-        self._tables = [np.zeros(self._starts[longest + 1], np.int64) for _ in range(copies)]
+        self._starts = np.array([0, *accumulate([phases * letters**length for length in range(longest + 1)])])
+        self._copies = min(threads, _COPIED_TABLE_ENTRIES // letters**longest // phases)
+        self._tables: list[Ints] = []
         self._idle: SimpleQueue[Ints] = SimpleQueue()
-        for table in self._tables:
-            self._idle.put(table)
+        self._add_table()
+        self._codes_seen = 0
         self._totals: dict[int, Ints] = {}
 
     @staticmethod
@@ -42,8 +43,17 @@ class WordCounts:
         return counts
 
     def add(self, block: Block) -> None:
+        self._codes_seen += len(block.codes)
+        # Another thread's table pays for itself only on an input many times its size.
+        if len(self._tables) < self._copies and self._idle.empty() and self._codes_seen > 16 * len(self._tables[0]):
+            self._add_table()
         table = self._idle.get()
         _count(block.codes, block.lead, block.offset, self.letters, self.longest, self.phases, self._starts, table)
+        self._idle.put(table)
+
+    def _add_table(self) -> None:
+        table = np.zeros(self._starts[self.longest + 1], np.int64)
+        self._tables.append(table)
         self._idle.put(table)
 
     def add_all(self, blocks: Iterable[Block]) -> "WordCounts":

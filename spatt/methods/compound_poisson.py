@@ -15,9 +15,9 @@ from spatt.arrays import Floats, Ints
 from spatt.errors import LimitError
 from spatt.methods.inversion import log_tails
 from spatt.methods.judgement import Judgement, Method, Tail, upper_tails
+from spatt.pmc.clumps import Clumps
 from spatt.pmc.law import ANYWHERE, AT_MINUS_ONE, NOWHERE
 from spatt.pmc.null import CountLaws
-from spatt.pmc.overlaps import Clumps
 
 
 @cython.cclass

@@ -168,8 +168,11 @@ class _Inversion:
         point: cython.longlong
         may_stop: cython.bint = not self.less_one
         self.total, self.error = 1, 0
+        step: cython.doublecomplex = self.half_turn(1)
+        half: cython.doublecomplex = 1
         for point in range(1, last + 1):
-            modulus: cython.double = self.add_term(point, NAN, 0)
+            half *= step
+            modulus: cython.double = self.add_term(point, half, NAN, 0)
             if modulus != modulus:
                 return
             if may_stop and 2 * modulus * (last - point) < _NEGLIGIBLE * fabs(self.total):
@@ -185,14 +188,21 @@ class _Inversion:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def add_term(self, point: cython.longlong, value: cython.doublecomplex, doubt: cython.double) -> cython.double:
+    def half_turn(self, point: cython.longlong) -> cython.doublecomplex:
+        """e^(iφ/2), from which e^(iφ) - 1 follows without cancellation."""
+        return make(cos(M_PI * point / self.points), sin(M_PI * point / self.points))
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def add_term(
+        self, point: cython.longlong, half: cython.doublecomplex, value: cython.doublecomplex, doubt: cython.double
+    ) -> cython.double:
         """Add a term and its conjugate, and return its modulus. K is evaluated unless `value` gives it, ± doubt."""
-        half: cython.double = M_PI * point / self.points
-        sine: cython.double = sin(half)
-        radius: cython.double = 1 + self.growth
-        y: cython.doublecomplex = make(self.growth - 2 * sine * sine * radius, 2 * sine * cos(half) * radius)
+        chord: cython.double = 2 * half.imag * (1 + self.growth)
+        y: cython.doublecomplex = make(self.growth - chord * half.imag, chord * half.real)
         if value != value:
-            value = self.law.log_pgf(make(self.saddle.tilt, 2 * half), y)
+            value = self.law.log_pgf(make(self.saddle.tilt, 2 * M_PI * point / self.points), y)
         turn: cython.double = -2 * M_PI * (self.count % self.points * point % self.points) / self.points
         factor: cython.doublecomplex = divide(scale(1 + y, self.pole) if self.side > 0 else -self.pole, y)
         term: cython.doublecomplex
@@ -253,7 +263,7 @@ class _Inversion:
         degree: cython.int
         if last - first < 2 * _DEGREE:
             for point in range(first, last + 1):
-                self.add_term(point, NAN, 0)
+                self.add_term(point, self.half_turn(point), NAN, 0)
             return
         step: cython.double = 2 * M_PI / self.points
         middle: cython.double = (first + last) / 2.0
@@ -283,4 +293,4 @@ class _Inversion:
                 far: cython.doublecomplex = 0
                 for degree in range(_DEGREE, 0, -1):
                     near, far = series[degree] + near * (2 * x) - far, near
-                self.add_term(point, series[0] + near * x - far, doubt)
+                self.add_term(point, self.half_turn(point), series[0] + near * x - far, doubt)

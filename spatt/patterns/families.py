@@ -27,6 +27,8 @@ class WordFamilies(NamedTuple):
 
     def total(self, by_word: np.ndarray) -> np.ndarray:
         """Each row's sum of a value that every word has."""
+        if self.partners is None and len(self.words) == len(by_word) and self.words[-1] == len(by_word) - 1:
+            return by_word
         total: np.ndarray = by_word[self.words]
         if self.partners is not None:
             total += by_word[self.partners] * (self.partners != self.words)

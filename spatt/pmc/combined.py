@@ -1,5 +1,5 @@
 # mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, misc"
-"""Laws made of other laws: the sum of independent counts, and the number of records with an occurrence."""
+"""Laws made of other laws: a batch of them, the sum of independent counts, and the records with an occurrence."""
 
 from collections.abc import Sequence
 
@@ -14,6 +14,32 @@ from spatt.counting.runs import Records
 from spatt.pmc.law import NOWHERE, raise_deferred
 
 _POWERS = cython.declare(cython.int, 16)
+
+
+@cython.cclass
+class Stack(Law):
+    """A row for each of some laws of one row."""
+
+    laws: list[Law]
+    addresses: cython.size_t[::1]
+    chosen: cython.p_void
+
+    def __init__(self, laws: list[Law]) -> None:
+        Law.__init__(self, len(laws), max([law.revivals for law in laws]))
+        self.laws, self.addresses = laws, np.array([id(law) for law in laws], np.uintp)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def select(self, row: cython.Py_ssize_t) -> cython.void:
+        self.chosen = cython.cast(cython.p_void, self.addresses[row])
+        cython.cast(Law, self.chosen).select(0)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def log_pgf(self, theta: cython.doublecomplex, y: cython.doublecomplex) -> cython.doublecomplex:
+        return cython.cast(Law, self.chosen).log_pgf(theta, y)
 
 
 def sum_of(laws: Sequence[Law]) -> Law:

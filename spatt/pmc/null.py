@@ -1,7 +1,9 @@
 """The null hypothesis of one unit at one order, and what a method may ask of the counts' laws under it."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
@@ -13,11 +15,13 @@ from spatt.models.background import Background
 from spatt.models.markov import MarkovChain
 from spatt.patterns.families import WordFamilies
 from spatt.patterns.pattern import Pattern
-from spatt.pmc.itinerary import Itinerary
+from spatt.pmc.clumps import Clumps
 from spatt.pmc.law import Law
 from spatt.pmc.mixing import mixing_steps
-from spatt.pmc.overlaps import Clumps
 from spatt.sequences.alphabet import Alphabet
+
+if TYPE_CHECKING:
+    from spatt.pmc.itinerary import Itinerary
 
 # From a law, and each row's count, mean and whether its upper tail is wanted, to a logarithm; nan if it is not sure.
 TailKernel = Callable[[Law, Ints, Floats, Bools], Floats]
@@ -58,6 +62,8 @@ class Null:
 
     def itinerary(self, opens: bool, closes: bool) -> Itinerary:
         if (opens, closes) not in self._itineraries:
+            from spatt.pmc.itinerary import Itinerary
+
             self._itineraries[opens, closes] = Itinerary(
                 self.background,
                 self.runs,

@@ -13,11 +13,12 @@ from spatt.patterns.nfa import Nfa
 from spatt.patterns.pattern import Pattern
 from spatt.pmc.chain import pattern_chain
 from spatt.pmc.chain_law import ChainLaw
+from spatt.pmc.clumps import Clumps, no_clumps
 from spatt.pmc.combined import PresenceLaw
 from spatt.pmc.dfa import minimal_dfa
 from spatt.pmc.law import Law
 from spatt.pmc.null import Null, TailKernel
-from spatt.pmc.overlaps import Clumps, chain_clumps, no_clumps
+from spatt.pmc.overlaps import chain_clumps
 from spatt.pmc.recursion import Extremes, Probabilities, Recursion
 
 Result = TypeVar("Result")
@@ -52,7 +53,7 @@ class PatternLaws:
             return np.full(len(counts), np.nan)
         if self.null.given is not None and self.variances()[0] == 0:  # the count that is given decides this one
             return np.where(np.where(upper, counts <= means.round(), counts >= means.round()), 0, -np.inf)
-        logs = self.null.tails(kernel, self._law, self.shortest, counts, means, upper)
+        logs = self.null.tails(kernel, self.law, self.shortest, counts, means, upper)
         for index in np.isnan(logs).nonzero()[0].tolist():
             logs[index] = self._within_limits(self._slow_tail, np.nan, kernel, counts[index], upper[index], exactly)
         return logs
@@ -79,8 +80,8 @@ class PatternLaws:
         self._chain = pattern_chain(
             self._dfa, self._itinerary.possible, self._itinerary.starts, null.rules.circular, null.max_states
         )
-        self._law = self._assemble(max([pattern.longest for pattern in patterns]))
-        moments: Floats = self._law.moments()
+        self.law = self._assemble(max([pattern.longest for pattern in patterns]))
+        moments: Floats = self.law.moments()
         may_underflow = moments[0, 0] < _SMALLEST_MEAN and (self._chain.marks & 5).any() and null.given is None
         if may_underflow and (moments[0, 0] > 0 or self._extreme(1) > 0):
             raise LimitError(f"its expected count is under the limit of {_SMALLEST_MEAN}; test a part of it")
@@ -108,7 +109,7 @@ class PatternLaws:
             if -sign * count >= self._extreme(-sign):
                 return 0.0
         self._chain_law.hasty = False
-        (found,) = kernel(self._law, np.array([count]), self.means(), np.array([upper]))
+        (found,) = kernel(self.law, np.array([count]), self.means(), np.array([upper]))
         if not np.isnan(found):
             return float(found)
         if not exactly:

@@ -427,8 +427,12 @@ def _newton(law: WordLaw, y: cython.doublecomplex, members: cython.int, renewal:
             bend = x * (slopes[0] * rest[3] + rest[0] * slopes[3] - slopes[1] * rest[2] - rest[1] * slopes[2])
             bend -= y * (scale(slopes[3] - slopes[1], law.chances[0]) + scale(slopes[0] - slopes[2], law.chances[1]))
         change: cython.doublecomplex = divide(numerator - x * determinant, determinant + bend)
-        # The amplitude below is that of the x before this change, which matters only under renewal.
-        close_steps += size(change) <= 1e-8 * size(x)
+        # The amplitude below is that of the x before this change. Under renewal it takes one more step.
+        stale: cython.double = size(change) * size(bend) * law.segments
+        is_close: cython.bint = size(change) <= 1e-6 * size(x) and stale <= 1e-11 * size(x) * min(
+            1.0, size(x) * law.positions
+        )
+        close_steps += is_close or size(change) <= 1e-10 * size(x)
         x += change
         if close_steps > renewal:
             law.log_growth, law.log_amplitude = clog1p(x), -clog1p(divide(bend, determinant))

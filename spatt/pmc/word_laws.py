@@ -2,7 +2,8 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from typing import cast
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -10,15 +11,19 @@ from spatt.arrays import Bools, Floats, Ints
 from spatt.models.markov import MarkovChain
 from spatt.patterns.families import WordFamilies
 from spatt.patterns.pattern import Pattern
-from spatt.pmc.combined import PresenceLaw, sum_of
+from spatt.pmc.clumps import Clumps, from_overlaps, no_clumps
+from spatt.pmc.combined import PresenceLaw, Stack, sum_of
 from spatt.pmc.law import Law
 from spatt.pmc.mixing import deviations
-from spatt.pmc.null import CountLaws, Null, TailKernel
-from spatt.pmc.overlaps import Clumps, from_overlaps, no_clumps
+from spatt.pmc.null import Null, TailKernel
 from spatt.pmc.word_law import WordLaw
 
-_ROWS_AT_ONCE = 4096
-_AUTOMATA_AT_ONCE = 16
+if TYPE_CHECKING:
+    from spatt.pmc.pattern_laws import PatternLaws
+
+_ROWS_AT_ONCE = 16384
+_AUTOMATA_AT_ONCE = 32
+_BUILDING = threading.Lock()
 _DEVIATIONS_AT_ONCE = 1 << 23
 
 
@@ -31,7 +36,7 @@ def word_batches(null: Null, families: WordFamilies, counts: Ints, threads: int)
     for first in range(0, rows, shared):
         stop = min(rows, first + shared)
         part = None if form is None else _Part(form, families.take(slice(first, stop)), threads)
-        step = _AUTOMATA_AT_ONCE if form is None and means is None else _ROWS_AT_ONCE
+        step = _AUTOMATA_AT_ONCE if form is None and means is None else min(_ROWS_AT_ONCE, max(256, rows // 16))
         for start in range(first, stop, step):
             chosen = slice(start, min(stop, start + step))
             yield WordLaws(null, families.take(chosen), None if means is None else means[chosen], part)
@@ -176,7 +181,7 @@ class WordLaws:
         self.rows = len(families.words)
         self._law: Law | None = None
         self._moments: Floats | None = None
-        self._automata: dict[int, CountLaws] = {}
+        self._automata: dict[int, PatternLaws] = {}
 
     def means(self) -> Floats:
         return self._both_moments()[:, 0] if self._means is None else self._means
@@ -194,15 +199,27 @@ class WordLaws:
         return [(slice(row, row + 1), each) for row in range(self.rows) for _, each in self._automaton(row).clumps()]
 
     def tails(self, kernel: TailKernel, counts: Ints, upper: Bools, exactly: bool) -> Floats:
-        law = self._word_law()
-        logs = (
-            np.full(self.rows, np.nan)
-            if law is None
-            else self.null.tails(kernel, law, self.shortest, counts, self.means(), upper)
-        )
+        law, logs = self._word_law(), np.full(self.rows, np.nan)
+        if law is not None:
+            logs = self.null.tails(kernel, law, self.shortest, counts, self.means(), upper)
+        for first in range(0, self.rows if law is None else 0, _AUTOMATA_AT_ONCE):
+            rows = slice(first, min(first + _AUTOMATA_AT_ONCE, self.rows))
+            if stack := self._stack(range(rows.start, rows.stop)):
+                logs[rows] = self.null.tails(
+                    kernel, stack, self.shortest, counts[rows], self.means()[rows], upper[rows]
+                )
         for row in np.isnan(logs).nonzero()[0].tolist():
             (logs[row],) = self._automaton(row).tails(kernel, counts[row : row + 1], upper[row : row + 1], exactly)
         return logs
+
+    def _stack(self, rows: range) -> Law | None:
+        """Small automata are built under the interpreter's lock, so threads take turns: one builds, the others sum."""
+        if self.null.given is not None or self.null.rules.presence:
+            return None
+        with _BUILDING if self._families.gap < 10 else nullcontext():
+            automata = [self._automaton(row) for row in rows]
+            is_whole = not np.isnan([each.means()[0] for each in automata]).any()
+        return Stack([each.law for each in automata]) if is_whole else None
 
     def _word_law(self) -> Law | None:
         if self._law is None and self._part is not None:
@@ -232,7 +249,7 @@ class WordLaws:
                 moments[row] = laws.means()[0], laws.variances()[0]
         return self._moments
 
-    def _automaton(self, row: int) -> CountLaws:
+    def _automaton(self, row: int) -> "PatternLaws":
         from spatt.pmc.pattern_laws import PatternLaws
 
         if row not in self._automata:

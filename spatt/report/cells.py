@@ -33,7 +33,7 @@ _HUGE = cython.declare(cython.double, 1e15)
 _POWERS = cython.declare(cython.double[620])  # 10 ** (index - 310)
 _POWERS[:] = [float(f"1e{exponent}") for exponent in range(-310, 310)]
 _QUADS = cython.declare(cython.char[40000])  # "0000" to "9999"
-_QUAD_BYTES = (np.arange(10000)[:, None] // [1000, 100, 10, 1] % 10 + 48).astype(np.uint8).tobytes()
+_QUAD_BYTES = (np.indices((10,) * 4, np.uint8) + ord("0")).transpose(1, 2, 3, 4, 0).tobytes()
 memcpy(_QUADS, PyBytes_AS_STRING(_QUAD_BYTES), 40000)
 
 

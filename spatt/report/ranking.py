@@ -1,20 +1,22 @@
 """A unit's scores as its table: which rows, in which order, with which columns."""
 
-from collections.abc import Callable
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from spatt.arrays import Bools, Floats, Ints
 from spatt.errors import UsageError
 from spatt.report.corrections import Corrections, probabilities, signed_scores
-from spatt.report.groups import group_heads
 from spatt.report.scores import Scores
 from spatt.report.table import DECIMALS, INTEGER, SIGNIFICANT, TEXT, Column, Table, column
 from spatt.report.text import label_text
 from spatt.sequences.alphabet import Alphabet
+from spatt.workers import ordered_map
 
 _ROWS_AT_ONCE = 1 << 20
+_PART = 1 << 16
 _PRINTS_ALIKE = 1 + 5e-8  # a p-value that only rounding error puts over a limit passes it
 _EXTRAS_IN_DECIMALS = ("z", "score_sd")
 
@@ -33,30 +35,56 @@ class Selection(NamedTuple):
         return 2 if self.tail == "both" else 1
 
 
-def rank(scores: Scores, selection: Selection, alphabet: Alphabet | None = None, both_strands: bool = False) -> Table:
-    """To group typed words it needs their `alphabet`, and whether they were counted on `both_strands`."""
-    statistics: dict[str, Column] = {}
-    if scores.log_pvalue is None:
-        rows = chosen_rows(scores, selection)
+class Ranking:
+    """The rows to print, in order. To group typed words it needs their `alphabet`, and `both_strands`."""
+
+    def __init__(
+        self,
+        scores: Scores,
+        selection: Selection,
+        alphabet: Alphabet | None = None,
+        both_strands: bool = False,
+        threads: int = 1,
+    ) -> None:
+        self._scores, self._heads, self._threads = scores, None, threads if len(scores.observed) > _PART else 1
+        jobs: list[Callable[[], Any]] = [partial(chosen_rows, scores, selection)]
+        if scores.log_pvalue is not None:
+            jobs.append(partial(Corrections, scores.log_pvalue, selection.tails))
+        self._rows, *self._corrections = ordered_map(lambda job: job(), jobs, self._threads)
+        if selection.group:
+            from spatt.report.groups import group_heads
+
+            self._heads = self._rows[group_heads(scores, self._rows, alphabet, both_strands)]
+
+    def parts(self) -> Iterator[Table]:
+        """The table a slice at a time, which keeps a long one out of memory and in the cache."""
+        slices = (slice(first, first + _PART) for first in range(0, max(1, len(self._rows)), _PART))
+        return ordered_map(self.table, slices, self._threads)
+
+    def table(self, part: slice = slice(None)) -> Table:
+        scores, rows = self._scores, self._rows[part]
         observed = scores.observed[rows]
-    else:
-        assert scores.over is not None and scores.expected is not None
-        rows, significance = select(scores.log_pvalue, scores.over, scores.observed, selection)
-        observed, expected = scores.observed[rows], scores.expected[rows]
-        statistics = {"expected": column(expected, SIGNIFICANT), **significance}
-        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            statistics["ratio"] = Column(observed / expected, SIGNIFICANT)
-    patterns = Column(label_text(scores.labels, rows), TEXT)
-    columns = {"pattern": patterns, "observed": column(observed, INTEGER), **statistics}
-    if scores.order is not None:
-        columns["order"] = column(scores.order[rows], INTEGER)
-    for name, values in scores.extras.items():
-        columns[name] = column(values[rows], DECIMALS if name in _EXTRAS_IN_DECIMALS else SIGNIFICANT)
-    if scores.names is not None:
-        columns["name"] = Column(label_text([scores.names], rows), TEXT)
-    if selection.group:
-        columns["group"] = patterns.take(group_heads(scores, rows, alphabet, both_strands))
-    return Table(columns)
+        columns = {"pattern": Column(label_text(scores.labels, rows), TEXT), "observed": column(observed, INTEGER)}
+        if scores.log_pvalue is not None:
+            assert scores.over is not None and scores.expected is not None
+            expected = scores.expected[rows]
+            columns["expected"] = column(expected, SIGNIFICANT)
+            columns |= self._corrections[0].columns(scores.log_pvalue[rows], scores.over[rows])
+            with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+                columns["ratio"] = Column(observed / expected, SIGNIFICANT)
+        if scores.order is not None:
+            columns["order"] = column(scores.order[rows], INTEGER)
+        for name, values in scores.extras.items():
+            columns[name] = column(values[rows], DECIMALS if name in _EXTRAS_IN_DECIMALS else SIGNIFICANT)
+        if scores.names is not None:
+            columns["name"] = Column(label_text([scores.names], rows), TEXT)
+        if self._heads is not None:
+            columns["group"] = Column(label_text(scores.labels, self._heads[part]), TEXT)
+        return Table(columns)
+
+
+def rank(scores: Scores, selection: Selection, alphabet: Alphabet | None = None, both_strands: bool = False) -> Table:
+    return Ranking(scores, selection, alphabet, both_strands).table()
 
 
 def chosen_rows(scores: Scores, selection: Selection) -> Ints:
@@ -87,7 +115,8 @@ def _select_tests(
         return rows[probabilities(log_pvalue[rows]) <= min(limits)] if limits else rows
 
     def merit(rows: Ints) -> Floats:
-        return _millionths(signed_scores(log_pvalue[rows], over[rows] if selection.sort == "score" else True))
+        logs = log_pvalue if len(rows) == len(log_pvalue) and selection.top is None else log_pvalue[rows]
+        return _millionths(signed_scores(logs, over[rows] if selection.sort == "score" else True))
 
     return _best(len(observed), passing, merit, selection)
 
@@ -123,7 +152,10 @@ def _best(count: int, passing: Callable[[slice], Ints], merit: Callable[[Ints], 
         rows = passing(slice(first, min(first + step, count)))
         if first:
             rows = np.concatenate([best, rows])
-        best = (rows if selection.sort == "none" else rows[_descending(merit(rows))])[: selection.top]
+        if selection.sort != "none":
+            order = _descending(merit(rows))
+            rows = order if len(rows) == count and not first else rows[order]
+        best = rows[: selection.top]
     return best
 
 
@@ -132,7 +164,9 @@ def _millionths(scores: Floats) -> Floats:
     scaled = scores * 1e6
     rounded: Floats = np.rint(scaled)
     # Only a product that lands on a half can round otherwise than the exact one.
-    for row in np.flatnonzero(np.abs(np.modf(scaled)[0]) == 0.5).tolist():
+    with np.errstate(invalid="ignore"):
+        scaled -= rounded
+    for row in np.flatnonzero(np.abs(scaled, out=scaled) == 0.5).tolist():
         rounded[row] = float(f"{scores[row]:.6f}".replace(".", ""))
     return rounded
 

@@ -17,6 +17,7 @@ from spatt.analysis.statistics import scan
 from spatt.counting.rules import Rules
 from spatt.errors import SpattWarning, UsageError
 from spatt.models.background import DriftingChain
+from spatt.report.ranking import rank
 
 FILES = {"1.fa": {"p": "aabac", "q": "abnbaa", "r": "b"}, "2.fa": {"s": "cbbca", "t": "nacab"}}
 PIECES = "p\t0\t2\tx\np\t3\t5\ty\nq\t4\t6\tx\ns\t1\t4\ty\n"
@@ -176,8 +177,8 @@ def check(chosen, rows_of=ROWS):
     job = scan("exact", list(FILES), dict(options))
     seen = []
     job.observer.save = seen.append
-    tables, present = [], job.present
-    job.present = lambda scores: tables.append(present(scores)) or tables[-1]
+    tables = []
+    job.layout = lambda scores: tables.append(rank(scores, job.selection)) or tables[-1]
     printed = {
         pair
         for part in job.tables()
