@@ -112,6 +112,13 @@ def proteins(supplies: Supplies, path: Path) -> None:
     write_fasta(path, islice(sequences(supplies.input("proteome")), 400))
 
 
+def reads(supplies: Supplies, path: Path) -> None:
+    """200,000 reads of 100 letters in FASTQ, from random places of the AT-rich genome."""
+    pool = "".join(sequences(supplies.input("at_rich")))
+    starts = np.random.default_rng(0).integers(len(pool) - 100, size=200_000)
+    path.write_text("".join(f"@r{start}\n{pool[start : start + 100]}\n+\n{'I' * 100}\n" for start in starts))
+
+
 def blocks(size: int, _: Supplies, path: Path) -> None:
     """A checkerboard of 5 × 5 blocks, 0 and 1, plus standard Gaussian noise."""
     block = np.arange(size) * 5 // size
@@ -122,6 +129,10 @@ INPUTS: dict[str, tuple[str, Callable[[Supplies, Path], None]]] = {
     "ecoli": (".fa", partial(unpacked, ECOLI)),
     "chrx": (".fa", partial(unpacked, "smalt/test/data/hs37chrXtrunc.fa.gz")),
     "proteome": (".fa", partial(unpacked, "mmseqs2/example-data/DB.fasta.gz")),
+    "draft": (".fa", partial(unpacked, "ragout/examples/S.Aureus/usa300_contigs.fasta.gz")),
+    "at_rich": (".fa", partial(unpacked, "smalt/test/data/genome_1.fa.gz")),  # Plasmodium falciparum
+    "virus": (".fa", lambda _, path: shutil.copyfile(Path(__file__).parents[2] / "examples/hiv1.fa", path)),
+    "reads": (".fq", reads),
     # SPatt 2 fits no model, so it is handed one, untimed.
     "ecoli_model": (".markov", partial(written_by, "{sspatt} {ecoli} -m 1 -M")),
     "chrx_model": (".markov", partial(written_by, "{sspatt} {chrx} -m 1 -M")),

@@ -44,8 +44,9 @@ class Tally:
 
             for each in rows:
                 # A lane without optional positions runs three times as fast, so keep those that have them together.
-                order = np.argsort([pattern.shortest < pattern.longest for pattern in each.patterns], kind="stable")
-                ordered = [each.patterns[index] for index in order.tolist()]
+                patterns = () if self._is_in_word_counts(each) else each.patterns
+                order = np.argsort([pattern.shortest < pattern.longest for pattern in patterns], kind="stable")
+                ordered = [patterns[index] for index in order.tolist()]
                 self._automata.append(([Nfa(lane, letters) for lane in lanes(ordered)], np.argsort(order)))
 
     def count(
@@ -65,18 +66,21 @@ class Tally:
                 counts = np.concatenate([counter.counts() for counter in group])
                 observed.append(counts[self._automata[index][1]] if each.patterns else counts)
             else:
-                assert words is not None and isinstance(each.subjects, WordFamilies)
-                by_phase = words.of_length(each.subjects.length)
+                assert words is not None and isinstance(each.labels, WordFamilies)
+                by_phase = words.of_length(each.labels.length)
                 in_phase = (
                     by_phase.sum(axis=0) if rules.phase is None and rules.phases > 1 else by_phase[rules.phase or 0]
                 )
-                observed.append(each.subjects.total(in_phase))
+                if each.patterns:
+                    from spatt.counting.neighbours import counts_within
+
+                    observed.append(counts_within(each.labels, in_phase, each.patterns[0].mismatches))
+                else:
+                    observed.append(each.labels.total(in_phase))
         return observed, words
 
     def _is_in_word_counts(self, rows: Rows) -> bool:
-        return isinstance(rows.subjects, WordFamilies) and not (
-            rows.subjects.gap or self._rules.renewal or self._rules.presence
-        )
+        return isinstance(rows.labels, WordFamilies) and not (self._rules.renewal or self._rules.presence)
 
     def _counters(self, index: int) -> list["OccurrenceCounter | SpacedWordCounter"]:
         rows = self._rows[index]

@@ -233,11 +233,17 @@ class _Inversion:
         For a sum of many independent parts, the square root of the drop in log |G| changes by at most σ/√2 per
         unit of φ, so each probe clears a stretch of the circle. Two thirds of it are taken.
         """
-        if self.law.revivals == _NOWHERE:
+        # What a law says of its revivals holds while it is near Poisson's. Short segments can force any word into groups.
+        slope: cython.double = self.saddle.slope
+        poisson: cython.double = -slope * expm1(-self.saddle.tilt)
+        is_plain: cython.bint = (
+            fabs(self.saddle.curvature / slope - 1) < 0.2 and fabs(self.saddle.value / poisson - 1) < 0.1
+        )
+        if is_plain and self.law.revivals == _NOWHERE:
             return True
         angle: cython.double = 2 * M_PI * point / self.points
         needed: cython.double = log(self.points * self.factor_modulus(angle) / (_NEGLIGIBLE * fabs(self.total))) - 1
-        if self.law.revivals == _AT_MINUS_ONE:
+        if is_plain and self.law.revivals == _AT_MINUS_ONE:
             return self.saddle.value - self.law.at(self.saddle.tilt, M_PI).real > needed
         sigma: cython.double = sqrt(max(self.saddle.curvature, 0.25))
         angle += 4 * M_PI / self.points

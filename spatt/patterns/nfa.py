@@ -96,13 +96,13 @@ class Nfa:
         self, state: cython.p_ulonglong, codes: cython.p_const_uchar, at: cython.Py_ssize_t, end: cython.Py_ssize_t
     ) -> cython.Py_ssize_t:
         """Read letters until one may end a match or the next code is no letter; return the position reached."""
-        if self.words > 1 or self.layers > 1:
+        if self.words > 1 or self.layers > 3:
             return _run(self, state, codes, at, end, self.words, self.layers)
-        # With constant sizes the compiler keeps the state in a register.
-        word: cython.ulonglong = state[0]
-        at = _run(self, cython.address(word), codes, at, end, 1, 1)
-        state[0] = word
-        return at
+        if self.layers == 1:
+            return _run_in_registers(self, state, codes, at, end, 1)
+        if self.layers == 2:
+            return _run_in_registers(self, state, codes, at, end, 2)
+        return _run_in_registers(self, state, codes, at, end, 3)
 
     @cython.cfunc
     @cython.nogil
@@ -168,6 +168,29 @@ def _run(
         for word in range(words):
             found |= state[(layers - 1) * words + word] & nfa.final[word]
         at += 1
+    return at
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _run_in_registers(
+    nfa: Nfa,
+    state: cython.p_ulonglong,
+    codes: cython.p_const_uchar,
+    at: cython.Py_ssize_t,
+    end: cython.Py_ssize_t,
+    layers: cython.int,
+) -> cython.Py_ssize_t:
+    """For one word and a constant number of layers, which is all that the compiler needs."""
+    copy = cython.declare(cython.ulonglong[3])
+    layer: cython.int
+    for layer in range(layers):
+        copy[layer] = state[layer]
+    at = _run(nfa, copy, codes, at, end, 1, layers)
+    for layer in range(layers):
+        state[layer] = copy[layer]
     return at
 
 

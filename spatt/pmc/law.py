@@ -11,7 +11,7 @@ from cython.cimports.spatt.pmc.parts import make, scale, size
 
 from spatt.arrays import Complexes, Floats
 
-# Where, away from the real axis, |E[z^N]| can rise again because occurrences come in groups.
+# Where, away from the real axis, |E[z^N]| can rise again for a law that is otherwise near Poisson's.
 NOWHERE, AT_MINUS_ONE, ANYWHERE = range(3)
 HIGHEST_TILT = 600.0  # e^θ must stay a float
 

@@ -27,7 +27,7 @@ from spatt.models.markov import MarkovChain
 from spatt.patterns.families import WordFamilies
 from spatt.pmc.law import ANYWHERE, AT_MINUS_ONE, NOWHERE
 
-_TERMS = cython.declare(cython.int, 32)
+_TERMS = cython.declare(cython.int, 14)
 _LONGEST_SERIES = cython.declare(cython.longlong, 4000)
 
 
@@ -223,7 +223,10 @@ class WordLaw(Law):
             total += (value - self._by_root(reached)) * self.runs[run, 2]
             if self.run_values is not None:
                 self.run_values[self.runs[run, 3]] = value
-        return total if size(total) * size(self.log_growth) * self.far_error < 1e-7 else NAN
+        # In the lower tail the far terms count for more.
+        fading: cython.double = -self.log_growth.real * self.reach
+        far_error: cython.double = self.far_error * (exp(fading) if fading > 0.1 else 1)
+        return total if size(total) * size(self.log_growth) * far_error < 1e-7 else NAN
 
     @cython.cfunc
     @cython.nogil
@@ -387,8 +390,30 @@ def _horner(
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
+def _sum(
+    law: WordLaw,
+    pair: cython.int,
+    near: cython.bint,
+    terms: cython.int,
+    x: cython.doublecomplex,
+    derivative: cython.p_doublecomplex,
+) -> cython.doublecomplex:
+    """Σ_d c(d) (1 + x)^-d and its derivative: by its Taylor series if that is short, or else as it stands."""
+    if terms < _TERMS:
+        return _horner(cython.address(law.taylor[pair, cython.cast(cython.int, near), 0]), terms, x, derivative)
+    s: cython.doublecomplex = divide(1, 1 + x)
+    coefficients: cython.p_double = cython.address(law.near[pair, 0]) if near else cython.address(law.excess[pair, 0])
+    value: cython.doublecomplex = _horner(coefficients, law.length if near else law.reach, s, derivative)
+    derivative[0] = -s * s * derivative[0]
+    return value
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
 def _newton(law: WordLaw, y: cython.doublecomplex, members: cython.int, renewal: cython.bint) -> cython.bint:
-    """Newton's method on x det(I - B) = y μᵀ adj(I - B) 1, with B by its Taylor series about 0."""
+    """Newton's method on x det(I - B) = y μᵀ adj(I - B) 1."""
     rest = cython.declare(cython.doublecomplex[4])  # I - B
     slopes = cython.declare(cython.doublecomplex[4])
     x: cython.doublecomplex = 0
@@ -396,27 +421,25 @@ def _newton(law: WordLaw, y: cython.doublecomplex, members: cython.int, renewal:
     pair: cython.int
     close_steps: cython.int = 0
     for _ in range(12):
-        span: cython.double = size(x) * (law.reach + 4)
-        if not (span < 4 and size(x) * law.length < 0.15):
+        if not size(x) * law.length < 0.5:
             return False
+        span: cython.double = size(x) * (law.reach + 4)
+        # Under renewal B does not vanish with y, so the variance needs a third term however small x is.
         terms = 2
         term: cython.double = span * span
         factorial: cython.double = 2
-        # Under renewal B does not vanish with y, so the variance needs a third term however small x is.
         while (term > 1e-13 * span * factorial or terms < 2 + renewal) and terms < _TERMS:
             terms += 1
             term *= size(x) * (law.reach + terms)
             factorial *= terms
-        if terms == _TERMS:
-            return False
-        if terms > law.known_terms:
+        if law.known_terms < terms < _TERMS:
             law._expand(terms)
         for pair in range(members * members):
-            value: cython.doublecomplex = _horner(cython.address(law.taylor[pair, 0, 0]), terms, x, slopes + pair)
+            value: cython.doublecomplex = _sum(law, pair, False, terms, x, slopes + pair)
             rest[pair], slopes[pair] = (pair % 3 == 0) - y * value, -y * slopes[pair]
             if renewal:
                 slope = cython.declare(cython.doublecomplex, 0)
-                value = _horner(cython.address(law.taylor[pair, 1, 0]), terms, x, cython.address(slope))
+                value = _sum(law, pair, True, terms, x, cython.address(slope))
                 rest[pair], slopes[pair] = rest[pair] + (1 + y) * value, slopes[pair] + (1 + y) * slope
         determinant: cython.doublecomplex = rest[0]
         numerator: cython.doublecomplex = scale(y, law.chances[0])

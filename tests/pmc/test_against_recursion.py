@@ -92,8 +92,9 @@ def test_a_random_pattern(seed):
     check_pattern(alphabet, table, random_lengths(random), text, renewal=random.random() < 0.2)
 
 
-# 31 is the variance under renewal; in 95 and 288, rounding in the series could pass for a count that is impossible.
-@pytest.mark.parametrize("seed", sorted({*SEEDS, 31, 95, 288}))
+# 31 is the variance under renewal; in 95 and 288, rounding in the series could pass for a count that is impossible;
+# in 950 the terms dip and rise again.
+@pytest.mark.parametrize("seed", sorted({*SEEDS, 31, 95, 288, 950}))
 def test_a_random_word_in_the_all_words_form(seed):
     random = np.random.default_rng([seed, 1])
     alphabet = str(random.choice(ALPHABETS[1:]))
@@ -132,6 +133,16 @@ def test_laws_that_are_far_from_smooth(text, lengths, counts):
     check_pattern("acgt:tgca", UNIFORM, lengths, text, counts)
 
 
+@pytest.mark.parametrize("count", [250, 251, 252, 253, 254])
+def test_short_segments_force_a_word_into_groups(count):
+    lengths = [12] * 150
+    null = null_of("acgt:tgca", UNIFORM, lengths)
+    families = all_words(null.alphabet, 8, False).take(np.zeros(1, int))
+    law = plain_recursion.of_sum(plain_recursion.segment_laws({(0,) * 8}, UNIFORM, lengths))
+    (laws,) = word_batches(null, families, np.array([count]), 1)
+    assert_same_tails(lambda counts, upper: laws.tails(log_tails, counts, upper, exactly=True), law, np.array([count]))
+
+
 def test_the_largest_count_may_need_a_far_less_likely_letter():
     table = np.array([[0.9, 0.1], [0.999, 0.001]])
     check_pattern("ab", table, [250], "aaaa|bbb", [246, 247, 248, 249])
@@ -145,3 +156,23 @@ def test_a_circle_on_which_two_modes_lead_alike():
 @pytest.mark.parametrize("text", ["ab", "aba", "aa", "bab|ba"])
 def test_a_periodic_chain(text):
     check_pattern("ab", np.array([[0.0, 1], [1, 0]]), [7, 200, 301], text)
+
+
+@pytest.mark.parametrize("seed", SEEDS[::3])
+def test_short_frequent_words_agree_between_the_two_forms(seed):
+    """There the root is farthest from 1, and other roots are nearest to it."""
+    random = np.random.default_rng([seed, 2])
+    order = int(random.integers(3))
+    table = random_table(random, 4, order)
+    lengths = [int(10 ** random.uniform(1.5, 6)), *random.integers(1, 200, random.choice([0, 0, 10])).tolist()]
+    null = null_of("acgt:tgca", table, lengths, renewal=random.random() < 0.2)
+    families = all_words(null.alphabet, order + int(random.integers(1, 4)), random.random() < 0.5)
+    families = families.take(np.append(0, random.integers(len(families.words), size=11)))
+    patterns = [PatternLaws(null, families.pattern(row)) for row in range(12)]
+    counts = np.array([laws.means()[0] * np.exp(random.normal(0, 0.5)) for laws in patterns]).astype(np.int64)
+    upper = random.random(12) < 0.5
+    (laws,) = word_batches(null, families, counts, 1)
+    expected = [
+        each.tails(log_tails, counts[[row]], upper[[row]], exactly=True)[0] for row, each in enumerate(patterns)
+    ]
+    np.testing.assert_allclose(laws.tails(log_tails, counts, upper, exactly=True), expected, rtol=0, atol=4e-7)
