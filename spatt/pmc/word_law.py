@@ -28,6 +28,7 @@ from spatt.patterns.families import WordFamilies
 from spatt.pmc.law import ANYWHERE, AT_MINUS_ONE, NOWHERE
 
 _TERMS = cython.declare(cython.int, 14)
+_SERIES_ALONE = cython.declare(cython.int, 300)  # beyond that, the automaton is quicker
 _LONGEST_SERIES = cython.declare(cython.longlong, 4000)
 
 
@@ -60,6 +61,7 @@ class WordLaw(Law):
     taylor: cython.double[:, :, ::1]  # [pair, (of excess, of near), power of x]
     known_terms: cython.int
     vouched_radius: cython.double
+    uses_root: cython.bint
     short_runs: cython.Py_ssize_t  # how many take the series when |z| is within that radius
     # The evaluation under way.
     log_growth: cython.doublecomplex
@@ -106,7 +108,7 @@ class WordLaw(Law):
         )
         self.near, self.excess = np.zeros((4, self.length)), np.zeros((4, self.reach))
         self.taylor = np.zeros((4, 2, _TERMS))
-        self.weights = np.empty((2, _LONGEST_SERIES + 1), np.complex128)
+        self.weights = np.empty((2, min(_LONGEST_SERIES, runs[:, 1].max()) + 1), np.complex128)
 
     def overlaps(self) -> tuple[Floats, Floats]:
         """μ as [row, i], and the chance that the occurrence after word i is word j and overlaps it, as [row, i, j]."""
@@ -203,7 +205,8 @@ class WordLaw(Law):
                 radius: cython.double = max(1.0, exp(theta.real))
                 if not (self._vouch(2 * radius) or self._vouch(radius * (1 + 1e-9))):
                     return NAN
-            if not self._solve(y):
+            self.log_growth = self.log_amplitude = 0
+            if self.uses_root and not self._solve(y):
                 return NAN
         total: cython.doublecomplex = scale(self.log_growth, self.positions + self.circled) + scale(
             self.log_amplitude, self.segments
@@ -224,9 +227,10 @@ class WordLaw(Law):
             if self.run_values is not None:
                 self.run_values[self.runs[run, 3]] = value
         # In the lower tail the far terms count for more.
-        fading: cython.double = -self.log_growth.real * self.reach
+        growth: cython.doublecomplex = scale(total, 1 / (self.positions + self.circled))
+        fading: cython.double = -growth.real * self.reach
         far_error: cython.double = self.far_error * (exp(fading) if fading > 0.1 else 1)
-        return total if size(total) * size(self.log_growth) * far_error < 1e-7 else NAN
+        return total if size(total) * size(growth) * far_error < 1e-7 else NAN
 
     @cython.cfunc
     @cython.nogil
@@ -247,6 +251,20 @@ class WordLaw(Law):
         """Find which runs are too short for the root wherever |z| < radius; false if the series cannot serve them."""
         if radius * self.mass > 1:  # the series would cancel, and its rounding errors pass for impossible counts
             return False
+        # The series alone serves runs that the deviations cover whole, and short ones where the root fails.
+        longest: cython.longlong = self.runs[self.lines - 1, 1] if self.lines == self.runs.shape[0] else _LONGEST_SERIES
+        uses_root: cython.bint = longest > self.reach and self._vouch_for_root(radius)
+        if not uses_root:
+            if longest > max(self.reach, _SERIES_ALONE):
+                return False
+            self.short_runs = self.lines
+        self.vouched_radius, self.uses_root = radius, uses_root
+        return True
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _vouch_for_root(self, radius: cython.double) -> cython.bint:
         if self.lines < self.runs.shape[0] and not self._root_is_alone(radius, self.runs[self.lines, 1]):
             return False
         short_runs: cython.Py_ssize_t = 0
@@ -258,7 +276,7 @@ class WordLaw(Law):
             if others < 0:
                 return False
             short_runs = max(short_runs, others)
-        self.vouched_radius, self.short_runs = radius, short_runs
+        self.short_runs = short_runs
         return True
 
     @cython.cfunc

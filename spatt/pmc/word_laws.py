@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _ROWS_AT_ONCE = 16384
 _AUTOMATA_AT_ONCE = 32
+_LONGEST_REACH = 600
 _BUILDING = threading.Lock()
 _DEVIATIONS_AT_ONCE = 1 << 23
 
@@ -36,7 +37,11 @@ def word_batches(null: Null, families: WordFamilies, counts: Ints, threads: int)
     for first in range(0, rows, shared):
         stop = min(rows, first + shared)
         part = None if form is None else _Part(form, families.take(slice(first, stop)), threads)
-        step = _AUTOMATA_AT_ONCE if form is None and means is None else min(_ROWS_AT_ONCE, max(256, rows // 16))
+        step = (
+            _AUTOMATA_AT_ONCE
+            if form is None and means is None
+            else min(_ROWS_AT_ONCE, max(16, 256 // len(null.background.chains), rows // 16))
+        )
         for start in range(first, stop, step):
             chosen = slice(start, min(stop, start + step))
             yield WordLaws(null, families.take(chosen), None if means is None else means[chosen], part)
@@ -109,9 +114,11 @@ class _WordForm:
         far_error = 10.0 ** np.clip(np.floor(np.log10(1e-7 * (letters + 1) / (3 * largest_count + 60) ** 2)), -14, -8)
         steps = {}
         for chain in runs:
-            if (mixing := null.mixing_steps(chain, far_error)) is None:
+            # Deviations need only reach across the longest run, even if they never die.
+            mixing, reach = null.mixing_steps(chain, far_error), max(length for _, length, _, _ in runs[chain])
+            if mixing is None and reach > _LONGEST_REACH:
                 return None
-            steps[chain] = max(0, mixing - order)
+            steps[chain] = reach if mixing is None else max(0, mixing - order)
         return (
             _WordForm(null, far_error, steps, {chain: np.array(sorted(runs[chain])) for chain in runs})
             if runs

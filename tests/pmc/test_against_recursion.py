@@ -176,3 +176,18 @@ def test_short_frequent_words_agree_between_the_two_forms(seed):
         each.tails(log_tails, counts[[row]], upper[[row]], exactly=True)[0] for row, each in enumerate(patterns)
     ]
     np.testing.assert_allclose(laws.tails(log_tails, counts, upper, exactly=True), expected, rtol=0, atol=4e-7)
+
+
+@pytest.mark.parametrize("word", [3, 10, 30, 0])
+@pytest.mark.parametrize(
+    "table", [[[0, 0.9, 0.1], [1, 0, 0], [1, 0, 0]], [[0.998, 0.001, 0.001], [0.003, 0.6, 0.397], [0.001, 0.5, 0.499]]]
+)
+def test_words_under_a_chain_that_never_mixes_within_a_segment(table, word):
+    table, lengths = np.array(table), [3, 8, 40, 41, 150]
+    null = null_of("abc", table, lengths)
+    families = all_words(null.alphabet, 4, False)
+    words = plain_recursion.words_of(families.pattern(word))
+    law = plain_recursion.of_sum(plain_recursion.segment_laws(words, table, lengths))
+    counts = chosen_counts(np.random.default_rng(0), law)
+    (laws,) = word_batches(null, families.take(np.full(len(counts), word)), counts, 1)
+    assert_same_tails(lambda counts, upper: laws.tails(log_tails, counts, upper, exactly=True), law, counts)
