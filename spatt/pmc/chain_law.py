@@ -23,7 +23,7 @@ from spatt.pmc.squaring import leap
 _ORIGIN = cython.declare(cython.int, ORIGIN)
 # Work is counted in multiplications of a sweep, of which a core does about 2e9 a second.
 _HASTY_WORK = cython.declare(cython.double, 2e8)
-_PATIENT_WORK = cython.declare(cython.double, 2e11)
+PATIENT_WORK = 2e11
 
 
 @cython.final
@@ -46,8 +46,8 @@ class ChainLaw(Law):
     start_clocks: cython.longlong[::1]
     laps_at_one: cython.longlong[::1]  # by leg
     longest: cython.longlong
-    usual_steps: cython.longlong
-    slow_work: cython.double
+    usual_steps = cython.declare(cython.longlong, visibility="readonly")  # that the first point took to settle
+    allowance = cython.declare(cython.double, visibility="public")  # of work, after which every value is nan
     # The evaluation under way.
     theta: cython.doublecomplex
     given: cython.doublecomplex  # θ for the pattern that is given
@@ -72,6 +72,7 @@ class ChainLaw(Law):
     def __init__(self, chain: PatternChain, itinerary: Itinerary, longest: int) -> None:
         Law.__init__(self, 1)
         self.sweep, self.longest, self.hasty = Sweep(chain, itinerary.starts), longest, True
+        self.allowance = PATIENT_WORK
         self.walks, self.legs, self.stops = itinerary.route
         self.phases = itinerary.background.phases
         self.traces = Traces(chain, itinerary, itinerary.route.stops) if itinerary.circular else None
@@ -101,7 +102,7 @@ class ChainLaw(Law):
     @cython.exceptval(check=False)
     def log_pgf(self, theta: cython.doublecomplex, y: cython.doublecomplex) -> cython.doublecomplex:
         walk: cython.Py_ssize_t
-        self.theta, self.total, self.doubt, self.gave_up = theta, 0, 0, self.slow_work > _PATIENT_WORK
+        self.theta, self.total, self.doubt, self.gave_up = theta, 0, 0, self.allowance < 0
         self.sweep.aim(theta, y, self.given)
         for walk in range(self.walks.shape[0]):
             before: cython.doublecomplex = self.total
@@ -233,8 +234,8 @@ class ChainLaw(Law):
     @cython.nogil
     @cython.exceptval(check=False)
     def _afford(self, work: cython.double) -> cython.bint:
-        self.slow_work += work
-        self.gave_up = self.slow_work > _PATIENT_WORK
+        self.allowance -= work
+        self.gave_up = self.allowance < 0
         return not self.gave_up
 
     @cython.cfunc
@@ -255,7 +256,7 @@ class ChainLaw(Law):
             ):
                 break
             is_impatient: cython.bint = self.hasty and self.usual_steps and self.done * step_work > _HASTY_WORK
-            if self.done > 10 * self.usual_steps and (is_impatient or not self._afford(step_work)):
+            if not self._afford(step_work) or (is_impatient and self.done > 10 * self.usual_steps):
                 self.gave_up = True
                 return False
             self._step(self.table)

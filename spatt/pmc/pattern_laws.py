@@ -12,7 +12,7 @@ from spatt.patterns.families import WordFamilies
 from spatt.patterns.nfa import Nfa
 from spatt.patterns.pattern import Pattern
 from spatt.pmc.chain import pattern_chain
-from spatt.pmc.chain_law import ChainLaw
+from spatt.pmc.chain_law import PATIENT_WORK, ChainLaw
 from spatt.pmc.clumps import Clumps, no_clumps
 from spatt.pmc.combined import PresenceLaw
 from spatt.pmc.dfa import minimal_dfa
@@ -20,6 +20,7 @@ from spatt.pmc.law import Law
 from spatt.pmc.null import Null, TailKernel
 from spatt.pmc.overlaps import chain_clumps
 from spatt.pmc.recursion import Extremes, Probabilities, Recursion
+from spatt.pmc.series import Series
 
 Result = TypeVar("Result")
 _SMALLEST_MEAN = 1e-250
@@ -53,10 +54,28 @@ class PatternLaws:
             return np.full(len(counts), np.nan)
         if self.null.given is not None and self.variances()[0] == 0:  # the count that is given decides this one
             return np.where(np.where(upper, counts <= means.round(), counts >= means.round()), 0, -np.inf)
+        # The inversion may take as much work as the series would, unless that is clearly the quicker.
+        series = self._series(counts[0]) if exactly and len(counts) == 1 and upper[0] else None
+        series_work, law = series.work() if series else np.inf, self._chain_law
+        point_work = law.usual_steps * self._chain.size * self.null.alphabet.size
+        patience = PATIENT_WORK + 200 * point_work * len(counts)
+        law.allowance = -1 if series_work < 12 * point_work else min(patience, max(series_work, 1e9))
         logs = self.null.tails(kernel, self.law, self.shortest, counts, means, upper)
+        law.allowance = patience
+        if series and np.isnan(logs[0]) and series_work < patience:
+            logs[0] = series.log_tail()
         for index in np.isnan(logs).nonzero()[0].tolist():
             logs[index] = self._within_limits(self._slow_tail, np.nan, kernel, counts[index], upper[index], exactly)
         return logs
+
+    def _series(self, count: int) -> Series | None:
+        null, mean = self.null, self.means()[0]
+        if null.given is not None or null.rules.presence or not 0 < mean < count <= 1000 or count < 2:
+            return None
+        settling = int(count) * self._pattern.longest + self._chain_law.usual_steps
+        if settling * mean > 3 * null.trials(self.shortest):  # a frequent pattern's quotients would cancel
+            return None
+        return Series(self._chain, self._itinerary, int(count), mean, settling)
 
     def _within_limits(self, work: Callable[..., Result], otherwise: Result, *arguments: object) -> Result:
         try:

@@ -18,8 +18,11 @@ def stationary_law(table):
     return np.where(matrix[0] > 1e-200, matrix[0], 0)
 
 
-def segment_laws(words, table, lengths, renewal=False):
-    """log P(N = n) for each length, where `words` are tuples of letter codes and the start is stationary."""
+def segment_laws(words, table, lengths, renewal=False, most=None):
+    """log P(N = n) for each length, where `words` are tuples of letter codes and the start is stationary.
+
+    Counts past `most` are dropped.
+    """
     contexts, letters = table.shape
     prefixes = {word[:size] for word in words for size in range(len(word) + 1)}
     states = [((), context) for context in range(contexts)]
@@ -46,19 +49,19 @@ def segment_laws(words, table, lengths, renewal=False):
         moved[hits, 1:] = law[sources[hits]] + weights[hits, None]
         law = np.full((len(states), moved.shape[1]), -np.inf)
         law[reached] = np.logaddexp.reduceat(moved, firsts)
-        law = law if law[:, -1].max() > -np.inf else law[:, :-1]
+        law = (law if law[:, -1].max() > -np.inf else law[:, :-1])[:, : most and most + 1]
         if length in lengths:
             laws[length] = np.logaddexp.reduce(law)
     return [laws[length] for length in lengths]
 
 
-def of_sum(laws):
+def of_sum(laws, most=None):
     total = np.zeros(1)
     for law in laws:
         grown = np.full(len(total) + len(law) - 1, -np.inf)
         for count, weight in enumerate(law):
             grown[count : count + len(total)] = np.logaddexp(grown[count : count + len(total)], total + weight)
-        total = grown
+        total = grown[: most and most + 1]
     return total
 
 

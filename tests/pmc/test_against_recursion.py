@@ -191,3 +191,35 @@ def test_words_under_a_chain_that_never_mixes_within_a_segment(table, word):
     counts = chosen_counts(np.random.default_rng(0), law)
     (laws,) = word_batches(null, families.take(np.full(len(counts), word)), counts, 1)
     assert_same_tails(lambda counts, upper: laws.tails(log_tails, counts, upper, exactly=True), law, counts)
+
+
+@pytest.mark.parametrize("seed", SEEDS[::2])
+def test_the_settled_series(seed):
+    random = np.random.default_rng([seed, 3])
+    table, lengths = (
+        random_table(random, 4, random.integers(3)),
+        [int(random.integers(400, 900)), *random_lengths(random)],
+    )
+    null = null_of("acgt", table, lengths, renewal=random.random() < 0.2)
+    pattern = parse_pattern(random_pattern(random, "acgt").replace("|", "|ac") + "ca", null.alphabet)
+    law = plain_recursion.of_sum(
+        plain_recursion.segment_laws(plain_recursion.words_of(pattern), table, lengths, null.rules.renewal)
+    )
+    laws = PatternLaws(null, pattern)
+    count = int(laws.means()[0] + random.integers(2, 9))
+    if count >= len(law) or not (series := laws._series(count)):
+        pytest.skip("this pattern is too frequent for the series")
+    assert series.log_tail() == pytest.approx(plain_recursion.log_tails(law)[1][count], abs=4e-7)
+
+
+def test_a_repeat_that_puts_a_pole_before_the_saddle_point():
+    """Five separate occurrences are far likelier than one run of c, but at their tilt that run takes over."""
+    table, lengths = np.array([[0.49, 0.02, 0.49]]), [1500] * 3000 + [20, 70]
+    null = null_of("acg", table, lengths)
+    pattern = parse_pattern("c.c..cc.ccc", null.alphabet)
+    short, longer, long = plain_recursion.segment_laws(
+        plain_recursion.words_of(pattern), table, [20, 70, 1500], most=12
+    )
+    law = plain_recursion.of_sum([short, longer, *[long] * 3000], most=12)
+    (found,) = PatternLaws(null, pattern).tails(log_tails, np.array([5]), np.array([True]), exactly=True)
+    assert found == pytest.approx(plain_recursion.log_tails(law)[1][5], abs=4e-7)
