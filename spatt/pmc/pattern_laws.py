@@ -54,12 +54,14 @@ class PatternLaws:
             return np.full(len(counts), np.nan)
         if self.null.given is not None and self.variances()[0] == 0:  # the count that is given decides this one
             return np.where(np.where(upper, counts <= means.round(), counts >= means.round()), 0, -np.inf)
-        # The inversion may take as much work as the series would, unless that is clearly the quicker.
+        # An inversion takes about 25 points. If it has not ended after 60, a clump is in its way.
         series = self._series(counts[0]) if exactly and len(counts) == 1 and upper[0] else None
         series_work, law = series.work() if series else np.inf, self._chain_law
         point_work = law.usual_steps * self._chain.size * self.null.alphabet.size
         patience = PATIENT_WORK + 200 * point_work * len(counts)
-        law.allowance = -1 if series_work < 12 * point_work else min(patience, max(series_work, 1e9))
+        law.allowance = patience if series_work > patience else max(60 * point_work, series_work / 4, 1e8)
+        if series_work < 30 * point_work:
+            law.allowance = -1
         logs = self.null.tails(kernel, self.law, self.shortest, counts, means, upper)
         law.allowance = patience
         if series and np.isnan(logs[0]) and series_work < patience:
