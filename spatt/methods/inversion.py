@@ -233,7 +233,7 @@ class _Inversion:
         For a sum of many independent parts, the square root of the drop in log |G| changes by at most σ/√2 per
         unit of φ, so each probe clears a stretch of the circle. Two thirds of it are taken.
         """
-        # What a law says of its revivals holds while it is near Poisson's. Short segments can force any word into groups.
+        # What a law says of revivals holds while it is near Poisson's. Short segments can force any word into groups.
         slope: cython.double = self.saddle.slope
         poisson: cython.double = -slope * expm1(-self.saddle.tilt)
         is_plain: cython.bint = (

@@ -48,7 +48,7 @@ class Series:
                 sooner, later = self._times(sooner, own[0]), self._times(later, own[1])
             tails = [law[self._wanted :] @ self._shrink[: len(law) - self._wanted] for law in (sooner, later)]
             first, second = np.log(tails[0] / (sooner @ self._shrink)), np.log(tails[1] / (later @ self._shrink))
-        is_sure = abs(first - second) < 1e-8 and min(tails[1], later @ self._shrink) > 1e-250
+            is_sure = abs(first - second) < 1e-8 and min(tails[1], later @ self._shrink) > 1e-250
         return float(second) - self._wanted * math.log(self._radius) if is_sure else math.nan
 
     def _walk(self, walk: Walk) -> list[Floats]:
