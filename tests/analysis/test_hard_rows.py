@@ -1,0 +1,64 @@
+"""Rows at a limit: each gets its right value, or NA and the reason."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import spatt
+from spatt import limits
+from spatt.report import ranking
+
+LAMBDA = Path(__file__).parents[2] / "examples" / "lambda.fa"
+
+
+def test_a_pattern_past_the_limit_keeps_its_count_and_spares_the_others():
+    with pytest.warns(spatt.SpattWarning, match=r"a\.\(12\)c.*--max-states"):
+        table = spatt.exact(LAMBDA, patterns=["a.(12)c", "gatc"], max_states=500)
+    assert table["pattern"].tolist() == ["gatc", "a.(12)c"]
+    assert table["observed"][1] == spatt.count(LAMBDA, patterns="a.(12)c")["observed"][0]
+    assert np.isnan(table["score"][1])
+    assert table["evalue"][0] == pytest.approx(2 * table["pvalue"][0])
+
+
+def test_a_long_list_has_a_lower_limit_unless_one_is_given(monkeypatch):
+    monkeypatch.setattr(limits, "STATES_IN_A_LONG_LIST", 100)
+    patterns = ["a.(8)c", *["gatc"] * limits.LONG_LIST]
+    with pytest.warns(spatt.SpattWarning, match="limit of 100 states"):
+        assert np.isnan(spatt.exact(LAMBDA, patterns=patterns)["score"]).sum() == 1
+    assert not np.isnan(spatt.exact(LAMBDA, patterns=patterns, max_states=10_000)["score"]).any()
+    assert not np.isnan(spatt.exact(LAMBDA, patterns=patterns[:-1])["score"]).any()
+
+
+def test_dyads_too_wide_for_an_automaton_are_refused_at_once():
+    with pytest.raises(spatt.LimitError, match="sspatt and gaussian take any gap"):
+        spatt.exact(LAMBDA, dyads=3, gaps=range(41), max_states=10_000)
+
+
+def test_a_word_too_improbable_for_a_float_is_refused():
+    with pytest.raises(spatt.LimitError, match="expected count"):
+        spatt.exact(patterns="a(300)c(300)", order=-1, seqlen=700, nobs=1)
+
+
+def test_more_occurrences_than_places_are_impossible():
+    with pytest.warns(spatt.SpattWarning, match="impossible"):
+        assert (spatt.exact(LAMBDA, length=4, nobs=50_000)["score"] == np.inf).all()
+
+
+def test_a_count_that_the_given_one_decides_is_certain():
+    table = spatt.exact(LAMBDA, patterns="gatc", given="gatc")
+    assert (table["expected"][0], table["score"][0]) == (116, 0)
+
+
+def test_a_count_under_what_the_given_one_implies_is_impossible():
+    with pytest.warns(spatt.SpattWarning, match="impossible"):
+        assert spatt.exact(LAMBDA, patterns="gat", given="gatc", nobs=100)["score"][0] == -np.inf
+
+
+@pytest.mark.parametrize("options", [{}, {"group": True}, {"sort": "score", "top": 700}, {"max_qvalue": 0.5}])
+def test_a_table_made_in_parts_is_the_whole_one(options, monkeypatch):
+    whole = spatt.exact(LAMBDA, length=5, **options)
+    monkeypatch.setattr(ranking, "_PART", 100)
+    in_parts = spatt.exact(LAMBDA, length=5, **options)
+    assert whole.rows > 100
+    assert {name: whole[name].tolist() for name in whole} == {name: in_parts[name].tolist() for name in in_parts}
