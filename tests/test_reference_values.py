@@ -11,7 +11,9 @@ from spatt.cli.group import spatt
 
 FOLDERS = [Path(__file__).parent / "data", Path(__file__).parents[1] / "examples"]
 CASES = list(csv.DictReader((FOLDERS[0] / "reference_values.tsv").read_text().splitlines(), delimiter="\t"))
-BY_COMMAND = {key: list(cases) for key, cases in itertools.groupby(sorted(CASES, key=str), lambda case: case["arguments"])}
+BY_COMMAND = {
+    key: list(cases) for key, cases in itertools.groupby(sorted(CASES, key=str), lambda case: case["arguments"])
+}
 
 
 def located(word):

@@ -12,7 +12,7 @@ class Job(NamedTuple):
 
 PROMOTER = "-m 1 -p 'ttgaca.(16-18)tataat'"
 LARGE_PMC = "-m 2 -p 'CG(2).(4-7)G.(3)C.(4-5)C.(3-5)[NHGS].[FYWMI].(2)QC'"
-SPATT2_ECOLI = "{spatt2} -a acgt -S {ecoli} -M {ecoli_model} --over"
+SPATT2_ECOLI = "{spatt2} -a acgt -S {ecoli} -M {ecoli_model}"
 SPATT2_PROTEINS = "{spatt2} -a ACDEFGHIKLMNPQRSTVWY"
 ALL_WORDS = "{spatt} exact {ecoli} -l 8"
 LDSPATT = "{ldspatt} {ecoli} --all-words -l 8 -m 1"
@@ -24,8 +24,9 @@ PIPED = "for _ in $(seq %d); do cat {chrx}; done | {spatt} exact - -l 10 -m 2"
 
 JOBS = [
     Job("exact-word", CHI, "{xspatt} {ecoli} -m 1 -p gctggtgg", 250),
-    Job("exact-degenerate", "{spatt} exact {ecoli} -m 1 -p g.tggtgg", SPATT2_ECOLI + " -m 1 -p g.tggtgg", 500),
-    Job("exact-promoter", "{spatt} exact {ecoli} " + PROMOTER, f"{SPATT2_ECOLI} {PROMOTER}", 50),
+    Job("exact-degenerate", "{spatt} exact {ecoli} -m 1 -p g.tggtgg", SPATT2_ECOLI + " --over -m 1 -p g.tggtgg", 500),
+    # It is never seen, so its upper tail is 1 and takes no work.
+    Job("exact-promoter", "{spatt} exact {ecoli} " + PROMOTER, f"{SPATT2_ECOLI} --under {PROMOTER}", 50),
     Job("exact-all-words", ALL_WORDS + " -m 1", LDSPATT, 100),
     Job("exact-both-strands", ALL_WORDS + " -m 1 -b", ALL_WORDS + " -m 1", 1 / 1.2),
     *(Job(f"exact-order-{m}", f"{ALL_WORDS} -m {m}", ALL_WORDS + " -m 1", 1 / 1.5) for m in (2, 3, 4)),

@@ -1,9 +1,8 @@
 # mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, misc"
 """The generating functions of all words of a length h at once, without automata.
 
-A row has one or two words. Word j has the stationary probability μ_j, and ends d letters after word i with the
-probability u_ij(d). With y = z - 1 and b_ij(d) = y (u_ij(d) - μ_j), the weight w of the sequences in which a word
-ends at letter ℓ, and the generating function G of the first ℓ letters, satisfy
+With μ and u as in `WordRows`, y = z - 1 and b_ij(d) = y (u_ij(d) - μ_j), the weight w of the sequences in which a
+word ends at letter ℓ, and the generating function G of the first ℓ letters, satisfy
 
     w_ℓ = y μ G_(ℓ-1) + Σ_d w_(ℓ-d) b(d)        G_ℓ = G_(ℓ-1) + Σ_j w_ℓ,j        G_(h-1) = 1.
 
@@ -21,10 +20,9 @@ import numpy as np
 from cython.cimports.libc.math import NAN, exp, fabs
 from cython.cimports.spatt.pmc.law import Law, clog1p
 from cython.cimports.spatt.pmc.parts import divide, make, scale, size
+from cython.cimports.spatt.pmc.word_rows import WordRows
 
-from spatt.arrays import Floats, Ints
-from spatt.models.markov import MarkovChain
-from spatt.patterns.families import WordFamilies
+from spatt.arrays import Ints
 from spatt.pmc.law import ANYWHERE, AT_MINUS_ONE, NOWHERE
 
 _TERMS = cython.declare(cython.int, 14)
@@ -35,29 +33,18 @@ _LONGEST_SERIES = cython.declare(cython.longlong, 4000)
 @cython.final
 @cython.cclass
 class WordLaw(Law):
-    letters: cython.longlong
+    row: WordRows
     length: cython.int
-    order: cython.int
+    reach: cython.int
     renewal: cython.bint
-    table: cython.const[cython.double][:, ::1]
-    stationary: cython.const[cython.double][::1]
-    words: cython.const[cython.longlong][:, ::1]
-    far: cython.const[cython.double][:, ::1]
-    far_rows: cython.const[cython.longlong][:, :, ::1]
     far_error: cython.double
-    reach: cython.int  # b(d) is 0 from here on
     runs: cython.const[cython.longlong][:, ::1]
     lines: cython.Py_ssize_t  # the runs after these are circles
     segments: cython.double
     positions: cython.double
     circled: cython.double
     binomials: cython.const[cython.double][:, ::1]
-    # The selected row. A pair (i, j) of its words has the index i × members + j.
-    members: cython.int
-    chances: cython.double[2]
-    mass: cython.double  # their sum
-    near: cython.double[:, ::1]  # [pair, d]: u(d), for d < h
-    excess: cython.double[:, ::1]  # [pair, d]: u(d) - μ
+    # The selected row.
     taylor: cython.double[:, :, ::1]  # [pair, (of excess, of near), power of x]
     known_terms: cython.int
     vouched_radius: cython.double
@@ -69,30 +56,14 @@ class WordLaw(Law):
     weights: cython.doublecomplex[:, ::1]
     series: cython.doublecomplex
 
-    def __init__(
-        self,
-        families: WordFamilies,
-        chain: MarkovChain,
-        far: Floats,
-        far_rows: Ints,
-        far_error: float,
-        runs: Ints,
-        renewal: bool,
-    ) -> None:
-        """`far[far_rows[row, i, j]]` holds the chain's deviations from word i's last context to word j's first.
+    def __init__(self, rows: WordRows, far_error: float, runs: Ints, renewal: bool) -> None:
+        """`far_error` bounds what the rows' deviations leave out.
 
-        `far_error` bounds what they leave out. `runs` is [run, (is a circle, length, copies, kind)], sorted, with no
-        line shorter than the words.
+        `runs` is [run, (is a circle, length, copies, kind)], sorted, with no line shorter than the words.
         """
-        paired = families.partners is not None
-        Law.__init__(self, len(families.words), ANYWHERE if renewal else AT_MINUS_ONE if paired else NOWHERE)
-        self.letters, self.length, self.order, self.renewal = chain.letters, families.length, chain.order, renewal
-        self.table, self.stationary = chain.transitions[0], chain.stationary[0]
-        self.words = np.stack(
-            [families.words, families.words if families.partners is None else families.partners], axis=1
-        )
-        self.far, self.far_rows, self.far_error = far, far_rows, far_error
-        self.reach = self.length + self.far.shape[1]
+        Law.__init__(self, rows.rows, ANYWHERE if renewal else AT_MINUS_ONE if rows.paired else NOWHERE)
+        self.row, self.length, self.reach = rows, rows.length, rows.reach
+        self.renewal, self.far_error = renewal, far_error
         self.runs = runs
         run: cython.Py_ssize_t
         for run in range(self.runs.shape[0]):
@@ -106,89 +77,14 @@ class WordLaw(Law):
         self.binomials = np.cumprod(
             np.where(powers, (1 - powers - np.arange(self.reach)) / np.maximum(powers, 1), 1), axis=0
         )
-        self.near, self.excess = np.zeros((4, self.length)), np.zeros((4, self.reach))
         self.taylor = np.zeros((4, 2, _TERMS))
         self.weights = np.empty((2, min(_LONGEST_SERIES, runs[:, 1].max()) + 1), np.complex128)
-
-    def overlaps(self) -> tuple[Floats, Floats]:
-        """μ as [row, i], and the chance that the occurrence after word i is word j and overlaps it, as [row, i, j]."""
-        side = self.far_rows.shape[1]
-        chances, matrices = np.zeros((self.rows, side)), np.zeros((self.rows, side, side))
-        weights: cython.double[:, ::1] = chances
-        overlaps: cython.double[:, :, ::1] = matrices
-        firsts: cython.double[:, ::1] = np.zeros((4, self.length))  # u(d), less the paths through an earlier occurrence
-        row: cython.Py_ssize_t
-        pair: cython.int
-        lag: cython.int
-        earlier: cython.int
-        middle: cython.int
-        with cython.nogil:
-            for row in range(self.rows):
-                self.select(row)
-                for lag in range(1, self.length):
-                    for pair in range(self.members * self.members):
-                        first: cython.int = pair // self.members
-                        second: cython.int = pair % self.members
-                        chance: cython.double = self.near[pair, lag]
-                        for earlier in range(1, lag if chance else 0):
-                            for middle in range(self.members):
-                                onward: cython.double = self.near[middle * self.members + second, lag - earlier]
-                                chance -= firsts[first * self.members + middle, earlier] * onward
-                        firsts[pair, lag] = chance if chance > 1e-12 * self.near[pair, lag] else 0
-                        overlaps[row, first, second] += firsts[pair, lag]
-                for middle in range(self.members):
-                    weights[row, middle] = self.chances[middle]
-        return chances, matrices
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
     def select(self, row: cython.Py_ssize_t) -> cython.void:
-        spelled = cython.declare(cython.int[64])  # 32 letters a word
-        rests = cython.declare(cython.double[2])
-        sides = cython.declare(cython.int[2])
-        last_contexts = cython.declare(cython.uint[2])
-        side: cython.int
-        place: cython.int
-        lag: cython.int
-        first: cython.int
-        second: cython.int
-        letters: cython.uint = self.letters
-        contexts: cython.uint = self.stationary.shape[0]
-        self.members = 0
-        for side in range(1 if self.words[row, 0] == self.words[row, 1] else 2):
-            word: cython.uint = self.words[row, side]
-            member: cython.int = self.members
-            context: cython.uint = word % contexts
-            last_contexts[member], rests[member] = context, 1
-            for place in range(self.length - 1, -1, -1):
-                spelled[32 * member + place] = word % letters
-                word //= letters
-                if place >= self.order:
-                    context = word % contexts
-                    rests[member] *= self.table[context, spelled[32 * member + place]]
-            self.chances[member], sides[member] = self.stationary[context] * rests[member], side
-            self.members += self.chances[member] > 0  # an impossible word is left out
-        for first in range(self.members):
-            for second in range(self.members):
-                pair: cython.int = first * self.members + second
-                for lag in range(1, self.length):
-                    place = 0
-                    while (
-                        place + lag < self.length and spelled[32 * first + place + lag] == spelled[32 * second + place]
-                    ):
-                        place += 1
-                    chance: cython.double = place + lag == self.length
-                    context = last_contexts[first]
-                    while chance and place < self.length:
-                        chance *= self.table[context, spelled[32 * second + place]]
-                        context = (context * letters + spelled[32 * second + place]) % contexts
-                        place += 1
-                    self.near[pair, lag], self.excess[pair, lag] = chance, chance - self.chances[second]
-                far_row: cython.Py_ssize_t = self.far_rows[row, sides[first], sides[second]]
-                for lag in range(self.length, self.reach):
-                    self.excess[pair, lag] = self.far[far_row, lag - self.length] * rests[second]
-        self.mass = self.chances[0] + (self.chances[1] if self.members == 2 else 0)
+        self.row.select(row)
         self.known_terms, self.vouched_radius = 0, -1
 
     @cython.cfunc
@@ -197,7 +93,7 @@ class WordLaw(Law):
     def log_pgf(self, theta: cython.doublecomplex, y: cython.doublecomplex) -> cython.doublecomplex:
         run: cython.Py_ssize_t
         self.log_growth = self.log_amplitude = 0
-        if not self.members:
+        if not self.row.members:
             self.short_runs = 0
         else:
             square: cython.double = (1 + y.real) * (1 + y.real) + y.imag * y.imag
@@ -249,7 +145,7 @@ class WordLaw(Law):
     @cython.exceptval(check=False)
     def _vouch(self, radius: cython.double) -> cython.bint:
         """Find which runs are too short for the root wherever |z| < radius; false if the series cannot serve them."""
-        if radius * self.mass > 1:  # the series would cancel, and its rounding errors pass for impossible counts
+        if radius * self.row.mass > 1:  # the series would cancel, and its rounding errors pass for impossible counts
             return False
         # The series alone serves runs that the deviations cover whole, and short ones where the root fails.
         longest: cython.longlong = self.runs[self.lines - 1, 1] if self.lines == self.runs.shape[0] else _LONGEST_SERIES
@@ -289,17 +185,17 @@ class WordLaw(Law):
         lag: cython.int
         if length < self.reach + self.length:
             return False
-        circle: cython.double = exp(30.0 / (length - self.length)) * (1 + 10 * (radius + 1) * self.mass)
-        for first in range(self.members):
+        circle: cython.double = exp(30.0 / (length - self.length)) * (1 + 10 * (radius + 1) * self.row.mass)
+        for first in range(self.row.members):
             bound: cython.double = 0
-            for pair in range(first * self.members, (first + 1) * self.members):
+            for pair in range(first * self.row.members, (first + 1) * self.row.members):
                 power: cython.double = 1
                 for lag in range(1, self.reach):
                     power *= circle
                     if self.renewal and lag < self.length:
-                        bound += (self.near[pair, lag] + (radius + 1) * self.mass) * power
+                        bound += (self.row.near[pair, lag] + (radius + 1) * self.row.mass) * power
                     else:
-                        bound += (radius + 1) * fabs(self.excess[pair, lag]) * power
+                        bound += (radius + 1) * fabs(self.row.excess[pair, lag]) * power
             if not bound < 0.8:
                 return False
         return True
@@ -330,7 +226,7 @@ class WordLaw(Law):
                 agreed += 1
             else:
                 agreed, short_runs = 0, run
-            if run == self.lines or (agreed > self.length and length >= 2 * self.length + self.order):
+            if run == self.lines or (agreed > self.length and length >= 2 * self.length + self.row.order):
                 return short_runs
         return -1
 
@@ -344,18 +240,18 @@ class WordLaw(Law):
         lag: cython.int
         earlier: cython.longlong = length - self.length + 1
         whole: cython.doublecomplex = 1 + self.series
-        for second in range(self.members):
-            real: cython.double = whole.real * self.chances[second]
-            imag: cython.double = whole.imag * self.chances[second]
+        for second in range(self.row.members):
+            real: cython.double = whole.real * self.row.chances[second]
+            imag: cython.double = whole.imag * self.row.chances[second]
             overlapped: cython.doublecomplex = 0
-            for first in range(self.members):
-                pair: cython.int = first * self.members + second
+            for first in range(self.row.members):
+                pair: cython.int = first * self.row.members + second
                 weights: cython.p_doublecomplex = cython.address(self.weights[first, length])
                 for lag in range(1, min(earlier, self.reach)):
-                    real += weights[-lag].real * self.excess[pair, lag]
-                    imag += weights[-lag].imag * self.excess[pair, lag]
+                    real += weights[-lag].real * self.row.excess[pair, lag]
+                    imag += weights[-lag].imag * self.row.excess[pair, lag]
                 for lag in range(1, min(earlier, self.length) if self.renewal else 0):
-                    overlapped += weights[-lag] * self.near[pair, lag]
+                    overlapped += weights[-lag] * self.row.near[pair, lag]
             self.weights[second, length] = y * make(real, imag) - (1 + y) * overlapped
             self.series += self.weights[second, length]
 
@@ -364,9 +260,9 @@ class WordLaw(Law):
     @cython.exceptval(check=False)
     def _solve(self, y: cython.doublecomplex) -> cython.bint:
         if self.renewal:
-            return _newton(self, y, self.members, True)
+            return _newton(self, y, self.row.members, True)
         # With constant sizes the compiler unrolls it.
-        return _newton(self, y, 1, False) if self.members == 1 else _newton(self, y, 2, False)
+        return _newton(self, y, 1, False) if self.row.members == 1 else _newton(self, y, 2, False)
 
     @cython.cfunc
     @cython.nogil
@@ -375,14 +271,14 @@ class WordLaw(Law):
         pair: cython.int
         power: cython.int
         lag: cython.int
-        for pair in range(self.members * self.members):
+        for pair in range(self.row.members * self.row.members):
             for power in range(self.known_terms, terms):
                 of_excess: cython.double = 0
                 of_near: cython.double = 0
                 for lag in range(1, self.reach):
-                    of_excess += self.excess[pair, lag] * self.binomials[power, lag]
+                    of_excess += self.row.excess[pair, lag] * self.binomials[power, lag]
                 for lag in range(1, self.length if self.renewal else 0):
-                    of_near += self.near[pair, lag] * self.binomials[power, lag]
+                    of_near += self.row.near[pair, lag] * self.binomials[power, lag]
                 self.taylor[pair, 0, power], self.taylor[pair, 1, power] = of_excess, of_near
         self.known_terms = terms
 
@@ -420,7 +316,9 @@ def _sum(
     if terms < _TERMS:
         return _horner(cython.address(law.taylor[pair, cython.cast(cython.int, near), 0]), terms, x, derivative)
     s: cython.doublecomplex = divide(1, 1 + x)
-    coefficients: cython.p_double = cython.address(law.near[pair, 0]) if near else cython.address(law.excess[pair, 0])
+    coefficients: cython.p_double = (
+        cython.address(law.row.near[pair, 0]) if near else cython.address(law.row.excess[pair, 0])
+    )
     value: cython.doublecomplex = _horner(coefficients, law.length if near else law.reach, s, derivative)
     derivative[0] = -s * s * derivative[0]
     return value
@@ -460,13 +358,17 @@ def _newton(law: WordLaw, y: cython.doublecomplex, members: cython.int, renewal:
                 value = _sum(law, pair, True, terms, x, cython.address(slope))
                 rest[pair], slopes[pair] = rest[pair] + (1 + y) * value, slopes[pair] + (1 + y) * slope
         determinant: cython.doublecomplex = rest[0]
-        numerator: cython.doublecomplex = scale(y, law.chances[0])
+        numerator: cython.doublecomplex = scale(y, law.row.chances[0])
         bend: cython.doublecomplex = x * slopes[0]
         if members == 2:
             determinant = rest[0] * rest[3] - rest[1] * rest[2]
-            numerator = y * (scale(rest[3] - rest[1], law.chances[0]) + scale(rest[0] - rest[2], law.chances[1]))
+            numerator = y * (
+                scale(rest[3] - rest[1], law.row.chances[0]) + scale(rest[0] - rest[2], law.row.chances[1])
+            )
             bend = x * (slopes[0] * rest[3] + rest[0] * slopes[3] - slopes[1] * rest[2] - rest[1] * slopes[2])
-            bend -= y * (scale(slopes[3] - slopes[1], law.chances[0]) + scale(slopes[0] - slopes[2], law.chances[1]))
+            bend -= y * (
+                scale(slopes[3] - slopes[1], law.row.chances[0]) + scale(slopes[0] - slopes[2], law.row.chances[1])
+            )
         change: cython.doublecomplex = divide(numerator - x * determinant, determinant + bend)
         # The amplitude below is that of the x before this change. Under renewal it takes one more step.
         stale: cython.double = size(change) * size(bend) * law.segments
