@@ -37,7 +37,9 @@ def judge(
     def work(batch: list[tuple[slice, CountLaws]]) -> tuple[list[Exception], int]:
         part, laws = batch.pop()  # the queue must not keep a finished automaton
         judgement: Judgement = method.judge(laws, observed[part], tail)
-        columns[:, part] = judgement.expected, judgement.log_pvalue, *[judgement.extras[name] for name in method.extras]
+        own = judgement.expected, judgement.log_pvalue, *[judgement.extras[name] for name in method.extras]
+        for whole, values in zip(columns, own, strict=True):
+            whole[part] = values
         over[part] = judgement.over
         stage.advance(len(judgement.over))
         return laws.failures, laws.automata_used if isinstance(laws, WordLaws) else 0
@@ -46,7 +48,7 @@ def judge(
     has_patterns = any(each.patterns for each in rows)
     results = list(ordered_map(work, batches, threads if total > 1 else 1, _QUEUED_BATCHES if has_patterns else 0))
     if is_whole_input and (automata := sum(used for _, used in results)):
-        note(f"{automata:,} rows of words went through their automata")
+        note(f"rows of words that went through their automata: {automata:,}")
     orders = [np.broadcast_to(order, each.size) for each, order in zip(rows, observation.orders, strict=True)]
     scores = blank._replace(
         expected=columns[0],

@@ -71,7 +71,7 @@ def _log_small_tail(
     behind: cython.double = trials - ahead
     term: cython.double = 1
     total: cython.double = 1
-    while ahead > 0 and term > 1e-15 * total:
+    while ahead > 0 and term > 1e-13 * total:
         behind += 1
         term *= odds * ahead / behind
         ahead -= 1

@@ -15,6 +15,7 @@ from spatt.arrays import Floats, Ints
 from spatt.errors import LimitError
 from spatt.methods.inversion import log_tails
 from spatt.methods.judgement import Judgement, Method, Tail, upper_tails
+from spatt.patterns.families import WordFamilies
 from spatt.pmc.clumps import Clumps
 from spatt.pmc.law import ANYWHERE, AT_MINUS_ONE, NOWHERE
 from spatt.pmc.null import CountLaws
@@ -83,8 +84,10 @@ def _judge(laws: CountLaws, observed: Ints, tail: Tail) -> Judgement:
         log_pvalue[rows] = log_tails(law, observed[rows], expected[rows], over[rows])
         overlap[rows] = clumps.overlap
         if np.isnan(log_pvalue[rows]).any():
+            row, subject = rows.start + int(np.isnan(log_pvalue[rows]).argmax()), laws.subject
+            label = (subject.pattern(row) if isinstance(subject, WordFamilies) else subject).label
             laws.failures.append(
-                LimitError("a pattern's clumps have no compound Poisson law that can be computed; use spatt exact")
+                LimitError(f"pattern {label!r}: its clumps are too long for cpspatt, but not for exact")
             )
     return Judgement(expected, log_pvalue, over, {"overlap": overlap})
 

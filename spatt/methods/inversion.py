@@ -1,4 +1,4 @@
-# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return"
+# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, misc"
 """Tail probabilities from a generating function, with a relative error under about 1e-8 however small they are.
 
 On a circle z = e^(θ + iφ), with side = 1 and θ > 0 for P(N ≥ n), or side = -1 and θ < 0 for P(N ≤ n),
@@ -10,14 +10,13 @@ The circle passes near the saddle point, so the terms hardly cancel; if they do,
 """
 
 import cython
-import numpy as np
 from cython.cimports.libc.math import INFINITY, M_PI, NAN, cos, exp, expm1, fabs, log, log1p, sin, sqrt
+from cython.cimports.spatt.methods.rows import TailFinder
 from cython.cimports.spatt.pmc.law import Law, cexp, cexpm1
 from cython.cimports.spatt.pmc.parts import divide, make, scale, size
-from cython.cimports.spatt.pmc.saddle import Saddle
 
 from spatt.arrays import Bools, Floats, Ints
-from spatt.pmc.law import AT_MINUS_ONE, NOWHERE, raise_deferred
+from spatt.pmc.law import AT_MINUS_ONE, NOWHERE
 
 _NOWHERE = cython.declare(cython.int, NOWHERE)
 _AT_MINUS_ONE = cython.declare(cython.int, AT_MINUS_ONE)
@@ -28,27 +27,12 @@ _DEGREE = cython.declare(cython.int, 16)
 
 
 def log_tails(law: Law, counts: Ints, means: Floats, upper: Bools) -> Floats:
-    """log P(N ≥ count) or log P(N ≤ count) for each row; a law of one row serves any number of counts."""
-    inversion: _Inversion = _Inversion(law)
-    observed: cython.const[cython.longlong][:] = counts
-    expected: cython.const[cython.double][:] = means
-    is_upper: cython.const[cython.uchar][:] = upper.view(np.uint8)
-    logs: cython.double[::1] = np.empty(len(counts))
-    row: cython.Py_ssize_t
-    with cython.nogil:
-        for row in range(logs.shape[0]):
-            if row < law.rows:
-                law.select(row)
-            logs[row] = inversion.tail(observed[row], expected[row], 1 if is_upper[row] else -1)
-    raise_deferred()
-    return np.asarray(logs)
+    return _Inversion(law).for_rows(counts, means, upper)
 
 
 @cython.final
 @cython.cclass
-class _Inversion:
-    law: Law
-    saddle: Saddle
+class _Inversion(TailFinder):
     count: cython.longlong
     side: cython.int
     # With few occurrences G is close to 1, whose terms would cancel; G - 1 has the same upper tails.
@@ -61,9 +45,6 @@ class _Inversion:
     total: cython.double
     error: cython.double
     foreseen: cython.double
-
-    def __init__(self, law: Law) -> None:
-        self.law, self.saddle = law, Saddle(law)
 
     @cython.cfunc
     @cython.nogil

@@ -1,4 +1,4 @@
-# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return"
+# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, misc"
 """Large deviations, from the finite-length K(θ) = log E[e^(θN)].
 
 With K′(η) = n, Cramér and Chernoff's bound is exp(K(η) - nη). Bahadur and Rao divide it by (1 - e^-|η|) √(2πK″(η)),
@@ -8,14 +8,13 @@ and we never let that raise it, as it would near the mean.
 from functools import partial
 
 import cython
-import numpy as np
 from cython.cimports.libc.math import INFINITY, M_PI, NAN, exp, expm1, fabs, log, log1p
+from cython.cimports.spatt.methods.rows import TailFinder
 from cython.cimports.spatt.pmc.law import Law
 from cython.cimports.spatt.pmc.saddle import Saddle
 
 from spatt.arrays import Bools, Floats, Ints
 from spatt.methods.judgement import Judgement, Method, Tail, upper_tails
-from spatt.pmc.law import raise_deferred
 from spatt.pmc.null import CountLaws
 
 CHERNOFF, BAHADUR_RAO, POINT = range(3)
@@ -25,26 +24,26 @@ _POINT = cython.declare(cython.int, POINT)
 
 def log_approximations(form: cython.int, law: Law, counts: Ints, means: Floats, upper: Bools) -> Floats:
     """A tail, or with the form POINT the chance of exactly that count: the bound over √(2πK″)."""
-    saddle: Saddle = Saddle(law)
-    observed: cython.const[cython.longlong][:] = counts
-    expected: cython.const[cython.double][:] = means
-    is_upper: cython.const[cython.uchar][:] = upper.view(np.uint8)
-    logs: cython.double[::1] = np.empty(len(counts))
-    row: cython.Py_ssize_t
-    with cython.nogil:
-        for row in range(logs.shape[0]):
-            if row < law.rows:
-                law.select(row)
-            side: cython.int = 1 if is_upper[row] else -1
-            if form == _POINT or side * (observed[row] - expected[row]) > 0:
-                logs[row] = _away_from_mean(form, saddle, observed[row], expected[row])
-            elif form == _CHERNOFF or observed[row] < side or expected[row] == 0:
-                logs[row] = 0
-            else:  # the complement of the other tail, which holds about half the law at most
-                other: cython.double = _away_from_mean(form, saddle, observed[row] - side, expected[row])
-                logs[row] = log1p(-min(exp(other), 0.5)) if other == other else NAN
-    raise_deferred()
-    return np.asarray(logs)
+    approximation: _Approximation = _Approximation(law)
+    approximation.form = form
+    return approximation.for_rows(counts, means, upper)
+
+
+@cython.cclass
+class _Approximation(TailFinder):
+    form: cython.int
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def tail(self, count: cython.longlong, mean: cython.double, side: cython.int) -> cython.double:
+        if self.form == _POINT or side * (count - mean) > 0:
+            return _away_from_mean(self.form, self.saddle, count, mean)
+        if self.form == _CHERNOFF or count < side or mean == 0:
+            return 0
+        # The complement of the other tail, which holds about half the law at most.
+        other: cython.double = _away_from_mean(self.form, self.saddle, count - side, mean)
+        return log1p(-min(exp(other), 0.5)) if other == other else NAN
 
 
 @cython.cfunc

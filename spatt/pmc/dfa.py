@@ -20,10 +20,6 @@ class Dfa(NamedTuple):
     marks: Codes
     starts: Indices  # of a segment, by the phase of its first letter
 
-    @property
-    def record_start(self) -> int:
-        return int(self.successors[self.starts[0], self.successors.shape[1] - 1])
-
 
 def minimal_dfa(nfa: Nfa, rules: Rules, max_states: int) -> Dfa:
     return _minimised(_determinised(nfa, rules, max_states))

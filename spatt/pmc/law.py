@@ -71,16 +71,6 @@ class Law:
         value: cython.doublecomplex = self.log_pgf(theta, cexpm1(theta))
         return value if value == value else make(NAN, NAN)  # a slope is read from the imaginary part alone
 
-    def log_pgfs(self, row: int, thetas: Complexes) -> Complexes:
-        points: cython.doublecomplex[::1] = np.array(thetas, np.complex128)
-        index: cython.Py_ssize_t = row
-        with cython.nogil:
-            self.select(index)
-            for index in range(points.shape[0]):
-                points[index] = self.at(points[index].real, points[index].imag)
-        raise_deferred()
-        return np.asarray(points)
-
     def moments(self) -> Floats:
         """[row, (mean, variance)], from K(iδ) = iδ mean - δ² variance / 2; so small a δ loses no digit of either."""
         result = np.empty((self.rows, 2))

@@ -60,12 +60,17 @@ def _plain_means(null: Null, families: WordFamilies) -> Floats | None:
         if families.gap:
             from spatt.pmc.dyads import dyad_probabilities
 
-            part = ends @ dyad_probabilities(chain, families)
+            part = _weighted(ends, dyad_probabilities(chain, families))
         else:
-            part = ends @ chain.word_probabilities(families.length)
+            part = _weighted(ends, chain.word_probabilities(families.length))
         means = part if means is None else means + part
     assert means is not None
     return families.total(means)
+
+
+def _weighted(ends: Floats, probabilities: Floats) -> Floats:
+    """With one phase a plain product is several times as fast as `@`."""
+    return np.asarray(ends @ probabilities if len(ends) > 1 else ends * probabilities[0])
 
 
 class WordLaws:

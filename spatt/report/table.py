@@ -69,13 +69,6 @@ class Table(MutableMapping[str, np.ndarray], _Dict):  # type: ignore[misc]
     def take(self, rows: slice | Ints) -> "Table":
         return Table({name: each.take(rows) for name, each in self.columns.items()})
 
-    def with_constants(self, constants: Mapping[str, str | int | float]) -> "Table":
-        """The table with more columns at its end, such as a unit's, that have one value in every row."""
-        if not constants:
-            return self
-        first = np.zeros(self.rows, np.int64)
-        return Table(self.columns | {name: column([value]).take(first) for name, value in constants.items()})
-
     def __getitem__(self, name: str) -> np.ndarray:
         values = _Dict.__getitem__(self, name).values
         return np.array(values.strings(), object) if isinstance(values, Text) else np.asarray(values)

@@ -7,6 +7,8 @@ from scipy import optimize, special, stats
 
 import spatt
 from spatt.methods.closed_forms import binomial_log_points, binomial_log_tails, normal_log_tails
+from spatt.methods.large_deviations import BAHADUR_RAO, log_approximations
+from spatt.pmc.law import Law
 
 TABLE = np.array(
     [[0.45, 0.16, 0.10, 0.29], [0.11, 0.41, 0.22, 0.26], [0.4, 0.28, 0.11, 0.21], [0.18, 0.23, 0.45, 0.14]]
@@ -197,3 +199,17 @@ def test_distribution_leaves_out_a_millionth_of_each_tail(model):
     lower, upper = plain_recursion.log_tails(law)
     counts = spatt.distribution(patterns="ac", seqlen=1000, **model)["count"]
     assert list(counts) == np.flatnonzero(np.minimum(lower, upper) > np.log(1e-6)).tolist()
+
+
+def test_a_failed_evaluation_beside_the_saddle_point_is_not_read_as_a_slope():
+    class Poisson(Law):
+        limit = np.inf
+
+        def evaluate(self, theta):
+            return 10 * np.expm1(theta) if theta.real < self.limit else np.nan
+
+    law, question = Poisson(1), (np.array([20]), np.array([10.0]), np.array([True]))
+    bound = 10 - 20 * np.log(2)
+    assert log_approximations(BAHADUR_RAO, law, *question) == pytest.approx(bound - np.log(0.5 * np.sqrt(40 * np.pi)))
+    law.limit = np.log(2) + 1e-6
+    assert np.isnan(log_approximations(BAHADUR_RAO, law, *question))

@@ -83,7 +83,7 @@ def test_threads_write_the_same_bytes():
 
 def test_table_is_what_pandas_takes():
     unit = Table({"pattern": ["NA", "=x"], "observed": [1, 2], "score": column([0.5, np.nan], DECIMALS)})
-    table = concatenate(unit.with_constants({"record": name, "start": 7}) for name in ("a", "bé"))
+    table = concatenate(Table(unit.columns | {"record": [name] * 2, "start": [7] * 2}) for name in ("a", "bé"))
     columns = {
         "pattern": ["NA", "=x"] * 2,
         "observed": [1, 2] * 2,
