@@ -34,6 +34,7 @@ class Repartition:
         orders = np.broadcast_to(observation.orders[0], len(patterns)).tolist()
         self._nulls = [observation.nulls[order] for order in orders]
         self._laws: dict[int, Waits | None] = {}
+        self._warned = False
         # Positions count the stream's codes.
         self._read, self._last_gap = 0, -1
         self._last_ends, self._last_origins = np.full((2, len(patterns)), -1)
@@ -68,7 +69,13 @@ class Repartition:
             if law := self._laws[number]:
                 origins = np.append(self._last_origins[number], law.ends(block.codes, ends.indices, ends.offsets))
                 self._last_origins[number] = origins[-1]
-                return law.tails(np.where(is_first, law.starts(ends.offsets + 1 - waits), origins[:-1]), waits)
+                tails = law.tails(np.where(is_first, law.starts(ends.offsets + 1 - waits), origins[:-1]), waits)
+                if not (self._long or self._warned or tails.all()):  # a long wait's chance may only have underflowed
+                    self._warned = True
+                    warnings.warn(
+                        "a wait is impossible under the model; add a --pseudocount", SpattWarning, stacklevel=2
+                    )
+                return tails
         except LimitError as error:
             why = f"pattern {self._patterns[number].label!r}: {error}"
             if len(self._patterns) == 1:

@@ -25,7 +25,7 @@ class Stack(Law):
     chosen: cython.p_void
 
     def __init__(self, laws: list[Law]) -> None:
-        Law.__init__(self, len(laws), max([law.revivals for law in laws]))
+        Law.__init__(self, len(laws))
         self.laws, self.addresses = laws, np.array([id(law) for law in laws], np.uintp)
 
     @cython.cfunc
@@ -53,7 +53,7 @@ class _Sum(Law):
     second: Law
 
     def __init__(self, first: Law, second: Law) -> None:
-        Law.__init__(self, first.rows, max(first.revivals, second.revivals))
+        Law.__init__(self, first.rows)
         self.first, self.second = first, second
 
     def record_runs(self, values: Complexes) -> None:

@@ -11,4 +11,4 @@ cdef class Drift:
 
     cdef double complex follow(self, long long steps, bint closes_record) noexcept nogil
     cdef double complex _between(self, double stop, double first) noexcept nogil
-    cdef long long _run_up(self, long long steps) noexcept nogil
+    cdef long long _run_up(self, long long steps, bint closes_record) noexcept nogil

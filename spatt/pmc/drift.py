@@ -31,7 +31,7 @@ class Drift:
     def follow(self, steps: cython.longlong, closes_record: cython.bint) -> cython.doublecomplex:
         """Sweep the whole segment; return the logarithm of the scale, or nan if the base does not suit it."""
         self.steps_taken = 0
-        run_up: cython.longlong = self._run_up(steps)
+        run_up: cython.longlong = self._run_up(steps, closes_record)
         sampled: cython.longlong = 0  # the letters at the segment's start that samples stand for
         growth: cython.doublecomplex = 0
         samples: cython.int = 6
@@ -56,7 +56,7 @@ class Drift:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def _run_up(self, steps: cython.longlong) -> cython.longlong:
+    def _run_up(self, steps: cython.longlong, closes_record: cython.bint) -> cython.longlong:
         """Letters enough for every state's value to be as after half as many, all along; 0 if they are too many."""
         probes: cython.longlong = 3 * self.terms + 1
         half: cython.longlong = (self.longest + 16) * self.period
@@ -67,6 +67,8 @@ class Drift:
             growth: cython.doublecomplex = self._between(first + half, first)
             self.sweep.remember()
             self.sweep.begin(self.sweep.base)
+            if closes_record:  # what the record's end adds must be forgotten too
+                self.sweep.mark(2)
             self._between(first + 2 * half, first)
             if growth != growth:
                 return 0

@@ -6,7 +6,7 @@ word ends at letter ℓ, and the generating function G of the first ℓ letters,
 
     w_ℓ = y μ G_(ℓ-1) + Σ_d w_(ℓ-d) b(d)        G_ℓ = G_(ℓ-1) + Σ_j w_ℓ,j        G_(h-1) = 1.
 
-Renewal counting takes z u_ij(d) from b_ij(d) for d < h. Short segments take this series. For long ones, let
+Under renewal b_ij(d) = -y μ_j - u_ij(d) for d < h. Short segments take this series. For long ones, let
 B(x) = Σ_d b(d) (1 + x)^-d and q = μᵀ (I - B)⁻¹ 1, and let x be the small root of x = y q(x). Then
 
     log G_ℓ = (ℓ - h + 1) log(1 + x) - log(1 - y q′(x)),
@@ -25,6 +25,7 @@ from cython.cimports.spatt.pmc.word_rows import WordRows
 from spatt.arrays import Ints
 from spatt.pmc.law import ANYWHERE, AT_MINUS_ONE, NOWHERE
 
+_ANYWHERE = cython.declare(cython.int, ANYWHERE)
 _TERMS = cython.declare(cython.int, 14)
 _SERIES_ALONE = cython.declare(cython.int, 300)  # beyond that, the automaton is quicker
 _LONGEST_SERIES = cython.declare(cython.longlong, 4000)
@@ -38,6 +39,7 @@ class WordLaw(Law):
     reach: cython.int
     renewal: cython.bint
     far_error: cython.double
+    plain_revivals: cython.int  # those of a row whose root is alone on every run
     runs: cython.const[cython.longlong][:, ::1]
     lines: cython.Py_ssize_t  # the runs after these are circles
     segments: cython.double
@@ -61,7 +63,8 @@ class WordLaw(Law):
 
         `runs` is [run, (is a circle, length, copies, kind)], sorted, with no line shorter than the words.
         """
-        Law.__init__(self, rows.rows, ANYWHERE if renewal else AT_MINUS_ONE if rows.paired else NOWHERE)
+        Law.__init__(self, rows.rows)
+        self.plain_revivals = ANYWHERE if renewal else AT_MINUS_ONE if rows.paired else NOWHERE
         self.row, self.length, self.reach = rows, rows.length, rows.reach
         self.renewal, self.far_error = renewal, far_error
         self.runs = runs
@@ -85,7 +88,12 @@ class WordLaw(Law):
     @cython.exceptval(check=False)
     def select(self, row: cython.Py_ssize_t) -> cython.void:
         self.row.select(row)
-        self.known_terms, self.vouched_radius = 0, -1
+        self.known_terms, self.vouched_radius, self.revivals = 0, -1, self.plain_revivals
+        pair: cython.int
+        lag: cython.int
+        for pair in range(self.row.members * self.row.members if self.renewal else 0):
+            for lag in range(1, self.length):
+                self.row.excess[pair, lag] = -self.row.chances[pair % self.row.members]
 
     @cython.cfunc
     @cython.nogil
@@ -153,7 +161,7 @@ class WordLaw(Law):
         if not uses_root:
             if longest > max(self.reach, _SERIES_ALONE):
                 return False
-            self.short_runs = self.lines
+            self.short_runs, self.revivals = self.lines, _ANYWHERE
         self.vouched_radius, self.uses_root = radius, uses_root
         return True
 
@@ -165,6 +173,7 @@ class WordLaw(Law):
             return False
         short_runs: cython.Py_ssize_t = 0
         if self.lines and not self._root_is_alone(radius, self.runs[0, 1]):
+            self.revivals = _ANYWHERE
             short_runs = self._runs_before_agreement(radius - 1)
             if short_runs < 0:
                 return False
@@ -252,7 +261,7 @@ class WordLaw(Law):
                     imag += weights[-lag].imag * self.row.excess[pair, lag]
                 for lag in range(1, min(earlier, self.length) if self.renewal else 0):
                     overlapped += weights[-lag] * self.row.near[pair, lag]
-            self.weights[second, length] = y * make(real, imag) - (1 + y) * overlapped
+            self.weights[second, length] = y * make(real, imag) - overlapped
             self.series += self.weights[second, length]
 
     @cython.cfunc
@@ -356,7 +365,7 @@ def _newton(law: WordLaw, y: cython.doublecomplex, members: cython.int, renewal:
             if renewal:
                 slope = cython.declare(cython.doublecomplex, 0)
                 value = _sum(law, pair, True, terms, x, cython.address(slope))
-                rest[pair], slopes[pair] = rest[pair] + (1 + y) * value, slopes[pair] + (1 + y) * slope
+                rest[pair], slopes[pair] = rest[pair] + value, slopes[pair] + slope
         determinant: cython.doublecomplex = rest[0]
         numerator: cython.doublecomplex = scale(y, law.row.chances[0])
         bend: cython.doublecomplex = x * slopes[0]

@@ -62,3 +62,11 @@ def test_a_table_made_in_parts_is_the_whole_one(options, monkeypatch):
     in_parts = spatt.exact(LAMBDA, length=5, **options)
     assert whole.rows > 100
     assert {name: whole[name].tolist() for name in whole} == {name: in_parts[name].tolist() for name in in_parts}
+
+
+def test_a_drifting_chain_that_mixes_slowly_remembers_the_record_s_end():
+    random = np.random.default_rng(0)
+    halves = [[0.7, 0.1, 0.1, 0.1], [0.1, 0.3, 0.3, 0.3]]
+    runs = [np.repeat(random.choice(list("ACGT"), 80, p=shares), random.geometric(0.03, 80)) for shares in halves]
+    table = spatt.exact(spatt.Text("".join(np.concatenate(runs)) + "AAA"), patterns="AAA>", order=1, drift=1)
+    assert table["pvalue"][0] == pytest.approx(table["expected"][0], rel=1e-7)  # the count is 0 or 1

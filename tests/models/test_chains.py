@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from model_support import DNA, count, random_dna
 
+import spatt
 from spatt.errors import DataError
 from spatt.models import stationary
 from spatt.models.estimate import estimate, on_both_strands
@@ -131,3 +132,13 @@ def test_both_strands_are_the_sequence_and_its_reverse_complement(order, phases)
     other = sequence[::-1].translate(str.maketrans("ACGT", "TGCA"))
     both = on_both_strands(Sample(count([sequence], order, phases)[None]), DNA.complement).counts[0]
     assert (both == count([sequence, other], order, phases)).all()
+
+
+@pytest.mark.parametrize("order", [4, 6])
+def test_poly_a_tails_do_not_swell_the_stationary_law(order):
+    """Only chance runs ever leave the context of A alone, so the plain fit is irreducible and yet stays there."""
+    random = np.random.default_rng(0)
+    records = ["".join(random.choice(list("ACGT"), 500)) + "A" * 100 for _ in range(200)]
+    text = spatt.Text("".join(f">t\n{record}\n" for record in records))
+    table = spatt.sspatt(text, patterns=["a" * (order + 2), f"[cgt]({order + 2})"], order=order)
+    assert table["ratio"] == pytest.approx([1, 1], rel=0.05)

@@ -22,9 +22,9 @@ def null_of(alphabet, table, lengths, renewal=False):
     )
 
 
-def random_table(random, letters, order):
+def random_table(random, letters, order, evenness=(0.7, 3, 30)):
     """From near uniform to very skewed, and sometimes with a forbidden step."""
-    table = random.dirichlet(np.full(letters, random.choice([0.7, 3, 30])), letters**order) + 1e-3
+    table = random.dirichlet(np.full(letters, random.choice(evenness)), letters**order) + 1e-3
     if order and letters > 2 and random.random() < 0.2:
         table[random.integers(len(table)), random.integers(letters)] = 0
     return table / table.sum(axis=1, keepdims=True)

@@ -223,3 +223,42 @@ def test_a_repeat_that_puts_a_pole_before_the_saddle_point():
     law = plain_recursion.of_sum([short, longer, *[long] * 3000], most=12)
     (found,) = PatternLaws(null, pattern).tails(log_tails, np.array([5]), np.array([True]), exactly=True)
     assert found == pytest.approx(plain_recursion.log_tails(law)[1][5], abs=4e-7)
+
+
+def check_word(table, lengths, length, word, counts, renewal=False):
+    null = null_of("abc", table, lengths, renewal)
+    families = all_words(null.alphabet, length, False).take(np.full(len(counts), word))
+    words = plain_recursion.words_of(families.pattern(0))
+    law = plain_recursion.of_sum(plain_recursion.segment_laws(words, table, lengths, renewal))
+    (laws,) = word_batches(null, families, np.array(counts), 1)
+    assert_same_tails(lambda counts, upper: laws.tails(log_tails, counts, upper, exactly=True), law, np.array(counts))
+
+
+def test_a_nearly_periodic_chain_revives_the_terms_of_one_word():
+    table = np.array([[0.001, 0.998, 0.001], [0.002, 0.001, 0.997], [0.996, 0.003, 0.001]])
+    check_word(table, [200], 2, 0, list(range(70, 90)))
+
+
+def test_renewal_of_a_very_rare_word_that_overlaps_itself():
+    check_word(np.array([[0.5, 0.49, 0.01]]), [60], 8, 3**8 - 1, [2, 3, 4], renewal=True)
+
+
+@pytest.mark.parametrize("seed", SEEDS[::3])
+def test_the_two_forms_agree_under_chains_that_stick_or_cycle(seed):
+    random = np.random.default_rng([seed, 4])
+    order = int(random.integers(3))
+    lengths = [int(10 ** random.uniform(1.3, 5)), *random.integers(1, 120, random.choice([0, 0, 3, 20])).tolist()]
+    null = null_of("abc:bac", random_table(random, 3, order, (0.05, 0.2)), lengths, renewal=random.random() < 0.3)
+    families = all_words(null.alphabet, order + int(random.integers(1, 7)), random.random() < 0.4)
+    families = families.take(np.append([0, len(families.words) - 1], random.integers(len(families.words), size=4)))
+    patterns = [PatternLaws(null, families.pattern(row)) for row in range(6)]
+    means = np.array([laws.means()[0] for laws in patterns])
+    counts = (means * np.exp(random.normal(0, 0.3, 6)) + random.choice([0, 2, 5, 20], 6)).astype(np.int64)
+    upper = counts > means
+    (laws,) = word_batches(null, families, counts, 1)
+    if (word_law := laws._word_law()) is None:
+        return np.testing.assert_allclose(laws.means(), means, rtol=1e-9)
+    found = null.tails(log_tails, word_law, families.length, counts, laws.means(), upper)
+    for row in np.flatnonzero(~np.isnan(found)):
+        expected = patterns[row].tails(log_tails, counts[[row]], upper[[row]], exactly=True)[0]
+        assert found[row] == pytest.approx(expected, abs=4e-7), (row, counts[row], lengths)
