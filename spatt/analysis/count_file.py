@@ -1,16 +1,15 @@
 """The file of -C: a label and its count on each line, as SPatt and `spatt count` print them."""
 
 from collections.abc import Sequence
-from functools import reduce
 
 import numpy as np
 
 from spatt.analysis.rows import Rows
-from spatt.arrays import Bools, Ints
+from spatt.arrays import Ints
 from spatt.counting.words import WordCounts
 from spatt.errors import DataError
 from spatt.files import FilePath, label, read_lines
-from spatt.patterns.families import WordFamilies
+from spatt.patterns.families import WordFamilies, matching_words
 from spatt.patterns.pattern import Pattern
 from spatt.sequences.alphabet import Alphabet
 from spatt.sequences.blocks import GAP
@@ -82,16 +81,8 @@ class CountFile:
         """The sum over its words if they are all listed, else its own line."""
         is_anchored = any(branch.opens_record or branch.closes_record for branch in pattern.branches)
         if pattern.shortest == pattern.longest and pattern.longest in self._tables and not is_anchored:
-            return int(self._tables[pattern.longest][self._matching_words(pattern)].sum())
+            return int(self._tables[pattern.longest][matching_words(pattern, self._alphabet.size)].sum())
         text = pattern.label + "|{rc}" * both_strands
         if pattern.mismatches or self._key(text) not in self._counts:
             raise DataError(f"{self._source} has no count for {text}; add its line, or leave out -C")
         return self._counts[self._key(text)]
-
-    def _matching_words(self, pattern: Pattern) -> Bools:
-        codes = np.arange(self._alphabet.size)
-        matches = np.zeros(len(codes) ** pattern.longest, bool)
-        for branch in pattern.branches:
-            misses = [(1 - (position.letters >> codes & 1)).astype(np.int8) for position in branch.positions]
-            matches |= np.ravel(reduce(np.add.outer, misses)) <= pattern.mismatches
-        return matches

@@ -14,7 +14,7 @@ from spatt.analysis.inputs import Inputs, Sources
 from spatt.analysis.options import FitOptions, checked, flag, pick
 from spatt.errors import UsageError
 from spatt.files import FilePath
-from spatt.models.fitting import Fitter
+from spatt.models.fitting import ANY_ORDER, Fitter
 from spatt.models.options import ModelOptions
 from spatt.models.simulation import Drawer, fasta_text, shuffled
 from spatt.notes import note
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 Randomiser = Callable[[Iterable[Block], int], Iterator[Block]]
 
 _BLOCK = 1 << 20
-_ANY_ORDER = 100
 _NOT_FOR_SHUFFLES = [name for name in FitOptions.__annotations__ if name != "order"] + ["seqlen"]
 
 
@@ -76,7 +75,7 @@ def _shuffling(inputs: Inputs, options: Any) -> tuple[Iterable[Block], Randomise
         raise UsageError(f"--shuffle keeps each segment's own counts, so {spelled} has no part; leave one of them out")
     if options.get("order") == -1 or options.get("start") == "stationary":
         raise UsageError("--shuffle keeps each segment's letters and its start; leave it out to draw them afresh")
-    fitter = Fitter(pick(ModelOptions, options), inputs.alphabet, _ANY_ORDER, inputs.background_blocks)
+    fitter = Fitter(pick(ModelOptions, options), inputs.alphabet, ANY_ORDER, inputs.background_blocks)
     order = fitter.word_length - 1
     blocks = Spool(inputs.blocks(order, True))
     if options.get("order") == "auto":
@@ -86,7 +85,7 @@ def _shuffling(inputs: Inputs, options: Any) -> tuple[Iterable[Block], Randomise
 
 
 def _drawing(inputs: Inputs, options: Any) -> tuple[Iterable[Block], Randomiser]:
-    fitter = Fitter(pick(ModelOptions, options), inputs.alphabet, _ANY_ORDER, inputs.background_blocks)
+    fitter = Fitter(pick(ModelOptions, options), inputs.alphabet, ANY_ORDER, inputs.background_blocks)
     keeps_starts = options.get("start") == "observed"
     history = max(fitter.word_length - 1, 0)
     shape: Iterable[Block]

@@ -6,6 +6,7 @@ import threading
 from contextlib import suppress
 
 from spatt import progress
+from spatt.printable import printable
 
 _DELAY = 2.0
 _CLEAR_LINE = "\r\033[K"
@@ -16,7 +17,7 @@ _bar_thread: threading.Thread | None = None
 
 def say(text: str) -> None:
     """One line, whatever the names in it hold."""
-    line = "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
+    line = printable(text)
     with _drawing, suppress(OSError):
         if sys.stderr is not None:  # print would take None for standard output
             print(_CLEAR_LINE * (_bar_thread is not None) + f"spatt: {line}", file=sys.stderr, flush=True)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from spatt.arrays import Bools, Ints
+from spatt.arrays import Bools, Ints, sums_by
 from spatt.methods.gaussian import from_moments
 from spatt.methods.judgement import Judgement, Method, Tail
-from spatt.patterns.families import WordFamilies
+from spatt.patterns.families import WordFamilies, matching_words
 from spatt.patterns.pattern import Pattern
 from spatt.pmc.null import CountLaws
 
@@ -27,8 +27,8 @@ def _judge(laws: CountLaws, observed: Ints, tail: Tail) -> Judgement:
     totals = np.maximum(1, fitted[contexts].sum(axis=1))
     shares = fitted[contexts] / totals[:, None]
     chances = (shares * lasts).sum(axis=1)
-    means = np.bincount(rows, seen * chances, len(observed)).astype(float)
-    variances = np.bincount(rows, seen * chances * (1 - chances), len(observed)).astype(float)
+    means = sums_by(rows, seen * chances, len(observed))
+    variances = sums_by(rows, seen * chances * (1 - chances), len(observed))
     _, firsts, deals = np.unique(rows * len(fitted) + contexts, return_index=True, return_inverse=True)
     for letter, share in enumerate(shares[firsts].T):
         excess = np.bincount(deals, seen * (lasts[:, letter] - chances))
@@ -39,7 +39,7 @@ def _judge(laws: CountLaws, observed: Ints, tail: Tail) -> Judgement:
 def _prefixes(subject: WordFamilies | Pattern, letters: int) -> tuple[Ints, Ints, Bools]:
     """Each distinct prefix of each row: the row, the prefix, and which last letters complete it."""
     if isinstance(subject, Pattern):
-        lasts = _matching_words(subject, letters).reshape(-1, letters)
+        lasts = matching_words(subject, letters).reshape(-1, letters)
         prefixes = np.flatnonzero(lasts.any(axis=1))
         return np.zeros_like(prefixes), prefixes, lasts[prefixes]
     rows, prefixes = np.arange(len(subject.words)), subject.words // letters
@@ -53,20 +53,6 @@ def _prefixes(subject: WordFamilies | Pattern, letters: int) -> tuple[Ints, Ints
         np.concatenate([prefixes, subject.partners[apart] // letters]),
         np.concatenate([lasts | others & ~apart[:, None], others[apart]]),
     )
-
-
-def _matching_words(pattern: Pattern, letters: int) -> Bools:
-    """Which of all the words of its one length a pattern matches."""
-    matching = np.zeros(letters**pattern.longest, bool)
-    for branch in pattern.branches:
-        words, mismatches = np.zeros((2, 1), np.int64)
-        for position in branch.positions:
-            misses = [not position.letters >> letter & 1 for letter in range(letters)]
-            words, mismatches = words[:, None] * letters + np.arange(letters), mismatches[:, None] + misses
-            kept = mismatches <= pattern.mismatches
-            words, mismatches = words[kept], mismatches[kept]
-        matching[words] = True
-    return matching
 
 
 MARTINGALE = Method("--variance martingale", _judge, ("sd", "z"))

@@ -5,14 +5,12 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from spatt.errors import UsageError
-from spatt.models.fitting import Counted, Fitter, Reader, check_words, fitted_model, uniform
+from spatt.models.fitting import ANY_ORDER, Counted, Fitter, Reader, check_words, fitted_model, uniform
 from spatt.models.model import Model, terms_of
 from spatt.models.options import Kind, ModelOptions
 from spatt.models.selection import Quality, candidates, fitted_quality, log_likelihood, ratio_test
 from spatt.sequences.alphabet import Alphabet
 from spatt.sequences.blocks import Block
-
-_ANY_ORDER = 100
 
 
 class Comparison:
@@ -31,7 +29,7 @@ class Comparison:
             ModelOptions(self._orders[0]).check(alphabet)
         if options.model_file is not None and len(self._orders) > 1:
             raise UsageError("-U gives one model and its order; leave out -m, or compare orders with --background")
-        self.fitter = Fitter(options._replace(kind=self._kinds[0]), alphabet, _ANY_ORDER, read)
+        self.fitter = Fitter(options._replace(kind=self._kinds[0]), alphabet, ANY_ORDER, read)
         given, elsewhere = self.fitter.given, self.fitter.elsewhere
         self.history = self.fitter.word_length - 1
         if given is not None:

@@ -32,6 +32,7 @@ Reader = Callable[[Sequence[FilePath], int], Iterable[Block]]
 # -m auto looks at tables of at most the first size, and at those up to the second even if no row can use them.
 _AUTO_WORDS = 4**11
 _CHEAP_WORDS = 4**6
+ANY_ORDER = 100  # the `highest_order` of a fit that judges no row
 
 
 class Counted(NamedTuple):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spatt.arrays import Floats, Indices, Ints
+from spatt.arrays import Floats, Indices, Ints, sums_by
 from spatt.errors import DataError
 from spatt.models.graph import balance, sweep
 
@@ -50,7 +50,7 @@ def _edges(transitions: Floats, states: Indices) -> tuple[Indices, Indices, Floa
 
 def _iterate(size: int, sources: Indices, targets: Indices, rates: Floats) -> Floats:
     """Gauss-Seidel, with the mass of nearly closed sets of states, such as a tandem repeat's, set by elimination."""
-    leaving = np.bincount(sources, rates, size).astype(float, copy=False)
+    leaving = sums_by(sources, rates, size)
     law = np.full(size, 1 / size)
     groups = None
     last_change = np.inf
@@ -70,8 +70,8 @@ def _iterate(size: int, sources: Indices, targets: Indices, rates: Floats) -> Fl
             groups = _alike(growth)
         if groups is not None:
             count = groups.max() + 1
-            flows = np.bincount(groups[sources] * count + groups[targets], law[sources] * rates, count * count)
-            law *= balance(flows.astype(float, copy=False).reshape(count, count))[groups]
+            flows = sums_by(groups[sources] * count + groups[targets], law[sources] * rates, count * count)
+            law *= balance(flows.reshape(count, count))[groups]
             law /= law.sum()
         change = np.abs(law / start - 1).max()
         if change < 1e-14 or last_change <= change < 1e-11:

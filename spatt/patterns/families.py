@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spatt.arrays import Codes, Ints
+from spatt.arrays import Bools, Codes, Ints
 from spatt.patterns.pattern import Branch, Pattern, Position
 from spatt.sequences.alphabet import Alphabet
 
@@ -69,3 +69,17 @@ def reverse_complements(alphabet: Alphabet, length: int) -> Ints:
 def spell(words: Ints, letters: int, length: int) -> Codes:
     """The words' letters, as [word, position]."""
     return (words[:, None] // letters ** np.arange(length - 1, -1, -1) % letters).astype(np.uint8)
+
+
+def matching_words(pattern: Pattern, letters: int) -> Bools:
+    """Which of all the words of its one length a pattern matches."""
+    matching = np.zeros(letters**pattern.longest, bool)
+    for branch in pattern.branches:
+        words, mismatches = np.zeros((2, 1), np.int64)
+        for position in branch.positions:
+            misses = [not position.letters >> letter & 1 for letter in range(letters)]
+            words, mismatches = words[:, None] * letters + np.arange(letters), mismatches[:, None] + misses
+            kept = mismatches <= pattern.mismatches
+            words, mismatches = words[kept], mismatches[kept]
+        matching[words] = True
+    return matching

@@ -8,7 +8,7 @@ uncorrelated steps, V(next state) − its mean, and the fitted counts explain ea
 
 import numpy as np
 
-from spatt.arrays import Floats, Ints
+from spatt.arrays import Floats, Ints, sums_by
 from spatt.models.markov import MarkovChain
 from spatt.patterns.families import WordFamilies
 from spatt.patterns.pattern import Pattern
@@ -63,7 +63,7 @@ class PatternFlow:
         self._steps, self._finals = Steps(chain, flow.table), (chain.marks & 1).astype(float)
         # The last `longest` letters decide the state, so that many steps give each state its visits.
         openings = flow.visits - flow.words.reshape(flow.letters, -1).sum(axis=0)
-        self._visits = np.bincount(chain.start_states, flow.visits, chain.size).astype(float)
+        self._visits = sums_by(chain.start_states, flow.visits, chain.size)
         within = [self._visits @ self._finals]
         for _ in range(flow.order, pattern.longest):
             self._visits = self._steps.forward(self._visits)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from spatt import limits
-from spatt.arrays import Floats, Indices
+from spatt.arrays import Floats, Indices, sums_by
 from spatt.counting.rules import Rules
 from spatt.patterns.nfa import Nfa
 from spatt.patterns.pattern import Pattern
@@ -35,7 +35,7 @@ class Steps:
     def forward(self, weights: Floats) -> Floats:
         """A measure on the states, one letter later."""
         flows = self.chances * weights[:, None]
-        return np.bincount(self.successors.ravel(), flows.ravel(), len(weights)).astype(float, copy=False)
+        return sums_by(self.successors.ravel(), flows.ravel(), len(weights))
 
     def backward(self, values: Floats) -> Floats:
         """From each state, the mean value of the next."""

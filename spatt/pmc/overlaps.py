@@ -7,6 +7,7 @@ from spatt.errors import LimitError
 from spatt.pmc.chain import PatternChain
 from spatt.pmc.clumps import Clumps, from_overlaps, no_clumps
 from spatt.pmc.dfa import Dfa
+from spatt.pmc.free_chain import Steps
 
 _LARGEST_MATRIX = 48
 
@@ -14,10 +15,11 @@ _LARGEST_MATRIX = 48
 def chain_clumps(dfa: Dfa, chain: PatternChain, table: Floats, start: Floats, longest: int, max_states: int) -> Clumps:
     """`start` is a law on the states whose contexts are stationary."""
     phases = len(dfa.starts)
-    targets, chances = chain.successors[chain.groups], table[chain.contexts]
+    steps = Steps(chain, table)
+    targets, chances = steps.successors, steps.chances
     law, stationary = start, np.zeros(chain.size)
     for step in range(longest + phases - 1):
-        law = sums_by(targets.ravel(), (law[:, None] * chances).ravel(), chain.size)
+        law = steps.forward(law)
         stationary += law * (step >= longest - 1)
     finals = np.flatnonzero((chain.marks & 1 > 0) & (stationary > 0))
     if not len(finals):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from spatt.errors import SpattError, UsageError
 from spatt.files import FilePath, write_whole
+from spatt.printable import printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -52,4 +53,4 @@ def plain(text: str) -> str:
     """A user's text, short enough for a picture, which matplotlib takes for no formula and XML can hold."""
     if len(text) > _LONGEST_TEXT:
         text = f"{text[: _LONGEST_TEXT // 2]}…{text[-_LONGEST_TEXT // 2 :]}"
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text).replace("$", r"\$")
+    return printable(text).replace("$", r"\$")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from spatt.arrays import Bools, Indices
+from spatt.printable import printable
 
 
 def dot_lines(
@@ -34,5 +35,4 @@ def dot_lines(
 
 def _quoted(text: str) -> str:
     """Graphviz expands both backslashes and HTML entities in a label."""
-    shown = "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
-    return '"' + shown.replace("\\", "\\\\").replace("&", "&amp;").replace('"', '\\"') + '"'
+    return '"' + printable(text).replace("\\", "\\\\").replace("&", "&amp;").replace('"', '\\"') + '"'
