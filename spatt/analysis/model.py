@@ -63,14 +63,14 @@ def model(
         pick(ModelOptions, given)._replace(order=named), orders, listed(kind), inputs.alphabet, inputs.background_blocks
     )
     fitter = comparison.fitter
-    refuse_combinations("model", given, *[name for name in ("pieces", "drift") if getattr(fitter.rule, name)])
+    refuse_combinations("model", given, *[name for name in ("pieces", "drift") if getattr(fitter.partition, name)])
     if save_as:
         check_single_table(fitter, f"--as {save_as}")
     if has_units:
         return concatenate(_unit_tables(comparison, inputs, given))
 
-    if save is not None and not inputs.sources and given.get("model_file") and fitter.given:
-        qualities, chosen = [], fitter.given.model(fitter.given.order)
+    if save is not None and not inputs.sources and given.get("model_file") and fitter.preset:
+        qualities, chosen = [], fitter.preset.model(fitter.preset.order)
     else:
         counted = _count(comparison, inputs.blocks(comparison.history, fitter.needs_names), True)
         qualities = comparison.qualities(counted)

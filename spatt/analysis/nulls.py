@@ -42,8 +42,10 @@ class Observer:
         self.alphabet, self._rows, self._options = inputs.alphabet, rows, options
         self._orders = Orders(rows, pick(ModelOptions, options), self.alphabet.size)
         self.fitter = Fitter(self._orders.to_fit, self.alphabet, self._orders.highest, inputs.background_blocks)
-        rule = self.fitter.rule
-        refuse_combinations(command, options, *[name for name in ("fit", "pieces", "drift") if getattr(rule, name)])
+        partition = self.fitter.partition
+        refuse_combinations(
+            command, options, *[name for name in ("fit", "pieces", "drift") if getattr(partition, name)]
+        )
         refuse_rows(command, rows, options)
         self._command = command
         self.rules = counting_rules(options, self.fitter.phases)
@@ -55,7 +57,7 @@ class Observer:
             limits.check_power("words to count", self.alphabet.size, words, limits.WORDS, "use --variance conditional")
         self._tally = Tally(counted, self.alphabet.size, self.rules, words)
         self.history = max(self._tally.history, self.fitter.word_length - 1)
-        order = self.fitter.word_length - 1 if self.fitter.given is None else self.fitter.given.order
+        order = self.fitter.word_length - 1 if self.fitter.preset is None else self.fitter.preset.order
         opens = any(branch.opens_record for each in counted for pattern in each.patterns for branch in pattern.branches)
         self._kept_letters = max(order if options.get("start") == "observed" else 0, int(opens))
         self._saves, self.replaces_files = "save_transitions" in options or "save_stationary" in options, False
@@ -73,7 +75,7 @@ class Observer:
         self._max_dfa_states = options.get("max_states", limits.STATES_IN_A_LONG_LIST if is_long_list else None)
         if command in ("exact", "cpspatt", "ldspatt"):
             self._refuse_wide_dyads()
-        if self.fitter.given is None:
+        if self.fitter.preset is None:
             self._orders.warn_if_counts_are_held()
 
     def observe(self, blocks: Iterable[Block], threads: int, is_whole_input: bool) -> Observation:
@@ -89,7 +91,7 @@ class Observer:
             self.alphabet.size, self._kept_letters, self.rules, (models.layout if models else Layout()).places
         )
         consumers: list[Consumer] = [(collector.add, True)]
-        mixture = Mixture(self.alphabet) if is_whole_input and not fitter.own_pass and fitter.given is None else None
+        mixture = Mixture(self.alphabet) if is_whole_input and not fitter.own_pass and fitter.preset is None else None
         if mixture is not None:
             consumers.append((mixture.add, False))
         observed, words = self._tally.count(blocks, threads, consumers)
@@ -119,13 +121,13 @@ class Observer:
     def _without_sequence(self) -> Observation:
         length, words = self._options.get("seqlen", 0), None
         if self._listed is not None:
-            fits_phases = self.fitter.given is None and self.fitter.phases > 1
+            fits_phases = self.fitter.preset is None and self.fitter.phases > 1
             if fits_phases or self.fitter.own_pass or self._kept_letters or self._options.get("mask_lower"):
                 raise UsageError("these options need more than the counts of -C; give the sequences too")
             length = length or self._listed.sequence_length()
-            if self.fitter.given is None:
+            if self.fitter.preset is None:
                 words = self._listed.words(self.fitter.word_length)
-        elif self.fitter.given is None:
+        elif self.fitter.preset is None:
             raise UsageError("--seqlen needs a model: give -U FILE, --background FASTA or -m -1")
         if self.fitter.own_pass:
             raise UsageError("this model depends on the sequences' records; give them in place of --seqlen")

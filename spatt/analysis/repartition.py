@@ -27,7 +27,7 @@ class Repartition:
     def __init__(self, inputs: Inputs, patterns: Sequence[Pattern], options: Any) -> None:
         self._patterns, self._long = patterns, options.get("tail") == "under"
         observer = Observer(REPARTITION, inputs, [Rows([each.label for each in patterns], patterns)], options)
-        given = observer.fitter.given
+        given = observer.fitter.preset
         self.rules, self.history = observer.rules, max(observer.history + 1, given.order if given else 0)
         self.blocks = Spool(inputs.blocks(self.history, names=True))
         observation = observer.observe(self.blocks, thread_count(options), True)

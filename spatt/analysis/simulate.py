@@ -93,15 +93,15 @@ def _drawing(inputs: Inputs, options: Any) -> tuple[Iterable[Block], Randomiser]
         shape = Spool(inputs.blocks(history, True))
         models = fitter.from_blocks(shape)
     else:
-        if fitter.rule.fit or fitter.rule.pieces or keeps_starts:
+        if fitter.partition.fit or fitter.partition.pieces or keeps_starts:
             raise UsageError("--fit, --pieces and --start observed follow the input's records; leave out --seqlen")
-        if fitter.given is not None and inputs.sources:
+        if fitter.preset is not None and inputs.sources:
             raise UsageError("with --seqlen and a given model the sequences have no part; leave out one of the three")
-        if fitter.given is None and not inputs.sources:
+        if fitter.preset is None and not inputs.sources:
             raise UsageError("--seqlen needs a model: give sequences to fit, -U FILE, --background FASTA or -m -1")
-        if fitter.given is None:
+        if fitter.preset is None:
             blocks = inputs.blocks(history)
-            fitter.given = fitter.from_blocks(Spool(blocks) if fitter.own_pass else blocks)
+            fitter.preset = fitter.from_blocks(Spool(blocks) if fitter.own_pass else blocks)
         shape = _OneRecord(options["seqlen"])
         models = fitter.from_blocks(shape)
     note(f"drawing from a model of order {models.order}")

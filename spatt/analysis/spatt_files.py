@@ -44,7 +44,7 @@ def save_fit(sources: Sources, options: Any) -> None:
         raise UsageError(f"-m {model.order} depends on the rows, and there are none; give -m a number")
     fitter = Fitter(model, inputs.alphabet, 1, inputs.background_blocks)
     check_single_table(fitter, "-M" if "save_transitions" in options else "-S")
-    models = fitter.given or fitter.from_blocks(inputs.blocks(fitter.word_length))
+    models = fitter.preset or fitter.from_blocks(inputs.blocks(fitter.word_length))
     (chain,) = models.model(models.order).chains
     assert isinstance(chain, MarkovChain)
     save_tables(chain, inputs.alphabet, options, replace=True)

@@ -24,7 +24,7 @@ class Run(NamedTuple):
     wrapped_length: int = 0
 
 
-class Records(NamedTuple):
+class RecordShapes(NamedTuple):
     """Records that are alike. Shape i holds the runs kinds[bounds[i]:bounds[i + 1]]."""
 
     bounds: Ints
@@ -32,16 +32,16 @@ class Records(NamedTuple):
     copies: Ints
 
 
-def _records(copies: dict[tuple[int, ...], int]) -> Records:
+def _records(copies: dict[tuple[int, ...], int]) -> RecordShapes:
     kinds = np.array([kind for shape in copies for kind in shape], np.int64)
-    return Records(np.cumsum([0, *map(len, copies)]), kinds, np.array(list(copies.values()), np.int64))
+    return RecordShapes(np.cumsum([0, *map(len, copies)]), kinds, np.array(list(copies.values()), np.int64))
 
 
 class Runs(NamedTuple):
     kinds: list[Run]
     copies: list[int]
     kept_letters: int  # how many letters `Run.first_letters` holds, if the segment has so many
-    records: Records | None  # under --presence
+    records: RecordShapes | None  # under --presence
 
     def positions(self, span: int, rules: Rules) -> Ints:
         """How many places a match of `span` letters can end at, as [kind, phase]."""

@@ -8,7 +8,7 @@ from spatt import limits, progress
 from spatt.arrays import Floats, Ints
 from spatt.errors import LimitError
 from spatt.localscore.passage import FirstPassage
-from spatt.localscore.walk import Walk
+from spatt.localscore.walk import ScoreWalk
 from spatt.workers import ordered_map
 
 _DEEP = math.log(1e-270)  # below it, the terms under 1e-300 that a recursion drops may matter
@@ -18,7 +18,7 @@ _STEP_COST = 1000  # in multiply-adds, whatever the level
 _BETWEEN_CHECKS = 1e9
 
 
-def exact_log_hazards(walk: Walk, levels: Ints, pieces: list[Ints], threads: int) -> Floats:
+def exact_log_hazards(walk: ScoreWalk, levels: Ints, pieces: list[Ints], threads: int) -> Floats:
     """For each level, over a record whose pieces between gaps have those lengths. P is right to 1e-8 of itself.
 
     One recursion serves all the records that share a level.
@@ -52,7 +52,7 @@ def log_pvalues(log_hazards: Floats) -> Floats:
     return np.where(log_hazards < -40, log_hazards, tame)
 
 
-def _by_piece(walk: Walk, level: int, lengths: Ints, tilt: float) -> Floats:
+def _by_piece(walk: ScoreWalk, level: int, lengths: Ints, tilt: float) -> Floats:
     """Once the hazard of one step has stayed the same over the last fifth of the steps, the rest is a product."""
     longest, cost = int(lengths.max()), _step_cost(walk, level)
     passage = FirstPassage(walk, level, longest, tilt)
@@ -86,7 +86,7 @@ def _log_hazard(log_tails: Floats) -> Floats:
     return np.where(log_tails < -40, log_tails, np.where(log_tails > _CERTAIN, np.inf, tame))
 
 
-def _best_tilt(walk: Walk, level: int, length: int) -> float:
+def _best_tilt(walk: ScoreWalk, level: int, length: int) -> float:
     """That of Chernoff's bound, under which the paths that reach the level are ordinary ones and do not underflow."""
     from scipy.optimize import minimize_scalar
 
@@ -100,11 +100,11 @@ def _best_tilt(walk: Walk, level: int, length: int) -> float:
     )
 
 
-def _step_cost(walk: Walk, level: float) -> float:
+def _step_cost(walk: ScoreWalk, level: float) -> float:
     return float(walk.chances.size) * level + _STEP_COST
 
 
-def _check_size(walk: Walk, levels: Ints, lengths: Ints) -> None:
+def _check_size(walk: ScoreWalk, levels: Ints, lengths: Ints) -> None:
     """The steps that a recursion needs are guessed from how a walk drifts and spreads."""
     drift, variance = abs(walk.mean) + 1e-9, walk.variance + 1e-9
     work = 0.0

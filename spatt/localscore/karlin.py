@@ -6,13 +6,13 @@ import numpy as np
 
 from spatt.arrays import Floats, Ints
 from spatt.errors import LimitError
-from spatt.localscore.walk import Walk
+from spatt.localscore.walk import ScoreWalk
 
 _FINEST = 2e-5  # λ × the lattice's step, for K
 _POINTS = 1 << 23
 
 
-def karlin_log_hazards(walk: Walk, levels: Ints, pieces: list[Ints]) -> Floats:
+def karlin_log_hazards(walk: ScoreWalk, levels: Ints, pieces: list[Ints]) -> Floats:
     """The walk has no context and a negative mean."""
     if walk.steps.max() <= 0:
         return np.full(len(levels), -np.inf)

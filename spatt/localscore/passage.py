@@ -6,7 +6,7 @@ import numpy as np
 from cython.cimports.libc.math import log
 
 from spatt.arrays import Floats
-from spatt.localscore.walk import Walk
+from spatt.localscore.walk import ScoreWalk
 
 _NEGLIGIBLE = cython.declare(cython.double, 1e-300)
 
@@ -38,7 +38,7 @@ class FirstPassage:
     decay: cython.double[::1]
     values: cython.double[:, :, ::1]
 
-    def __init__(self, walk: Walk, level: int, length: int, tilt: float) -> None:
+    def __init__(self, walk: ScoreWalk, level: int, length: int, tilt: float) -> None:
         """It serves up to `length` steps. `tilt` × the longest step up must be at most 300."""
         steps = np.clip(walk.steps, -level, level)
         self.level, self.rise, self.fall = level, max(0, steps.max()), max(0, -steps.min())

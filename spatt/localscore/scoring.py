@@ -11,7 +11,7 @@ from spatt.errors import DataError, UsageError
 from spatt.localscore.lattice import on_lattice
 from spatt.localscore.records import Records, scan
 from spatt.localscore.tracks import Track
-from spatt.localscore.walk import Walk, independent_walk, letter_walk
+from spatt.localscore.walk import ScoreWalk, independent_walk, letter_walk
 from spatt.models.fitting import Fitter
 from spatt.models.markov import MarkovChain
 from spatt.sequences.blocks import GAP, RECORD_END, Block
@@ -21,7 +21,7 @@ _LONGEST_RECORD = 1 << 33
 
 class Scored(NamedTuple):
     records: Records
-    walk: Walk
+    walk: ScoreWalk
     unit: float  # the score of one step of the walk
     order: int
 

@@ -8,7 +8,7 @@ from spatt.arrays import Floats, Ints
 from spatt.models.markov import MarkovChain
 
 
-class Walk(NamedTuple):
+class ScoreWalk(NamedTuple):
     steps: Ints
     chances: Floats  # of each step, as [context, step]
     following: Ints  # the context after it, likewise
@@ -33,14 +33,14 @@ class Walk(NamedTuple):
         return float(np.mean(rates[-120:]))
 
 
-def independent_walk(scores: Ints, weights: Floats) -> Walk:
+def independent_walk(scores: Ints, weights: Floats) -> ScoreWalk:
     """Each step is one of the scores, drawn in proportion to its weight."""
     steps, which = np.unique(scores[weights > 0], return_inverse=True)
     chances = np.bincount(which, weights[weights > 0]) / weights.sum()
-    return Walk(steps, chances[None], np.zeros((1, len(steps)), np.int64), np.ones(1))
+    return ScoreWalk(steps, chances[None], np.zeros((1, len(steps)), np.int64), np.ones(1))
 
 
-def letter_walk(scores: Ints, chain: MarkovChain) -> Walk:
+def letter_walk(scores: Ints, chain: MarkovChain) -> ScoreWalk:
     if chain.order == 0:
         return independent_walk(scores, chain.transitions[0, 0])
     contexts = np.flatnonzero(chain.stationary[0])
@@ -49,4 +49,4 @@ def letter_walk(scores: Ints, chain: MarkovChain) -> Walk:
     following = (contexts[:, None] * chain.letters + letters) % chain.letters**chain.order
     # A context that is not in the list follows with chance 0, so any other can stand for it.
     following = np.searchsorted(contexts, following) % len(contexts)
-    return Walk(scores[letters], chances[:, letters], following, chain.stationary[0, contexts])
+    return ScoreWalk(scores[letters], chances[:, letters], following, chain.stationary[0, contexts])

@@ -30,10 +30,10 @@ class Comparison:
         if options.model_file is not None and len(self._orders) > 1:
             raise UsageError("-U gives one model and its order; leave out -m, or compare orders with --background")
         self.fitter = Fitter(options._replace(kind=self._kinds[0]), alphabet, ANY_ORDER, read)
-        given, elsewhere = self.fitter.given, self.fitter.elsewhere
+        preset, elsewhere = self.fitter.preset, self.fitter.elsewhere
         self.history = self.fitter.word_length - 1
-        if given is not None:
-            self.history = max(given.order, 0)
+        if preset is not None:
+            self.history = max(preset.order, 0)
         if elsewhere is not None and options.order == "auto":
             self._orders = sorted({quality.order for quality in self._candidates(elsewhere)})
             self.history = self._orders[-1]
@@ -43,17 +43,17 @@ class Comparison:
 
     def qualities(self, counted: Counted) -> list[Quality]:
         """By kind, then by order."""
-        options, alphabet, given = self.fitter.options, self.fitter.alphabet, self.fitter.given
-        if options.order == "auto" and given is None:
+        options, alphabet, preset = self.fitter.options, self.fitter.alphabet, self.fitter.preset
+        if options.order == "auto" and preset is None:
             check_words(counted, 0, alphabet)
             return self._candidates(counted)
         check_words(counted, counted.highest_order, alphabet)
         sample = counted.samples(counted.highest_order)
-        orders = self._orders or [counted.highest_order if given is None else given.order]
+        orders = self._orders or [counted.highest_order if preset is None else preset.order]
         found = []
         for kind in self._kinds:
             for order in orders:
-                if given is None:
+                if preset is None:
                     found.append(fitted_quality(sample, order, options._replace(kind=kind), alphabet))
                 else:
                     model, own = self.model(counted, order, kind), sample.lowered(max(order, 0))
@@ -68,14 +68,14 @@ class Comparison:
         tests = [math.nan]
         for above, row in pairwise(qualities):
             is_nested = row.kind in ("full", "mtd") and (above.kind == row.kind or above.order < 0)
-            tests.append(ratio_test(above, row) if is_nested and self.fitter.given is None else math.nan)
+            tests.append(ratio_test(above, row) if is_nested and self.fitter.preset is None else math.nan)
         return tests[: len(qualities)]
 
     def model(self, counted: Counted | None, order: int, kind: Kind) -> Model:
         """As the statistics would fit it: on every position that its own order allows."""
         fitter = self.fitter
-        if fitter.given is not None and fitter.elsewhere is None:
-            return fitter.given.model(order)
+        if fitter.preset is not None and fitter.elsewhere is None:
+            return fitter.preset.model(order)
         if order < 0:
             return uniform(fitter.alphabet, fitter.phases)
         counted = fitter.elsewhere or counted

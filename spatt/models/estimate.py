@@ -11,7 +11,7 @@ from spatt.models.graph import find_classes
 from spatt.models.mending import mended
 from spatt.models.mixture import mixture_parameters, mixture_transitions
 from spatt.models.options import ModelOptions
-from spatt.models.samples import Sample
+from spatt.models.samples import ContextCounts
 from spatt.models.trees import parsimonious_leaves, variable_length_leaves
 from spatt.sequences.alphabet import Alphabet
 
@@ -21,7 +21,7 @@ class Estimate(NamedTuple):
     parameters: int
 
 
-def estimate(sample: Sample, options: ModelOptions, alphabet: Alphabet, *, mend: bool = True) -> Estimate:
+def estimate(sample: ContextCounts, options: ModelOptions, alphabet: Alphabet, *, mend: bool = True) -> Estimate:
     """The maximum-likelihood chain for one chain's sample. With `mend`, every word counted is recurrent in it."""
     complement = alphabet.complement if options.symmetric else None
     if complement:
@@ -44,7 +44,7 @@ def estimate(sample: Sample, options: ModelOptions, alphabet: Alphabet, *, mend:
     return fitted
 
 
-def _reduced(sample: Sample, counts: Floats, options: ModelOptions) -> Estimate:
+def _reduced(sample: ContextCounts, counts: Floats, options: ModelOptions) -> Estimate:
     phases, contexts, letters = counts.shape
     if options.kind == "mtd":
         tables = [mixture_transitions(own) if own.any() else own for own in counts + options.pseudocount]
@@ -59,7 +59,7 @@ def _reduced(sample: Sample, counts: Floats, options: ModelOptions) -> Estimate:
     return _shared_rows(sample, counts, leaves + (sizes.cumsum() - sizes)[:, None], options)
 
 
-def _shared_rows(sample: Sample, counts: Floats, leaves: Ints | None, options: ModelOptions) -> Estimate:
+def _shared_rows(sample: ContextCounts, counts: Floats, leaves: Ints | None, options: ModelOptions) -> Estimate:
     """Each leaf's row is (its counts + pseudocount) / their sum, or the polynomial that stands for that.
 
     `counts` are the sample's, over all bins, with any that mending added. By default each context is a leaf.
@@ -104,7 +104,7 @@ def _keeps_recurrent(transitions: Floats, counts: Floats) -> bool:
     return bool(classes.is_closed.sum() == 1 and classes.is_closed[seen].all())
 
 
-def on_both_strands(sample: Sample, complement: tuple[int, ...]) -> Sample:
+def on_both_strands(sample: ContextCounts, complement: tuple[int, ...]) -> ContextCounts:
     """Add the other strand to one chain's sample. Its codons cover the same letters, so its phases run backwards."""
     bins, phases, contexts, letters = sample.counts.shape
     reverse, length = np.array(complement), 1
@@ -116,9 +116,9 @@ def on_both_strands(sample: Sample, complement: tuple[int, ...]) -> Sample:
         lambda table: table.reshape(bins, phases, -1)[::-1, other_phase][..., reverse].reshape(table.shape)
     )
     if sample.positions is None or other.positions is None or other.increments is None:
-        return Sample(sample.counts + other.counts)
+        return ContextCounts(sample.counts + other.counts)
     first_letters = other.positions - (length - 1) * other.increments
-    return Sample(sample.counts + other.counts, sample.positions - first_letters)
+    return ContextCounts(sample.counts + other.counts, sample.positions - first_letters)
 
 
 def _symmetric_parameters(shape: tuple[int, ...], complement: tuple[int, ...]) -> int:

@@ -15,13 +15,13 @@ from spatt.files import FilePath, label
 from spatt.models.background import Background, Layout
 from spatt.models.estimate import estimate
 from spatt.models.gc import gc_bounds, gc_codes
-from spatt.models.layouts import Label, Patchwork, Rule, lay_out, survey
+from spatt.models.layouts import Label, Partition, Patchwork, lay_out, survey
 from spatt.models.markov import MarkovChain
 from spatt.models.model import Model, chain_of
 from spatt.models.options import ModelOptions
 from spatt.models.pieces import read_pieces
 from spatt.models.reading import read_model
-from spatt.models.samples import CELLS, FEWEST_BINS, Samples, pooled, tallied
+from spatt.models.samples import CELLS, FEWEST_BINS, CountsByOrder, pooled, tallied
 from spatt.models.selection import best, candidates
 from spatt.sequences.alphabet import Alphabet
 from spatt.sequences.blocks import Block
@@ -38,11 +38,11 @@ ANY_ORDER = 100  # the `highest_order` of a fit that judges no row
 class Counted(NamedTuple):
     """A stream's words, up to an order, by the chain that draws them."""
 
-    samples: Samples
+    samples: CountsByOrder
     highest_order: int
     layout: Layout = Layout()
     labels: Sequence[Label] = (("", ""),)
-    rule: Rule = Rule()
+    partition: Partition = Partition()
 
 
 class Models:
@@ -69,55 +69,57 @@ class Fitter:
         options.check(alphabet)
         self.options, self.alphabet, self.phases = options, alphabet, options.phases
         pieces = None if options.pieces is None else read_pieces(options.pieces)
-        self.rule = Rule(options.fit, (), pieces, options.drift or None)
+        self.partition = Partition(options.fit, (), pieces, options.drift or None)
         self.word_length = 0
         self._highest_order = highest_order
         self._names_seen: set[str] = set()
-        self.given: Models | None = None
+        self.preset: Models | None = None
         self.elsewhere: Counted | None = None  # the words of --background
         if options.model_file is not None:
-            self.given = _fixed(self._load(options.model_file))
+            self.preset = _fixed(self._load(options.model_file))
         elif options.order == -1:
-            self.given = _fixed(uniform(alphabet, self.phases))
+            self.preset = _fixed(uniform(alphabet, self.phases))
         else:
             self.word_length = self._counted_order() + 1
             cure = "lower -m"
             limits.check_power("transitions", alphabet.size, self.word_length, limits.TRANSITIONS, cure, self.phases)
             if options.background:
                 self._fit_background(options.background, read)
-        if self.rule.fit == "gc" and not gc_codes(alphabet):
+        if self.partition.fit == "gc" and not gc_codes(alphabet):
             raise UsageError(f"--fit gc needs an alphabet that tells G and C from A and T, and {alphabet.name} cannot")
-        self.own_pass, self.needs_names = not self.rule.is_uniform, self.rule.needs_names
+        self.own_pass, self.needs_names = not self.partition.is_uniform, self.partition.needs_names
 
     def from_counts(self, counts: WordCounts | None) -> Models:
-        if self.given is not None:
-            return self.given
+        if self.preset is not None:
+            return self.preset
         assert counts is not None
         return self.fit(Counted(pooled(counts), self.word_length - 1))
 
     def from_blocks(self, blocks: Iterable[Block], *, is_whole_input: bool = True) -> Models:
         """`blocks` are read up to twice. If they are one unit of several, call `finish` after the last."""
-        if self.given is None:
+        if self.preset is None:
             return self.fit(self.count(blocks, self.word_length - 1, is_whole_input))
-        if self.rule.is_uniform:
-            return self.given
-        return Models(self.given.order, False, self._lay_out(blocks, is_whole_input)[0], self.given.model)
+        if self.partition.is_uniform:
+            return self.preset
+        return Models(self.preset.order, False, self._lay_out(blocks, is_whole_input)[0], self.preset.model)
 
     def finish(self) -> None:
         """Refuse pieces on records that no unit had. Those that a model file holds may be on any."""
-        if self.options.pieces is not None and self.rule.pieces is not None:
-            self.rule.pieces.check_records(self._names_seen)
+        if self.options.pieces is not None and self.partition.pieces is not None:
+            self.partition.pieces.check_records(self._names_seen)
 
     def count(self, blocks: Iterable[Block], order: int, is_whole_input: bool = True) -> Counted:
         """`blocks` are read twice if the model differs from place to place."""
         letters = self.alphabet.size
-        if self.rule.is_uniform:
+        if self.partition.is_uniform:
             return Counted(pooled(WordCounts(letters, order + 1, self.phases).add_all(blocks)), order)
-        layout, labels, rule = self._lay_out(blocks, is_whole_input)
-        if self.options.order == "auto" and self.given is None:
+        layout, labels, partition = self._lay_out(blocks, is_whole_input)
+        if self.options.order == "auto" and self.preset is None:
             copies = len(labels) * self.phases * (FEWEST_BINS if layout.drifts else 1)
             order = min(order, _order_with(16 * CELLS // copies, letters))
-        return Counted(tallied(blocks, layout, len(labels), letters, self.phases, order), order, layout, labels, rule)
+        return Counted(
+            tallied(blocks, layout, len(labels), letters, self.phases, order), order, layout, labels, partition
+        )
 
     def fit(self, counted: Counted, on_input: bool = True) -> Models:
         order = counted.highest_order
@@ -144,12 +146,12 @@ class Fitter:
         order = self.word_length - 1
         is_one = isinstance(paths, str | os.PathLike | Text)
         blocks = read([paths] if is_one else paths, order)
-        if not self.rule.is_uniform:
+        if not self.partition.is_uniform:
             from spatt.sequences.spool import Spool
 
             blocks = Spool(blocks)
         self.elsewhere = counted = self.count(blocks, order)
-        self.given, self.rule, self.word_length = self.fit(counted, on_input=False), counted.rule, 0
+        self.preset, self.partition, self.word_length = self.fit(counted, on_input=False), counted.partition, 0
 
     def _load(self, path: FilePath) -> Model:
         order = self.options.order
@@ -158,30 +160,30 @@ class Fitter:
             raise UsageError(f"{label(path)} holds a model of order {model.order}; leave out -m {order}")
         if self.phases not in (1, model.phases):
             raise UsageError(f"{label(path)} holds a model of {model.phases} phase(s); leave out --phases")
-        if self.rule.pieces is not None:
-            if model.rule.pieces is None:
+        if self.partition.pieces is not None:
+            if model.partition.pieces is None:
                 raise UsageError(f"{label(path)} holds no model for each label; leave out -U or --pieces")
-            model = model._replace(rule=model.rule._replace(pieces=self.rule.pieces))
-        self.phases, self.rule = model.phases, model.rule
+            model = model._replace(partition=model.partition._replace(pieces=self.partition.pieces))
+        self.phases, self.partition = model.phases, model.partition
         return model
 
-    def _lay_out(self, blocks: Iterable[Block], is_whole_input: bool) -> tuple[Patchwork, Sequence[Label], Rule]:
-        records, rule = survey(blocks, self.alphabet), self.rule
-        if rule.pieces is not None:
-            self._names_seen.update(name for name in records.names if name in rule.pieces.of_record)
+    def _lay_out(self, blocks: Iterable[Block], is_whole_input: bool) -> tuple[Patchwork, Sequence[Label], Partition]:
+        records, partition = survey(blocks, self.alphabet), self.partition
+        if partition.pieces is not None:
+            self._names_seen.update(name for name in records.names if name in partition.pieces.of_record)
             if is_whole_input:
                 self.finish()
         if not records.letters.any():
             raise NothingUsable(f"the sequences have no letter of {self.alphabet.name}")
-        if self.given is None:
-            if rule.fit == "gc":
-                rule = rule._replace(gc_bounds=gc_bounds(records.letters, records.strong))
-            return *lay_out(records, rule), rule
-        if rule.drift and (records.offset or not records.is_closed):
+        if self.preset is None:
+            if partition.fit == "gc":
+                partition = partition._replace(gc_bounds=gc_bounds(records.letters, records.strong))
+            return *lay_out(records, partition), partition
+        if partition.drift and (records.offset or not records.is_closed):
             raise UsageError("a given drifting model spans whole records; leave out --window, or fit it in each one")
-        if rule.pieces is not None and is_whole_input and not self._names_seen:
-            rule.pieces.check_records(self._names_seen)
-        return *lay_out(records, rule, self.given.model(self.given.order).labels), rule
+        if partition.pieces is not None and is_whole_input and not self._names_seen:
+            partition.pieces.check_records(self._names_seen)
+        return *lay_out(records, partition, self.preset.model(self.preset.order).labels), partition
 
 
 def check_words(counted: Counted, order: int, alphabet: Alphabet, on_input: bool = True) -> None:
@@ -203,7 +205,7 @@ def fitted_model(counted: Counted, order: int, options: ModelOptions, alphabet: 
         repeats = alphabet.size**order // terms.shape[2]
         chains.append(chain_of(np.tile(terms, (repeats, 1)) if repeats > 1 else terms))
         parameters += used if sample and repeats == 1 else 0
-    return Model(order, options.kind, parameters, chains, counted.labels, counted.rule)
+    return Model(order, options.kind, parameters, chains, counted.labels, counted.partition)
 
 
 def uniform(alphabet: Alphabet, phases: int) -> Model:

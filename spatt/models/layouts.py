@@ -24,7 +24,7 @@ from spatt.sequences.blocks import RECORD_END, Block
 Label = tuple[str, str]  # of a chain: its file, record or bin, then its pieces' label; either may be empty
 
 
-class Rule(NamedTuple):
+class Partition(NamedTuple):
     """What decides the chain at a position. By default nothing does."""
 
     fit: Grouping | None = None
@@ -141,46 +141,48 @@ def _overlaps(starts: Ints, first: int, size: int) -> tuple[slice, Ints]:
     return slice(low - 1, high), edges[1:] - edges[:-1]
 
 
-def lay_out(records: Survey, rule: Rule, known: Sequence[Label] | None = None) -> tuple[Patchwork, Sequence[Label]]:
+def lay_out(
+    records: Survey, partition: Partition, known: Sequence[Label] | None = None
+) -> tuple[Patchwork, Sequence[Label]]:
     """The layout and its chains' labels: the `known` ones, else those that the stream has."""
-    groups, group_names = _groups(records, rule)
-    if rule.pieces is None:
+    groups, group_names = _groups(records, partition)
+    if partition.pieces is None:
         record = np.flatnonzero(records.lengths)
         starts, marks, piece_labels = records.begins[record], np.zeros_like(record), [""]
     else:
-        record, starts, marks, piece_labels = _patches(records, rule.pieces)
+        record, starts, marks, piece_labels = _patches(records, partition.pieces)
     _, firsts, kinds = np.unique(groups[record] * len(piece_labels) + marks, return_index=True, return_inverse=True)
     found = [(group_names[groups[record[first]]], piece_labels[marks[first]]) for first in firsts]
     labels = found if known is None else known
     chain_of = {name: chain for chain, name in enumerate(labels)}
     for group, piece in found:
         if (group, piece) not in chain_of:
-            owners = [f"{rule.fit} {group!r}"] if rule.fit else []
-            owners += [f"the label {piece!r}" if piece else "positions in no piece"] if rule.pieces else []
+            owners = [f"{partition.fit} {group!r}"] if partition.fit else []
+            owners += [f"the label {piece!r}" if piece else "positions in no piece"] if partition.pieces else []
             raise DataError(f"the given model has no table for {' and '.join(owners)}; fit one on these sequences")
-    if rule.fit == "file" and (files := max(int(group) for group, _ in labels)) > len(group_names):
+    if partition.fit == "file" and (files := max(int(group) for group, _ in labels)) > len(group_names):
         raise DataError(f"the given model is for {files} files, analysed together; give them in the order of its fit")
     chains = np.array([chain_of[name] for name in found])[kinds]
-    return Patchwork(records, starts, chains, rule.drift is not None), labels
+    return Patchwork(records, starts, chains, partition.drift is not None), labels
 
 
-def _groups(records: Survey, rule: Rule) -> tuple[Ints, list[str]]:
+def _groups(records: Survey, partition: Partition) -> tuple[Ints, list[str]]:
     """Each record's group, and the groups' names."""
-    if rule.fit == "record":
+    if partition.fit == "record":
         times: Counter[str] = Counter()
         names = []
         for name in records.names:
             times[name] += 1
             names.append(name if times[name] == 1 else f"{name} ({times[name]})")
         return np.arange(len(records.file)), names
-    if rule.fit is None:
+    if partition.fit is None:
         return np.zeros_like(records.file), [""]
-    if rule.fit == "file":
+    if partition.fit == "file":
         return records.file, [str(file + 1) for file in range(records.file[-1] + 1)]
     # A record without letters needs no bin of its own.
     shares = records.strong / np.maximum(records.letters, 1)
-    bins = np.searchsorted(rule.gc_bounds, shares + 1e-12, "right")
-    return bins, [str(index + 1) for index in range(len(rule.gc_bounds) + 1)]
+    bins = np.searchsorted(partition.gc_bounds, shares + 1e-12, "right")
+    return bins, [str(index + 1) for index in range(len(partition.gc_bounds) + 1)]
 
 
 def _patches(records: Survey, pieces: Pieces) -> tuple[Ints, Ints, Ints, list[str]]:

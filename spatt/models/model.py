@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from spatt.arrays import Floats
 from spatt.models.background import Background, DriftingChain, Layout
-from spatt.models.layouts import Label, Rule
+from spatt.models.layouts import Label, Partition
 from spatt.models.markov import MarkovChain
 from spatt.models.options import Kind
 
@@ -18,7 +18,7 @@ class Model(NamedTuple):
     parameters: int
     chains: Sequence[Chain]
     labels: Sequence[Label] = (("", ""),)
-    rule: Rule = Rule()
+    partition: Partition = Partition()
 
     @property
     def phases(self) -> int:

@@ -17,36 +17,38 @@ FEWEST_BINS = 128
 _MOST_BINS = 4096
 
 
-class Sample(NamedTuple):
+class ContextCounts(NamedTuple):
     """The arrays are [chain, bin, phase, context, letter]. Bins are slices of a record, for drifting chains."""
 
     counts: Floats
     positions: Floats | None = None  # of their last letters, summed over the words counted
     increments: Floats | None = None  # what one letter adds to the position, summed likewise
 
-    def changed(self, change: Callable[[Floats], Floats]) -> "Sample":
-        return Sample(*(change(table) for table in self if table is not None))
+    def changed(self, change: Callable[[Floats], Floats]) -> "ContextCounts":
+        return ContextCounts(*(change(table) for table in self if table is not None))
 
-    def of_chain(self, chain: int) -> "Sample":
+    def of_chain(self, chain: int) -> "ContextCounts":
         return self.changed(lambda table: table[chain])
 
-    def lowered(self, order: int) -> "Sample":
+    def lowered(self, order: int) -> "ContextCounts":
         """The same positions, with shorter contexts."""
         *outer, _, letters = self.counts.shape
         return self.changed(lambda table: table.reshape(*outer, -1, letters**order, letters).sum(axis=-3))
 
 
-Samples = Callable[[int], Sample]  # from an order, to all the positions that have so many letters before them
+CountsByOrder = Callable[[int], ContextCounts]  # over all the positions that have a whole context before them
+    [int], ContextCounts
+]  # from an order, to all the positions that have so many letters before them
 
 
-def pooled(counts: WordCounts) -> Samples:
+def pooled(counts: WordCounts) -> CountsByOrder:
     shape = (1, 1, counts.phases, -1, counts.letters)
-    return lambda order: Sample(counts.of_length(order + 1).reshape(shape).astype(float))
+    return lambda order: ContextCounts(counts.of_length(order + 1).reshape(shape).astype(float))
 
 
 def tallied(
     blocks: Iterable[Block], layout: Patchwork, chains: int, letters: int, phases: int, highest_order: int
-) -> Samples:
+) -> CountsByOrder:
     """A word belongs to the chain that draws its last letter."""
     longest = highest_order + 1
     bins, arrays = 1, 3 if layout.drifts else 1
@@ -72,4 +74,4 @@ def tallied(
     for length in range(longest - 1, 0, -1):
         longer = by_length[length + 1].reshape(-1, chains, bins, phases, letters, letters**length)
         by_length[length] += longer.sum(axis=4).reshape(by_length[length].shape)
-    return lambda order: Sample(*by_length[order + 1].reshape(len(tables), chains, bins, phases, -1, letters))
+    return lambda order: ContextCounts(*by_length[order + 1].reshape(len(tables), chains, bins, phases, -1, letters))

@@ -9,7 +9,7 @@ import numpy as np
 from spatt.arrays import Floats
 from spatt.models.estimate import estimate
 from spatt.models.options import Kind, ModelOptions
-from spatt.models.samples import Sample, Samples
+from spatt.models.samples import ContextCounts, CountsByOrder
 from spatt.sequences.alphabet import Alphabet
 
 _COSTLY_CONTEXTS = 1024
@@ -31,7 +31,7 @@ class Quality(NamedTuple):
         return self.parameters * math.log(self.positions) - 2 * self.log_likelihood
 
 
-def log_likelihood(terms: Floats, sample: Sample) -> float:
+def log_likelihood(terms: Floats, sample: ContextCounts) -> float:
     """Σ log P(letter | context) over one chain's sample; -inf if the chain forbids one of its words."""
     seen = sample.counts > 0
     counts = sample.counts[seen]
@@ -41,7 +41,7 @@ def log_likelihood(terms: Floats, sample: Sample) -> float:
     return float(counts @ np.log(chances[0])) if (chances[0] > 0).all() else -math.inf
 
 
-def fitted_quality(sample: Sample, order: int, options: ModelOptions, alphabet: Alphabet) -> Quality:
+def fitted_quality(sample: ContextCounts, order: int, options: ModelOptions, alphabet: Alphabet) -> Quality:
     """That of the best model of an order, on the positions of a sample of that order or a higher one."""
     positions = float(sample.counts.sum())
     if order < 0:
@@ -56,7 +56,7 @@ def fitted_quality(sample: Sample, order: int, options: ModelOptions, alphabet: 
     return Quality(order, options.kind, parameters, total, positions)
 
 
-def candidates(samples: Samples, highest: int, options: ModelOptions, alphabet: Alphabet) -> list[Quality]:
+def candidates(samples: CountsByOrder, highest: int, options: ModelOptions, alphabet: Alphabet) -> list[Quality]:
     """What -m auto chooses from: orders from 0 up, on the same positions, until two large ones gain nothing."""
     letters = samples(0).counts.sum()
     top = 0

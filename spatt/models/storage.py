@@ -11,7 +11,7 @@ import numpy as np
 from spatt import limits
 from spatt.arrays import Floats
 from spatt.models.drift import least_values
-from spatt.models.layouts import Label, Rule
+from spatt.models.layouts import Label, Partition
 from spatt.models.model import Model, chain_of, terms_of
 from spatt.models.options import GROUPINGS, KINDS
 from spatt.models.pieces import Piece, arranged
@@ -22,16 +22,17 @@ _VERSION = "1"
 
 
 def model_text(model: Model, alphabet: Alphabet) -> Iterator[str]:
-    rule = model.rule
+    partition = model.partition
     yield f"{SIGNATURE} {_VERSION}\nalphabet {alphabet.name}\nkind {model.kind}\norder {model.order}\n"
-    yield f"phases {model.phases}\ndrift {rule.drift or 0}\nparameters {model.parameters}\nfit {rule.fit or 'none'}\n"
-    for bound in rule.gc_bounds:
+    yield f"phases {model.phases}\ndrift {partition.drift or 0}\nparameters {model.parameters}\n"
+    yield f"fit {partition.fit or 'none'}\n"
+    for bound in partition.gc_bounds:
         yield f"gc-bound {bound!r}\n"
-    for name, pieces in rule.pieces.of_record.items() if rule.pieces else ():
+    for name, pieces in partition.pieces.of_record.items() if partition.pieces else ():
         yield from (f"piece {json.dumps([name, piece.start, piece.end, piece.label])}\n" for piece in pieces)
     for label, chain in zip(model.labels, model.chains, strict=True):
         yield f"table {json.dumps(label)}\n"
-        names = _row_names(rule.drift or 0, model.phases, model.order, alphabet.letters)
+        names = _row_names(partition.drift or 0, model.phases, model.order, alphabet.letters)
         rows = rows_text(terms_of(chain).reshape(-1, alphabet.size))
         yield from map("{}\t{}".format, map("\t".join, names), rows)
     yield "end\n"
@@ -43,7 +44,7 @@ def _row_names(drift: int, phases: int, order: int, letters: str) -> Iterator[li
             yield [str(term), str(phase), "".join(context) or "-"]
 
 
-class _Lines:
+class _ModelLines:
     """Lines that must come in a set order."""
 
     def __init__(self, lines: list[tuple[int, str]]) -> None:
@@ -97,7 +98,7 @@ class _Lines:
 
 def parse_model(numbered: list[tuple[int, str]], source: str, alphabet: Alphabet) -> Model:
     """From the lines that are neither blank nor comments."""
-    lines = _Lines(numbered)
+    lines = _ModelLines(numbered)
     if (version := lines.value(SIGNATURE)) != _VERSION:
         raise lines.error(f"the format has version {version[:30]!r}, and this spatt reads {_VERSION}; upgrade it")
     letters = check_alphabet(lines.value("alphabet"), alphabet, lines.number).letters
@@ -106,19 +107,24 @@ def parse_model(numbered: list[tuple[int, str]], source: str, alphabet: Alphabet
     phases = lines.integer("phases", 1, limits.PHASES)
     drift = lines.integer("drift", 0, limits.DRIFT_DEGREE)
     parameters = lines.integer("parameters", 0, 2**53)
-    rule = _rule(lines, source, drift)
+    partition = _rule(lines, source, drift)
     tables: dict[Label, Floats] = {}
     while not tables or lines.comes("table"):
         group, piece = lines.items("table", str, str)
-        is_numbered = rule.fit not in ("file", "gc") or (group.isascii() and group.isdigit() and len(group) < 10)
-        if (group, piece) in tables or not is_numbered or (group and not rule.fit) or (piece and not rule.pieces):
+        is_numbered = partition.fit not in ("file", "gc") or (group.isascii() and group.isdigit() and len(group) < 10)
+        if (
+            (group, piece) in tables
+            or not is_numbered
+            or (group and not partition.fit)
+            or (piece and not partition.pieces)
+        ):
             raise lines.error("the table's name is used twice, or does not suit the lines 'fit' and 'piece'")
         tables[group, piece] = _table(lines, drift, phases, order, letters, alphabet)
     lines.finish()
-    return Model(order, kind, parameters, list(map(chain_of, tables.values())), list(tables), rule)
+    return Model(order, kind, parameters, list(map(chain_of, tables.values())), list(tables), partition)
 
 
-def _rule(lines: _Lines, source: str, drift: int) -> Rule:
+def _rule(lines: _ModelLines, source: str, drift: int) -> Partition:
     fit = lines.choice("fit", ("none", *GROUPINGS))
     bounds: list[float] = []
     while fit == "gc" and lines.comes("gc-bound"):
@@ -130,10 +136,12 @@ def _rule(lines: _Lines, source: str, drift: int) -> Rule:
     while not drift and lines.comes("piece"):
         name, start, end, label = lines.items("piece", str, int, int, str)
         pieces.append((name, Piece(start, end, label, lines.number)))
-    return Rule(None if fit == "none" else fit, bounds, arranged(source, pieces) if pieces else None, drift or None)
+    return Partition(
+        None if fit == "none" else fit, bounds, arranged(source, pieces) if pieces else None, drift or None
+    )
 
 
-def _table(lines: _Lines, drift: int, phases: int, order: int, letters: str, alphabet: Alphabet) -> Floats:
+def _table(lines: _ModelLines, drift: int, phases: int, order: int, letters: str, alphabet: Alphabet) -> Floats:
     rows, numbers = [], []
     for name in _row_names(drift, phases, order, letters):
         fields = lines.next().split()

@@ -17,7 +17,7 @@ Format = Literal["meme", "spatt"]
 
 def check_single_table(fitter: Fitter, option: str) -> None:
     """Refuse an `option` that writes SPatt's or MEME's format if the model will not fit in it."""
-    if fitter.phases > 1 or not fitter.rule.is_uniform:
+    if fitter.phases > 1 or not fitter.partition.is_uniform:
         raise UsageError(
             f"{option} holds one table, and a model with --phases, --fit, --pieces or --drift has several; "
             "use `spatt model --save` without --as"

@@ -10,7 +10,7 @@ from cython.cimports.spatt.pmc.law import Law, clog, clog1p, log_add
 from cython.cimports.spatt.pmc.parts import scale, size
 
 from spatt.arrays import Bools, Complexes, Floats
-from spatt.counting.runs import Records
+from spatt.counting.runs import RecordShapes
 from spatt.pmc.law import NOWHERE, raise_deferred
 
 _POWERS = cython.declare(cython.int, 16)
@@ -89,7 +89,7 @@ class PresenceLaw(Law):
     likeliest: cython.double
     series: cython.double[16]  # K = Σ series[j] (likeliest × y)^(j + 1)
 
-    def __init__(self, occurrences: Law, kinds: int, records: Records) -> None:
+    def __init__(self, occurrences: Law, kinds: int, records: RecordShapes) -> None:
         Law.__init__(self, occurrences.rows, NOWHERE)
         self.lowest_tilt = -1e15  # q itself may be e^-1,000,000
         by_run = np.zeros(kinds, np.complex128)

@@ -10,7 +10,7 @@ from spatt.errors import UsageError
 from spatt.report.ranking import Selection, rank
 from spatt.report.scores import Scores
 from spatt.report.table import INTEGER, Column, Table
-from spatt.report.text import Labels, Text, group_size, label_text
+from spatt.report.text import Labels, TextCells, group_size, label_text
 
 
 class Matrix(NamedTuple):
@@ -57,7 +57,7 @@ def _cells(scores: Scores, selection: Selection, name: str) -> Column:
     if name == "observed":
         return Column(scores.observed, INTEGER)
     columns = rank(scores, selection._replace(sort="none")).columns
-    numeric = [each for each in columns if not isinstance(columns[each].values, Text)]
+    numeric = [each for each in columns if not isinstance(columns[each].values, TextCells)]
     if name not in numeric:
         raise UsageError(f"--matrix takes one of {', '.join(numeric)}, not {name!r}")
     return columns[name]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from spatt.arrays import Ints
-from spatt.report.text import Text, encode, join
+from spatt.report.text import TextCells, encode, join
 
 # A number's format is printf's: %d, or f, e or g with up to 8 digits. nan prints as NA, and zero has no sign.
 INTEGER = "%d"
@@ -21,22 +21,22 @@ _Dict: Any = dict  # to a type checker a table is only a mapping
 
 
 class Column(NamedTuple):
-    values: np.ndarray | Text  # int64 under INTEGER, else float64
+    values: np.ndarray | TextCells  # int64 under INTEGER, else float64
     format: str
 
     @property
     def rows(self) -> int:
-        return len(self.values.starts if isinstance(self.values, Text) else self.values)
+        return len(self.values.starts if isinstance(self.values, TextCells) else self.values)
 
     def take(self, rows: slice | Ints) -> "Column":
-        return Column(self.values.take(rows) if isinstance(self.values, Text) else self.values[rows], self.format)
+        return Column(self.values.take(rows) if isinstance(self.values, TextCells) else self.values[rows], self.format)
 
 
 def column(values: Any, format: str | None = None) -> Column:
-    """A column of an array, a list or a `Text`. By default it prints as INTEGER, SIGNIFICANT or TEXT."""
+    """A column of an array, a list or a `TextCells`. By default it prints as INTEGER, SIGNIFICANT or TEXT."""
     if isinstance(values, Column):
         return values if format is None else column(values.values, format)
-    if isinstance(values, Text):
+    if isinstance(values, TextCells):
         return Column(values, format or TEXT)
     if format in (TEXT, VERBATIM) or (len(values) and isinstance(values[0], str)):
         return Column(encode(values), format or TEXT)
@@ -53,8 +53,8 @@ class Table(MutableMapping[str, np.ndarray], _Dict):  # type: ignore[misc]
 
     def __init__(self, columns: Mapping[str, Any]) -> None:
         """Each value is a `Column`, or what `column` takes."""
-        given = columns.columns if isinstance(columns, Table) else columns
-        _Dict.__init__(self, {name: each if type(each) is Column else column(each) for name, each in given.items()})
+        source = columns.columns if isinstance(columns, Table) else columns
+        _Dict.__init__(self, {name: each if type(each) is Column else column(each) for name, each in source.items()})
         if len({each.rows for each in _Dict.values(self)}) > 1:
             raise ValueError("the columns of a table must be of one length")
 
@@ -71,7 +71,7 @@ class Table(MutableMapping[str, np.ndarray], _Dict):  # type: ignore[misc]
 
     def __getitem__(self, name: str) -> np.ndarray:
         values = _Dict.__getitem__(self, name).values
-        return np.array(values.strings(), object) if isinstance(values, Text) else np.asarray(values)
+        return np.array(values.strings(), object) if isinstance(values, TextCells) else np.asarray(values)
 
     def __setitem__(self, name: str, values: Any) -> None:
         _Dict.update(self, Table(self.columns | {name: values}).columns)
@@ -97,14 +97,16 @@ class Table(MutableMapping[str, np.ndarray], _Dict):  # type: ignore[misc]
 
 def concatenate(tables: Iterable[Table]) -> Table:
     """The rows of tables that have the same columns, one table after another."""
-    given = list(tables)
-    parts = [table.columns for table in given if table.rows]
+    source = list(tables)
+    parts = [table.columns for table in source if table.rows]
     if not parts:
-        return given[0] if given else Table({})
+        return source[0] if source else Table({})
     if any(list(part) != list(parts[0]) for part in parts):
         raise ValueError("tables must have the same columns to be concatenated")
     joined = {}
     for name, first in parts[0].items():
         values: list[Any] = [part[name].values for part in parts]
-        joined[name] = Column(join(values) if isinstance(first.values, Text) else np.concatenate(values), first.format)
+        joined[name] = Column(
+            join(values) if isinstance(first.values, TextCells) else np.concatenate(values), first.format
+        )
     return Table(joined)

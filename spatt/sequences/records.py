@@ -62,7 +62,7 @@ class _Growing:
         return self._disk or np.concatenate(self._pieces)
 
 
-class Stretch:
+class RecordSlice:
     """The blocks of positions `start` to `stop` of a record, made anew each time that they are asked for.
 
     Past the record's end, the positions run on from its start. If `closed`, so does the history, backwards.

@@ -11,7 +11,7 @@ from spatt.sequences.alphabet import Alphabet
 from spatt.sequences.blocks import Block
 from spatt.sequences.circular import circular as close_circles
 from spatt.sequences.reading import read_blocks
-from spatt.sequences.records import Record, Stretch, whole_records
+from spatt.sequences.records import Record, RecordSlice, whole_records
 from spatt.sequences.sources import Source, source_name
 from spatt.sequences.spool import Spool
 
@@ -72,7 +72,7 @@ def read_units(
                 yield from _windows(record, file, by, history, circular)
             else:
                 yield Unit(
-                    Stretch(record, 0, record.length, history, circular), file, record.names[0], 0, record.length
+                    RecordSlice(record, 0, record.length, history, circular), file, record.names[0], 0, record.length
                 )
 
 
@@ -81,7 +81,7 @@ def _windows(record: Record, file: str, windows: Windows, history: int, circular
     length = record.length
     for start in range(0, length, windows.step):
         end = start + windows.size if circular else min(start + windows.size, length)
-        yield Unit(Stretch(record, start, end, history), file, record.names[0], start, end)
+        yield Unit(RecordSlice(record, start, end, history), file, record.names[0], start, end)
         if end == length and not circular:
             break
 

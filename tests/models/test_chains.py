@@ -13,11 +13,11 @@ from spatt.models import stationary
 from spatt.models.estimate import estimate, on_both_strands
 from spatt.models.markov import MarkovChain
 from spatt.models.options import ModelOptions
-from spatt.models.samples import Sample
+from spatt.models.samples import ContextCounts
 
 
 def full_transitions(counts, pseudocount=0):
-    return estimate(Sample(counts[None]), ModelOptions(pseudocount=pseudocount), DNA).terms[0]
+    return estimate(ContextCounts(counts[None]), ModelOptions(pseudocount=pseudocount), DNA).terms[0]
 
 
 def square(table):
@@ -130,7 +130,7 @@ def test_a_tiny_pseudocount_does_not_hide_a_trap():
 def test_both_strands_are_the_sequence_and_its_reverse_complement(order, phases):
     sequence = random_dna(300, 0)
     other = sequence[::-1].translate(str.maketrans("ACGT", "TGCA"))
-    both = on_both_strands(Sample(count([sequence], order, phases)[None]), DNA.complement).counts[0]
+    both = on_both_strands(ContextCounts(count([sequence], order, phases)[None]), DNA.complement).counts[0]
     assert (both == count([sequence, other], order, phases)).all()
 
 

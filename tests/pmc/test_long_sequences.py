@@ -9,7 +9,7 @@ from forward_recursion import LETTERS, Walker
 
 from spatt import limits
 from spatt.counting.rules import Rules
-from spatt.counting.runs import Records, Run, Runs
+from spatt.counting.runs import RecordShapes, Run, Runs
 from spatt.methods.inversion import log_tails
 from spatt.models.background import Background, DriftingChain, Layout, Stretch
 from spatt.models.markov import MarkovChain
@@ -254,7 +254,7 @@ def test_given(text, given):
 @pytest.mark.parametrize("text", ["abcabc", "abc", "a" * 12])
 def test_presence(text):
     runs = [line(1200), line(300, closes=False), line(150, opens=False), line(40)]
-    records = Records(np.array([0, 1, 3, 4]), np.arange(4), np.array([5, 30, 60]))
+    records = RecordShapes(np.array([0, 1, 3, 4]), np.arange(4), np.array([5, 30, 60]))
     case = Case([random_tables(9)], runs, Rules(presence=True), records=records)
     first, left, right, last = (case.run_law(text, run, 2)[:, 0] for run in runs)
     law = np.ones(1)
