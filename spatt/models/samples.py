@@ -37,8 +37,6 @@ class ContextCounts(NamedTuple):
 
 
 CountsByOrder = Callable[[int], ContextCounts]  # over all the positions that have a whole context before them
-    [int], ContextCounts
-]  # from an order, to all the positions that have so many letters before them
 
 
 def pooled(counts: WordCounts) -> CountsByOrder:
