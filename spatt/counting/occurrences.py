@@ -1,10 +1,10 @@
 # mypy: disable-error-code="valid-type, untyped-decorator, no-any-return"
-"""The occurrences of patterns, from their nondeterministic automaton."""
+"""The occurrences of patterns, as their matcher finds them."""
 
 import cython
 import numpy as np
 from cython.cimports.libc.string import memset
-from cython.cimports.spatt.patterns.nfa import Nfa
+from cython.cimports.spatt.patterns.matcher import Matcher
 
 from spatt.arrays import Ints
 from spatt.counting.rules import Rules
@@ -17,7 +17,7 @@ _RECORD_END = cython.declare(cython.uchar, RECORD_END)
 class OccurrenceCounter:
     """Takes the blocks of one stream in order."""
 
-    nfa: Nfa
+    matcher: Matcher
     renewal: cython.bint
     presence: cython.bint
     phases: cython.int
@@ -29,13 +29,13 @@ class OccurrenceCounter:
     ends: cython.longlong[:, ::1]
     kept: cython.Py_ssize_t
 
-    def __init__(self, nfa: Nfa, rules: Rules) -> None:
-        self.nfa, self.renewal, self.presence, self.phases = nfa, rules.renewal, rules.presence, rules.phases
+    def __init__(self, matcher: Matcher, rules: Rules) -> None:
+        self.matcher, self.renewal, self.presence, self.phases = matcher, rules.renewal, rules.presence, rules.phases
         self.phase = -1 if rules.phase is None else rules.phase
-        self.state = np.zeros(nfa.layers * nfa.words, np.uint64)
-        self.totals = np.zeros(nfa.patterns, np.int64)
-        self.last_record = np.full(nfa.patterns, -1)
-        self.last_offset = np.full(nfa.patterns, -1)
+        self.state = np.zeros(matcher.state_size, np.uint64)
+        self.totals = np.zeros(matcher.patterns, np.int64)
+        self.last_record = np.full(matcher.patterns, -1)
+        self.last_offset = np.full(matcher.patterns, -1)
 
     def counts(self) -> Ints:
         return np.asarray(self.totals)
@@ -46,7 +46,7 @@ class OccurrenceCounter:
 
     def ends_in(self, block: Block) -> Ints:
         """Add the block, and give a row for each end counted: pattern, record, offset, index in `block.codes`."""
-        ends = np.empty(((len(block.codes) + 1) * self.nfa.patterns, 4), np.int64)  # unwritten pages cost nothing
+        ends = np.empty(((len(block.codes) + 1) * self.matcher.patterns, 4), np.int64)  # unused pages are free
         self.ends, self.kept = ends, 0
         self._scan(block)
         self.ends = ends = ends[: self.kept].copy()  # many counters must not each keep so much room
@@ -65,26 +65,26 @@ class OccurrenceCounter:
             if origin == lead:
                 # On a circle, matches that began in the history go on.
                 while at < lead:
-                    if codes[at] < self.nfa.letters:
-                        at = self.nfa.run(state, codes, at, lead)
+                    if codes[at] < self.matcher.letters:
+                        at = self.matcher.run(state, codes, at, lead)
                     else:
                         memset(state, 0, 8 * self.state.shape[0])
                         at += 1
-                self.nfa.open_record(state)
+                self.matcher.open_record(state)
             at = lead
             while at < end:
-                if codes[at] < self.nfa.letters:
-                    at = self.nfa.run(state, codes, at, end)
+                if codes[at] < self.matcher.letters:
+                    at = self.matcher.run(state, codes, at, end)
                     self._count(record, at - 1 - origin, at - 1, False)
                     continue
-                if codes[at] == _RECORD_END and self.nfa.closes_record:
+                if codes[at] == _RECORD_END and self.matcher.closes_record:
                     self._count(record, at - 1 - origin, at - 1, True)
                 memset(state, 0, 8 * self.state.shape[0])
                 if codes[at] == _RECORD_END:
                     record += 1
                     origin = at + 1
                     if origin < end:
-                        self.nfa.open_record(state)
+                        self.matcher.open_record(state)
                 at += 1
 
     @cython.cfunc
@@ -96,15 +96,15 @@ class OccurrenceCounter:
         pattern: cython.int
         if offset < 0 or (self.phase >= 0 and offset % self.phases != self.phase):
             return
-        for pattern in range(self.nfa.patterns):
-            if not self.nfa.accepts(cython.address(self.state[0]), pattern, at_end):
+        for pattern in range(self.matcher.patterns):
+            if not self.matcher.accepts(cython.address(self.state[0]), pattern, at_end):
                 continue
             if self.last_record[pattern] == record and (self.presence or self.last_offset[pattern] == offset):
                 continue
             self.last_record[pattern], self.last_offset[pattern] = record, offset
             self.totals[pattern] += 1
             if self.renewal:
-                self.nfa.forget(cython.address(self.state[0]), pattern)
+                self.matcher.forget(cython.address(self.state[0]), pattern)
             if self.kept >= 0:
                 self.ends[self.kept, 0] = pattern
                 self.ends[self.kept, 1] = record

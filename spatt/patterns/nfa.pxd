@@ -1,8 +1,9 @@
-cdef class Nfa:
-    cdef readonly int letters, patterns, words, layers
-    cdef readonly bint opens_record, closes_record
+from spatt.patterns.matcher cimport Matcher
+
+cdef class Nfa(Matcher):
+    cdef int words, layers
     cdef bint has_optional
-    cdef readonly object masks
+    cdef object masks
     cdef const int[::1] final_layers
     cdef const unsigned long long *matching
     cdef const unsigned long long *initial

@@ -1,4 +1,4 @@
-# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return"
+# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, misc"
 """The nondeterministic automaton of some patterns, run bit-parallel (shift-and).
 
 Each position of each branch is a bit, set while the text ends with the branch up to there. A state is `layers`
@@ -7,11 +7,13 @@ extra first bit, which only `open_record` sets.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import dropwhile
-from operator import attrgetter
+from operator import attrgetter, or_
 
 import cython
 import numpy as np
+from cython.cimports.spatt.patterns.matcher import Matcher
 
 from spatt import limits
 from spatt.errors import LimitError
@@ -36,10 +38,10 @@ def lanes(patterns: Sequence[Pattern]) -> Iterator[Sequence[Pattern]]:
 
 
 @cython.cclass
-class Nfa:
+class Nfa(Matcher):
     def __init__(self, patterns: Sequence[Pattern], letters: int) -> None:
         allowed = [min(pattern.mismatches, pattern.longest) for pattern in patterns]
-        self.letters, self.patterns, self.layers = letters, len(patterns), max(allowed) + 1
+        self.layers = max(allowed) + 1
         # For each bit: the letters that it matches, and its roles.
         matched: list[int] = []
         roles: list[int] = []
@@ -57,26 +59,26 @@ class Nfa:
                 roles[len(roles) - 1] |= _FINAL_AT_END if closes_record else _FINAL
             ends.append(len(roles))
         self.words = (len(roles) + 63) // 64
-        if self.words * self.layers * 64 > limits.PATTERN_POSITIONS * 2:
+        all_roles = reduce(or_, set(roles))
+        opens, closes = all_roles & _ORIGIN != 0, all_roles & _FINAL_AT_END != 0
+        Matcher.__init__(self, letters, len(patterns), self.words * self.layers, opens, closes)
+        if self.state_size * 64 > limits.PATTERN_POSITIONS * 2:
             raise LimitError(f"positions × --mismatches pass the limit of {limits.PATTERN_POSITIONS * 2:,}")
         self.masks = np.zeros((letters + _ROLES + len(patterns), self.words), np.uint64)
         masks: cython.ulonglong[:, ::1] = self.masks
         bit: cython.Py_ssize_t
         row: cython.int
         owner: cython.int = 0
-        all_roles: cython.int = 0
         for bit in range(len(roles)):
             own_letters: cython.ulonglong = matched[bit]
             own_roles: cython.int = roles[bit]
             one: cython.ulonglong = cython.cast(cython.ulonglong, 1) << bit % 64
             owner += bit == ends[owner + 1]
-            all_roles |= own_roles
             for row in range(self.letters):
                 masks[row, bit // 64] |= one * (own_letters >> row & 1)
             for row in range(_ROLES):
                 masks[self.letters + row, bit // 64] |= one * (own_roles >> row & 1)
             masks[self.letters + _ROLES + owner, bit // 64] |= one
-        self.opens_record, self.closes_record = all_roles & _ORIGIN != 0, all_roles & _FINAL_AT_END != 0
         self.has_optional = all_roles & _OPTIONAL != 0
         self.final_layers = np.array(allowed, np.int32)
         self.matching = cython.address(masks[0, 0])
@@ -89,13 +91,14 @@ class Nfa:
         self.final_at_end = self.final + self.words
         self.owned = self.final_at_end + self.words
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
+    def letter_classes(self) -> list[int]:
+        classes: dict[bytes, int] = {}
+        rows, step = self.masks[: self.letters].tobytes(), 8 * self.words
+        return [classes.setdefault(rows[at : at + step], len(classes)) for at in range(0, len(rows), step)]
+
     def run(
         self, state: cython.p_ulonglong, codes: cython.p_const_uchar, at: cython.Py_ssize_t, end: cython.Py_ssize_t
     ) -> cython.Py_ssize_t:
-        """Read letters until one may end a match or the next code is no letter; return the position reached."""
         if self.words > 1 or self.layers > 3:
             return _run(self, state, codes, at, end, self.words, self.layers)
         if self.layers == 1:
@@ -104,9 +107,6 @@ class Nfa:
             return _run_in_registers(self, state, codes, at, end, 2)
         return _run_in_registers(self, state, codes, at, end, 3)
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def open_record(self, state: cython.p_ulonglong) -> cython.void:
         layer: cython.int
         word: cython.int
@@ -116,11 +116,7 @@ class Nfa:
                 row[word] = row[word] & ~self.anchored[word] | self.origin[word]
             _skip_optional(row, self.optional, self.words)
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def accepts(self, state: cython.p_ulonglong, pattern: cython.int, at_end: cython.bint) -> cython.bint:
-        """Whether a match ends here; with `at_end`, one that must close the record."""
         final: cython.p_const_ulonglong = self.final_at_end if at_end else self.final
         row: cython.p_ulonglong = state + self.final_layers[pattern] * self.words
         word: cython.int
@@ -129,12 +125,9 @@ class Nfa:
             found |= row[word] & final[word] & self.owned[pattern * self.words + word]
         return found != 0
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def forget(self, state: cython.p_ulonglong, pattern: cython.int) -> cython.void:
         index: cython.int
-        for index in range(self.layers * self.words):
+        for index in range(self.state_size):
             state[index] &= ~self.owned[pattern * self.words + index % self.words]
 
 

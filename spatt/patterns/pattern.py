@@ -35,6 +35,18 @@ class Pattern(NamedTuple):
     def longest(self) -> int:
         return max(len(branch.positions) for branch in self.branches)
 
+    @property
+    def opens_record(self) -> bool:
+        return any(branch.opens_record for branch in self.branches)
+
+    @property
+    def is_anchored(self) -> bool:
+        return any(branch.opens_record or branch.closes_record for branch in self.branches)
+
+    def has_wildcard(self, letters: int) -> bool:
+        """Whether some position matches the whole of an alphabet of this size."""
+        return any(position.letters == (1 << letters) - 1 for branch in self.branches for position in branch.positions)
+
     def reverse_complement(self, alphabet: Alphabet) -> "Pattern":
         complement = alphabet.complement or ()
 

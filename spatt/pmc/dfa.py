@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cython
 import numpy as np
 from cython.cimports.libc.string import memcpy
-from cython.cimports.spatt.patterns.nfa import Nfa
+from cython.cimports.spatt.patterns.matcher import Matcher
 from cython.cimports.spatt.pmc.states import StateTable
 
 from spatt.arrays import Codes, Indices
@@ -21,23 +21,20 @@ class Dfa(NamedTuple):
     starts: Indices  # of a segment, by the phase of its first letter
 
 
-def minimal_dfa(nfa: Nfa, rules: Rules, max_states: int) -> Dfa:
-    return _minimised(_determinised(nfa, rules, max_states))
+def minimal_dfa(matcher: Matcher, rules: Rules, max_states: int) -> Dfa:
+    return _minimised(_determinised(matcher, rules, max_states))
 
 
-def _determinised(nfa: Nfa, rules: Rules, max_states: int) -> Dfa:
-    """The subset construction. A key is the NFA's state, then the marks and the next letter's phase."""
-    classes: dict[bytes, int] = {}
-    rows = nfa.masks[: nfa.letters].tobytes()
-    step = 8 * nfa.words
-    columns = [classes.setdefault(rows[at : at + step], len(classes)) for at in range(0, len(rows), step)]
-    examples: cython.const[cython.uchar][::1] = bytes([columns.index(column) for column in range(len(classes))])
-    degree: cython.int = len(classes) + 1
+def _determinised(matcher: Matcher, rules: Rules, max_states: int) -> Dfa:
+    """The subset construction. A key is the matcher's state, then the marks and the next letter's phase."""
+    columns = matcher.letter_classes()
+    examples: cython.const[cython.uchar][::1] = bytes([columns.index(column) for column in range(max(columns) + 1)])
+    degree: cython.int = examples.shape[0] + 1
     renewal: cython.bint = rules.renewal
     circular: cython.bint = rules.circular
     phases: cython.int = 1 if rules.phase is None else rules.phases
     counted_phase: cython.int = rules.phase or 0
-    size: cython.int = nfa.layers * nfa.words
+    size: cython.int = matcher.state_size
     # Renewal starts afresh at a circle's origin, from the matches under way there: a second copy never forgets them.
     last_copy: cython.int = size if renewal and circular else 0
     width: cython.int = last_copy + size + 1
@@ -61,20 +58,20 @@ def _determinised(nfa: Nfa, rules: Rules, max_states: int) -> Dfa:
                 if column == degree - 1:
                     for index in range(size):
                         key[index] = key[last_copy + index] if circular else 0
-                    nfa.open_record(key)
+                    matcher.open_record(key)
                     for index in range(last_copy):
                         key[last_copy + index] = key[index]
                 else:
-                    nfa.run(key, cython.address(examples[column]), 0, 1)
+                    matcher.run(key, cython.address(examples[column]), 0, 1)
                     if last_copy:
-                        nfa.run(key + last_copy, cython.address(examples[column]), 0, 1)
+                        matcher.run(key + last_copy, cython.address(examples[column]), 0, 1)
                     key[width - 1] = (phase + 1) % phases << 8
-                    for pattern in range(nfa.patterns if phase == counted_phase else 0):
-                        if nfa.accepts(key, pattern, False):
+                    for pattern in range(matcher.patterns if phase == counted_phase else 0):
+                        if matcher.accepts(key, pattern, False):
                             key[width - 1] |= 1 << pattern
                             if renewal:
-                                nfa.forget(key, pattern)
-                        elif nfa.accepts(key, pattern, True):
+                                matcher.forget(key, pattern)
+                        elif matcher.accepts(key, pattern, True):
                             key[width - 1] |= 4 << pattern
                 successor: cython.int = table.number(key)
                 table.links[state * degree + column] = successor

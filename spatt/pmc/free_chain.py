@@ -5,7 +5,7 @@ import numpy as np
 from spatt import limits
 from spatt.arrays import Floats, Indices, sums_by
 from spatt.counting.rules import Rules
-from spatt.patterns.nfa import Nfa
+from spatt.patterns.matching import matcher_of
 from spatt.patterns.pattern import Pattern
 from spatt.pmc.chain import PatternChain, Starts, pattern_chain
 from spatt.pmc.dfa import minimal_dfa
@@ -17,12 +17,12 @@ def chain_after_contexts(pattern: Pattern, letters: int, order: int, renewal: bo
     `start_states` has one for each context in order; then, if the pattern has `<`, one for each that opens a record.
     """
     limits.check_power("contexts", letters, order, max_states, "lower -m, or raise --max-states")
-    nfa = Nfa([pattern], letters)
-    opens, contexts = np.indices((1 + nfa.opens_record, letters**order)).reshape(2, -1)
+    matcher = matcher_of([pattern], letters)
+    opens, contexts = np.indices((1 + matcher.opens_record, letters**order)).reshape(2, -1)
     prefixes = np.stack([np.zeros_like(opens), opens, np.full_like(opens, order), contexts], axis=1)
     starts = Starts(prefixes, np.arange(len(opens) + 1), contexts, np.ones(len(opens)))
     possible = np.ones((letters**order, letters), np.uint8)
-    return pattern_chain(minimal_dfa(nfa, Rules(renewal), max_states), possible, starts, False, max_states)
+    return pattern_chain(minimal_dfa(matcher, Rules(renewal), max_states), possible, starts, False, max_states)
 
 
 class Steps:

@@ -1,6 +1,6 @@
 """The law of any one pattern's count, through its automaton."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import TypeVar
 
@@ -9,7 +9,7 @@ import numpy as np
 from spatt.arrays import Bools, Floats, Ints, sums_by
 from spatt.errors import LimitError, NothingUsable
 from spatt.patterns.families import WordFamilies
-from spatt.patterns.nfa import Nfa
+from spatt.patterns.matching import matcher_of
 from spatt.patterns.pattern import Pattern
 from spatt.pmc.chain import pattern_chain
 from spatt.pmc.chain_law import PATIENT_WORK, ChainLaw
@@ -30,11 +30,16 @@ class PatternLaws:
     """`CountLaws` of one row. `tails` takes any number of counts for it."""
 
     def __init__(self, null: Null, pattern: Pattern) -> None:
-        self.null, self.shortest = null, pattern.shortest
+        self.null, self.shortest, self.longest = null, pattern.shortest, pattern.longest
+        self.families: WordFamilies | None = None
+        self.automata_used = 0
         self.subject: WordFamilies | Pattern = pattern
         self.failures: list[Exception] = []
         self._pattern = pattern
         self._moments: Floats | None = None
+
+    def patterns(self) -> Iterator[Pattern]:
+        yield self._pattern
 
     def means(self) -> Floats:
         return self._both_moments()[:, 0]
@@ -95,9 +100,9 @@ class PatternLaws:
     def _build(self) -> Floats:
         null = self.null
         patterns = [self._pattern] if null.given is None else [self._pattern, null.given[0]]
-        nfa = Nfa(patterns, null.alphabet.size)
-        self._itinerary = null.itinerary(nfa.opens_record, nfa.closes_record)
-        self._dfa = minimal_dfa(nfa, null.rules, null.max_dfa_states)
+        matcher = matcher_of(patterns, null.alphabet.size)
+        self._itinerary = null.itinerary(matcher.opens_record, matcher.closes_record)
+        self._dfa = minimal_dfa(matcher, null.rules, null.max_dfa_states)
         self._chain = pattern_chain(
             self._dfa, self._itinerary.possible, self._itinerary.starts, null.rules.circular, null.max_states
         )

@@ -6,7 +6,7 @@ from spatt.arrays import Codes, Floats, Ints
 from spatt.counting.rules import Rules
 from spatt.errors import LimitError
 from spatt.models.markov import MarkovChain
-from spatt.patterns.nfa import Nfa
+from spatt.patterns.matching import matcher_of
 from spatt.patterns.pattern import Pattern
 from spatt.pmc.chain import Starts, pattern_chain
 from spatt.pmc.dfa import minimal_dfa
@@ -26,7 +26,7 @@ class Waits:
 
     def __init__(self, pattern: Pattern, model: MarkovChain, rules: Rules, long: bool, max_states: int) -> None:
         self._model, self._longest, self._renewal, self._long = model, pattern.longest, rules.renewal, long
-        self._dfa = minimal_dfa(Nfa([pattern], model.letters), rules._replace(circular=False), max_states)
+        self._dfa = minimal_dfa(matcher_of([pattern], model.letters), rules._replace(circular=False), max_states)
         phases, words, letters = model.transitions.shape
         # An origin is one number for: state of the automaton, phase of the next letter, letters known, their code.
         self._shape = (len(self._dfa.marks), phases, model.order + 1, words)

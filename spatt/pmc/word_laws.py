@@ -77,7 +77,8 @@ class WordLaws:
     """`CountLaws` of a batch of rows."""
 
     def __init__(self, null: Null, families: WordFamilies, means: Floats | None, part: SharedRows | None) -> None:
-        self.null, self.shortest = null, families.span
+        self.null, self.shortest, self.longest = null, families.span, families.span
+        self.families: WordFamilies | None = families
         self.subject: WordFamilies | Pattern = families
         self.failures: list[Exception] = []
         self.automata_used = 0
@@ -86,6 +87,9 @@ class WordLaws:
         self._law: Law | None = None
         self._moments: Floats | None = None
         self._automata: dict[int, PatternLaws] = {}
+
+    def patterns(self) -> Iterator[Pattern]:
+        return map(self._families.pattern, range(self.rows))
 
     def means(self) -> Floats:
         return self._both_moments()[:, 0] if self._means is None else self._means
