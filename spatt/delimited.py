@@ -1,8 +1,10 @@
-"""Text files of numbers in rows and columns."""
+"""Text files in rows and columns."""
 
 import csv
 import math
 import re
+from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +15,7 @@ from spatt.files import FilePath, label, read_lines
 
 _IGNORED = re.compile(r" *$| *#(?!N/A|[A-Z/0]+[!?])")  # a spreadsheet's #DIV/0! begins no comment
 _MISSING = {"", ".", "na", "n/a", "#n/a", "null"}
+_Rows = Iterator[tuple[int, list[str]]]
 
 
 class Row(NamedTuple):
@@ -21,25 +24,37 @@ class Row(NamedTuple):
 
 
 def read_rows(path: FilePath) -> list[Row]:
-    """Every line but blank ones and `#` comments, cut at tabs, semicolons, commas or else spaces."""
+    """Every line but blank ones and `#` comments. The middle one shows the delimiter, as the first may be a title."""
     lines = [(number, text) for number, text in read_lines(path) if not _IGNORED.match(text)]
-    if not lines:
+    return list(map(Row._make, _split(iter(lines), lines[len(lines) // 2][1] if lines else "", path, False)))
+
+
+def stream_table(path: FilePath) -> _Rows:
+    """The header, which shows the delimiter, and then each row, with their lines. A name may begin with `#`."""
+    lines = read_lines(path)
+    header = next((line for line in lines if line[1].strip(" \t,;")), (0, ""))
+    return _split(chain([header], lines), header[1], path, True)
+
+
+def _split(lines: Iterator[tuple[int, str]], typical: str, path: FilePath, is_table: bool) -> _Rows:
+    """Each line's number and cells, cut at the tabs, semicolons, commas or else spaces that `typical` has."""
+    if not typical:
         raise DataError(f"{label(path)}: is empty")
-    # Not the first line, which may be a title or a header.
-    typical = lines[len(lines) // 2][1]
-    delimiter = next((mark for mark in "\t;," if mark in typical.strip() or typical.count(mark) > 1), None)
-
-    def cells(number: int, text: str) -> list[str]:
+    marks = [mark for mark in "\t;," if mark in typical.strip() or typical.count(mark) > 1]
+    # Among numbers, commas come last however many they are: they may be decimal ones.
+    delimiter = max(marks if is_table else marks[:1], key=typical.count, default=None)
+    further = (text for _, text in lines) if is_table else ()  # a quoted cell of a table may hold line ends
+    for number, text in lines:
         if '"' not in text:
-            return text.split(delimiter)
+            yield number, text.split(delimiter) or [""]
+            continue
+        texts = chain([text if delimiter else text.strip()], further)
+        reader = csv.reader(texts, delimiter=delimiter or " ", skipinitialspace=True, strict=is_table)
         try:
-            return next(
-                csv.reader([text if delimiter else text.strip()], delimiter=delimiter or " ", skipinitialspace=True)
-            )
+            for cells in reader:
+                yield number + reader.line_num - 1, cells or [""]
         except csv.Error:
-            raise DataError(f"{label(path)}, line {number}: a quote is never closed") from None
-
-    return [Row(number, cells(number, text) or [""]) for number, text in lines]
+            raise DataError(f"{label(path)}, line {number + reader.line_num - 1}: a quote is left open") from None
 
 
 def number_in(cell: str) -> float | None:
@@ -51,14 +66,11 @@ def number_in(cell: str) -> float | None:
 
 
 def finite_number(cell: str, path: FilePath, line: int) -> float:
-    """Or nan for a missing value."""
+    """The cell's number, or nan for a missing value."""
     value = number_in(cell)
     if value is None:
-        cure = (
-            "use a decimal point and no thousands separator"
-            if "," in cell
-            else "write NA for a missing value, # before a title"
-        )
+        cure = "use a decimal point and no thousands separator"
+        cure = cure if "," in cell else "write NA for a missing value, # before a title"
         raise DataError(f"{label(path)}, line {line}: {cell.strip()[:30]!r} is not a number; {cure}")
     if math.isinf(value):
         raise DataError(f"{label(path)}, line {line}: {cell.strip()[:30]} is infinite; give finite numbers")

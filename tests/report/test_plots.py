@@ -115,6 +115,12 @@ def test_tables_as_people_save_them(tmp_path, text):
     np.testing.assert_equal(columns, {"pattern": np.array(["NA", "AC"], object), "score": [-1.5, np.nan]})
 
 
+def test_names_may_hold_a_hash_a_semicolon_or_a_line_end(tmp_path):
+    (tmp_path / "t").write_text('name,score,a;b\n#1,1,\nx;y,2,"two\nlines"\n"","",""\nz,3,\n')
+    columns = read_columns(tmp_path / "t", ["name"], ["score"])
+    np.testing.assert_equal(columns, {"name": np.array(["#1", "x;y", "z"], object), "score": [1, 2, 3]})
+
+
 HEADER = "pattern\tobserved\texpected\tscore\n"
 
 
