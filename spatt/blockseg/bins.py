@@ -8,7 +8,7 @@ from spatt.arrays import Floats, Ints
 from spatt.errors import DataError, UsageError
 from spatt.notes import note
 
-_LARGEST = 1e100  # so that sums of squares stay finite
+_LARGEST = 1e100  # a bound, so that sums of squares stay finite
 
 
 class Filled(NamedTuple):
@@ -19,7 +19,7 @@ class Filled(NamedTuple):
 
 
 def filled_part(matrix: Floats, name: str, *, symmetric: bool, log: bool) -> Filled:
-    """A row or column is empty if it has only zeros and missing values."""
+    """The rows and columns that hold more than zeros and missing values; with `log`, as log(1 + x)."""
     if symmetric and matrix.shape[0] != matrix.shape[1]:
         raise UsageError(f"{name}: --symmetric needs a square matrix, not {matrix.shape[0]:,} × {matrix.shape[1]:,}")
     holds = (matrix > 0) | (matrix < 0)

@@ -8,13 +8,14 @@ import numpy as np
 
 from spatt.arrays import Floats, Ints
 
-STABLE = 0.6
+STABLE = 0.6  # a guess: the share of subsamples that must choose a position
+_NOISE_Z = 5  # a guess: standard errors within which neighbouring cells count as uncorrelated
 
 
 def confirmed(ranks: Floats, frequencies: tuple[Floats, Floats], pooled: bool) -> tuple[Ints, Ints]:
-    """Merge neighbouring strips, the most alike first, until each boundary left is significant and in its best place.
+    """The row and column boundaries whose p-values are bounded by 1 / (2 × longer side)², each in its best place.
 
-    A boundary is significant when the bound on its p-value is below 1 / (2 × longer side)².
+    Neighbouring strips of rows or columns are merged, the most alike first, until only such boundaries are left.
     """
     mirrored = np.array_equal(ranks, ranks.T)
     starts = [np.append(0, np.flatnonzero(each >= STABLE)) for each in frequencies]
@@ -28,12 +29,12 @@ def confirmed(ranks: Floats, frequencies: tuple[Floats, Floats], pooled: bool) -
 
 
 def leaves_only_noise(ranks: Floats, rows: Ints, columns: Ints) -> bool:
-    """Whether neighbouring cells are unrelated, within 5 standard errors, once each block's mean is taken away."""
+    """Whether neighbouring cells are uncorrelated once each block's mean is taken away."""
     heights, widths = _sizes(rows, ranks.shape[0]), _sizes(columns, ranks.shape[1])
     residual = ranks - block_means(ranks, rows, columns).repeat(heights, axis=0).repeat(widths, axis=1)
     products = residual[1:] * residual[:-1], residual[:, 1:] * residual[:, :-1]
     error = sum(np.vdot(product, product) for product in products) ** 0.5
-    return bool(sum(product.sum() for product in products) <= 5 * error + 1e-9)
+    return bool(sum(product.sum() for product in products) <= _NOISE_Z * error + 1e-9)
 
 
 def block_means(matrix: Floats, rows: Ints, columns: Ints) -> Floats:

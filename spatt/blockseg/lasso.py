@@ -11,7 +11,7 @@ from cython.cimports.libc.math import fabs, hypot, sqrt
 
 from spatt.arrays import Floats, Ints
 
-_ROUNDING = cython.declare(cython.double, 1e-13)
+_ROUNDING = cython.declare(cython.double, 1e-13)  # a guess at the relative error of a long sum: 450 ulps
 
 
 @cython.final
@@ -87,7 +87,7 @@ class Lasso:
         return (self.worst_rows[band], self.worst_columns[band], self.worst[band]) if self.worst[band] else None
 
     def solve(self, penalty: cython.double) -> bool:
-        """Add the variable of each band that is furthest from optimal, until none is. False if there was no room."""
+        """Minimise at λ = `penalty`, by adding each band's least optimal variable in turn. False if out of room."""
         band: cython.Py_ssize_t
         k: cython.Py_ssize_t
         added: cython.bint = True

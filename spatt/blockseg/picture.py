@@ -1,6 +1,6 @@
 """The matrix with its boundaries."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -22,13 +22,9 @@ def draw(figure: "Figure", matrix: Filled, rows: Ints, columns: Ints, name: str,
     figure.set_size_inches(6.4, 5.6)
     axes = figure.subplots()
     axes.set(xlabel="column", ylabel="row", title=plain(name), facecolor=GREY)
-    image = axes.imshow(
-        whole,
-        cmap="Blues",
-        clim=(low, high) if low < high else None,
-        extent=(0, width, height, 0),
-        aspect="equal" if 1 / 3 < height / width < 3 else "auto",
-    )
+    aspect: Literal["equal", "auto"] = "equal" if 1 / 3 < height / width < 3 else "auto"
+    colour_range = (low, high) if low < high else None
+    image = axes.imshow(whole, cmap="Blues", clim=colour_range, extent=(0, width, height, 0), aspect=aspect)
     thickness = min(1.0, 15 / max(1, len(rows), len(columns)))
     axes.hlines(rows, 0, width, COLOURS[0], linewidth=thickness)
     axes.vlines(columns, 0, height, COLOURS[0], linewidth=thickness)

@@ -10,10 +10,10 @@ from spatt.blockseg.boundaries import STABLE, centred_ranks, confirmed, leaves_o
 from spatt.blockseg.lasso import Lasso
 from spatt.workers import ordered_map
 
-_CROWDED = 1 / 3
-_HALVINGS = 4
-_VARIABLES = 600
-_BANDS = 16
+_CROWDED, _HALVINGS = 1 / 3, 4  # guesses: λ stops falling once this share of positions is stable, or so many halvings
+_PENALTY_DIVISOR = 28  # a guess: on a subsample of N cells, λ starts at min(½, N^¼ / 28) σ√N
+_VARIABLES = 600  # a bound on the work for one subsample
+_BANDS = 16  # a guess: how many variables one scan of the matrix may add
 
 
 class Boundaries(NamedTuple):
@@ -26,7 +26,7 @@ class Boundaries(NamedTuple):
 def stable_boundaries(
     matrix: Floats, *, pooled: bool, subsamples: int, seed: int, threads: int
 ) -> tuple[Boundaries, Boundaries]:
-    """Of the rows and of the columns. With `pooled`, the matrix is square and both axes have the same.
+    """The boundaries of the rows and of the columns. With `pooled`, the matrix is square and both axes have the same.
 
     Noise of deviation σ on a subsample's N cells gives Xᵀ residual a size of σ√N, so the lasso stops at a share of
     that: a half, or less on a small matrix, whose blocks stand out less. Blocks that are small for their matrix need
@@ -35,7 +35,7 @@ def stable_boundaries(
     if pooled:
         matrix = matrix + matrix.T
     cells = matrix.size / 4
-    penalty = min(0.5, cells**0.25 / 28) * _noise_deviation(matrix) * cells**0.5
+    penalty = min(0.5, cells**0.25 / _PENALTY_DIVISOR) * _noise_deviation(matrix) * cells**0.5
     ranks = centred_ranks(matrix)
     for halvings in range(_HALVINGS + 1):
         by_row, by_column, solved = _frequencies(matrix, penalty / 2**halvings, subsamples, seed, threads)
@@ -77,7 +77,7 @@ def _frequencies(
 
 
 def _noise_deviation(matrix: Floats) -> float:
-    """Differences along both axes cancel the blocks everywhere but at their corners, and each doubles the variance."""
+    """σ, from differences along both axes: they cancel the blocks but for corners, and each doubles the variance."""
     axes = [axis for axis, size in enumerate(matrix.shape) if size > 1]
     for axis in axes:
         matrix = np.diff(matrix, axis=axis)

@@ -18,9 +18,8 @@ def counts_within(families: WordFamilies, by_word: Ints, mismatches: int) -> Int
         differs = letters != spellings[0]
         distance = differs.sum(axis=0)
         for changed in range(min(mismatches, length) + 1):
-            for places, shifts in product(
-                combinations(range(length), changed), product(range(1, size), repeat=changed)
-            ):
+            edits = product(combinations(range(length), changed), product(range(1, size), repeat=changed))
+            for places, shifts in edits:
                 neighbours, from_first = words.copy(), distance.copy()
                 for place, shift in zip(places, shifts, strict=True):
                     letter = (letters[place] + shift) % size

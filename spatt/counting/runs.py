@@ -1,4 +1,4 @@
-"""All that the null model knows of the input: segments that are alike, and how many there are of each."""
+"""All that the null model knows of the input: the kinds of segment that it has, and how many there are of each."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -13,6 +13,8 @@ from spatt.sequences.blocks import Block
 
 
 class Run(NamedTuple):
+    """A segment (the letters between two gaps or record ends), reduced to what the law of a count depends on."""
+
     place: int  # which chains draw it: see `Layout`
     phase: int  # of its first letter
     length: int
@@ -54,9 +56,7 @@ class Runs(NamedTuple):
             ends: Ints = (phases - first) // rules.phases - (phases - stop) // rules.phases
             return ends.clip(0)
 
-        ends: Ints = ends_between(phase + unusable, phase + length) + ends_between(
-            np.maximum(0, unusable - length), wrapped
-        )
+        ends = ends_between(phase + unusable, phase + length) + ends_between(np.maximum(0, unusable - length), wrapped)
         if rules.phase is not None:
             ends *= phases == rules.phase
         return ends * np.array(self.copies, np.int64)[:, None]
@@ -100,9 +100,8 @@ class RunCollector:
     def runs(self) -> Runs:
         self._close_record()
         copies = [self._copies[number] for number in range(len(self._numbers))]
-        return Runs(
-            list(self._numbers), copies, self._kept_letters, _records(self._records) if self._rules.presence else None
-        )
+        records = _records(self._records) if self._rules.presence else None
+        return Runs(list(self._numbers), copies, self._kept_letters, records)
 
     def _close_record(self) -> None:
         runs, self._open_record = self._open_record, []

@@ -75,6 +75,7 @@ class SegmentFinder:
 @cython.nogil
 @cython.exceptval(check=False)
 def _skip_letters(codes: cython.p_const_uchar, at: cython.Py_ssize_t, end: cython.Py_ssize_t) -> cython.Py_ssize_t:
+    """Where the segment ends. Only gaps and record ends have codes from 128, so 32 codes are tested at once."""
     index: cython.int
     while at + 32 <= end:
         bits: cython.uchar = 0

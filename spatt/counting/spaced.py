@@ -72,10 +72,8 @@ class SpacedWordCounter:
                 elif length == span:
                     word = 0
                     for index in range(left + right):
-                        word = (
-                            word * letters
-                            + codes[at - span + 1 + (index if index < left else index + span - left - right)]
-                        )
+                        skipped: cython.Py_ssize_t = 0 if index < left else span - left - right
+                        word = word * letters + codes[at - span + 1 + index + skipped]
                 else:
                     continue
                 if phase >= 0 and (at - origin) % phases != phase:

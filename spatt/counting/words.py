@@ -17,7 +17,7 @@ from spatt.arrays import Ints
 from spatt.sequences.blocks import RECORD_END, Block
 
 _RECORD_END = cython.declare(cython.uchar, RECORD_END)
-_COPIED_TABLE_ENTRIES = 1 << 22
+_COPIED_TABLE_ENTRIES = 1 << 22  # a bound on the memory of the threads' own tables
 
 
 class WordCounts:
@@ -44,7 +44,7 @@ class WordCounts:
 
     def add(self, block: Block) -> None:
         self._codes_seen += len(block.codes)
-        # Another thread's table pays for itself only on an input many times its size.
+        # Another thread's table pays for itself only on an input many times its size; 16 is a guess.
         if len(self._tables) < self._copies and self._idle.empty() and self._codes_seen > 16 * len(self._tables[0]):
             self._add_table()
         table = self._idle.get()
@@ -104,9 +104,8 @@ def _count(
                     table[starts[length] + (0 if phases == 1 else (at - origin) % phases * size) + word] += 1
                 at += 1
             elif letters == 4 and phases == 1:
-                at = _count_dna(
-                    cython.address(codes[0]), at, end, word, words - 1, cython.address(table[starts[longest]])
-                )
+                longest_table: cython.p_longlong = cython.address(table[starts[longest]])
+                at = _count_dna(cython.address(codes[0]), at, end, word, words - 1, longest_table)
             else:
                 phase: cython.int = (at - origin) % phases
                 highest: cython.longlong = words // letters

@@ -7,22 +7,22 @@ import numpy as np
 from spatt import limits, progress
 from spatt.arrays import Floats, Ints
 from spatt.errors import LimitError
-from spatt.localscore.passage import FirstPassage
+from spatt.localscore.passage import STEEPEST_RISE, FirstPassage
 from spatt.localscore.walk import ScoreWalk
 from spatt.workers import ordered_map
 
-_DEEP = math.log(1e-270)  # below it, the terms under 1e-300 that a recursion drops may matter
-_CERTAIN = -1e-10  # a log p-value above it counts as 0
-_SETTLED = 1e-9
-_STEP_COST = 1000  # in multiply-adds, whatever the level
-_BETWEEN_CHECKS = 1e9
+_DEEP = math.log(1e-270)  # a bound: below it, the terms under 1e-300 that a recursion drops may matter
+_CERTAIN = -1e-10  # a bound on the error: a log p-value above it counts as 0
+_RARE = -40  # a bound: below this log, a chance and its hazard are the same double
+_SETTLED = 1e-9  # a guess: a log hazard that moves less than this over many steps has reached its limit
+_FEWEST_STEPS, _BETWEEN_CHECKS = 256, 1e9  # guesses: steps, and at most so many multiply-adds, between looks at it
+_STEP_COST = 1000  # a guess, in multiply-adds, whatever the level
+_SUBJECT = "the exact law of these local scores"
 
 
 def exact_log_hazards(walk: ScoreWalk, levels: Ints, pieces: list[Ints], threads: int) -> Floats:
-    """For each level, over a record whose pieces between gaps have those lengths. P is right to 1e-8 of itself.
-
-    One recursion serves all the records that share a level.
-    """
+    """The log hazard of each level in a record whose pieces between gaps have those lengths; P to 1e-8 of itself."""
+    # One recursion serves all the records that share a level.
     distinct, counts = np.unique(levels, return_counts=True)
     groups = np.split(np.argsort(levels, kind="stable"), np.cumsum(counts))[:-1]
     lengths = [np.concatenate([pieces[row] for row in group]) for group in groups]
@@ -48,18 +48,18 @@ def exact_log_hazards(walk: ScoreWalk, levels: Ints, pieces: list[Ints], threads
 
 
 def log_pvalues(log_hazards: Floats) -> Floats:
-    tame = np.log(-np.expm1(-np.exp(np.clip(log_hazards, -40, 10))))
-    return np.where(log_hazards < -40, log_hazards, tame)
+    tame = np.log(-np.expm1(-np.exp(np.clip(log_hazards, _RARE, 10))))
+    return np.where(log_hazards < _RARE, log_hazards, tame)
 
 
 def _by_piece(walk: ScoreWalk, level: int, lengths: Ints, tilt: float) -> Floats:
-    """Once the hazard of one step has stayed the same over the last fifth of the steps, the rest is a product."""
+    """Each length's log hazard. Once that of one step has held over the last fifth of the steps, it is extrapolated."""
     longest, cost = int(lengths.max()), _step_cost(walk, level)
     passage = FirstPassage(walk, level, longest, tilt)
     log_hazards = np.empty(len(lengths))
     done, reached, window, least, most = 0, -np.inf, 0, np.inf, -np.inf
     while done < longest:
-        count = int(min(longest - done, max(256, done // 4), 1 + _BETWEEN_CHECKS // cost))
+        count = int(min(longest - done, max(_FEWEST_STEPS, done // 4), 1 + _BETWEEN_CHECKS // cost))
         firsts = passage.advance(count)
         tails = np.logaddexp.accumulate(np.append(reached, firsts))
         hazards = _log_hazard(tails)
@@ -71,7 +71,7 @@ def _by_piece(walk: ScoreWalk, level: int, lengths: Ints, tilt: float) -> Floats
             break
         rates = firsts + np.exp(hazards[:-1])  # the log chance of reaching the level now, if not before
         least, most = min(least, rates.min()), max(most, rates.max())
-        if done - window >= max(256, window // 4):
+        if done - window >= max(_FEWEST_STEPS, window // 4):
             if least > -np.inf and most - least < _SETTLED:
                 rest = _log_hazard(rates[-1:]) + np.log(lengths[lengths > done] - done)
                 log_hazards[lengths > done] = np.logaddexp(hazards[-1], rest)
@@ -82,22 +82,19 @@ def _by_piece(walk: ScoreWalk, level: int, lengths: Ints, tilt: float) -> Floats
 
 
 def _log_hazard(log_tails: Floats) -> Floats:
-    tame = np.log(-np.log1p(-np.exp(np.clip(log_tails, -40, _CERTAIN))))
-    return np.where(log_tails < -40, log_tails, np.where(log_tails > _CERTAIN, np.inf, tame))
+    tame = np.log(-np.log1p(-np.exp(np.clip(log_tails, _RARE, _CERTAIN))))
+    return np.where(log_tails < _RARE, log_tails, np.where(log_tails > _CERTAIN, np.inf, tame))
 
 
 def _best_tilt(walk: ScoreWalk, level: int, length: int) -> float:
-    """That of Chernoff's bound, under which the paths that reach the level are ordinary ones and do not underflow."""
+    """The exponential tilt of Chernoff's bound, under which paths that reach the level do not underflow."""
     from scipy.optimize import minimize_scalar
 
-    steepest = 300 / max(1, walk.steps.max())
-    return float(
-        minimize_scalar(
-            lambda tilt: length * max(0.0, walk.log_growth(tilt)) - tilt * (level - 0.5),
-            bounds=(0, steepest),
-            options={"xatol": 0.1 / level},
-        ).x
-    )
+    def log_bound(tilt: float) -> float:
+        return length * max(0.0, walk.log_growth(tilt)) - tilt * (level - 0.5)
+
+    steepest = STEEPEST_RISE / max(1, walk.steps.max())
+    return float(minimize_scalar(log_bound, bounds=(0, steepest), options={"xatol": 0.1 / level}).x)
 
 
 def _step_cost(walk: ScoreWalk, level: float) -> float:
@@ -105,12 +102,12 @@ def _step_cost(walk: ScoreWalk, level: float) -> float:
 
 
 def _check_size(walk: ScoreWalk, levels: Ints, lengths: Ints) -> None:
-    """The steps that a recursion needs are guessed from how a walk drifts and spreads."""
+    """Refuse what is too large. The steps that a recursion needs are a guess, from how a walk drifts and spreads."""
     drift, variance = abs(walk.mean) + 1e-9, walk.variance + 1e-9
     work = 0.0
     for level, length in zip(levels.tolist(), lengths.tolist(), strict=True):
         if level * len(walk.start) > limits.SCORE_STATES:
-            _refuse(f"has more states than the limit of {limits.SCORE_STATES:,}")
+            raise LimitError(f"{_SUBJECT} has more states than the limit of {limits.SCORE_STATES:,}")
         steps = min(length, 5 * level**2 / variance, 2 * level / drift + 40 * variance / drift**2)
         work += steps * _step_cost(walk, level)
     _check_work(work)
@@ -118,8 +115,4 @@ def _check_size(walk: ScoreWalk, levels: Ints, lengths: Ints) -> None:
 
 def _check_work(operations: float) -> None:
     if operations > limits.SCORE_OPERATIONS:
-        _refuse(f"needs more operations than the limit of {limits.SCORE_OPERATIONS:.0e}")
-
-
-def _refuse(cause: str) -> None:
-    raise LimitError(f"the exact law of these local scores {cause}")
+        raise LimitError(f"{_SUBJECT} needs more operations than the limit of {limits.SCORE_OPERATIONS:.0e}")

@@ -8,12 +8,13 @@ from spatt.arrays import Floats, Ints
 from spatt.errors import LimitError
 from spatt.localscore.walk import ScoreWalk
 
-_FINEST = 2e-5  # λ × the lattice's step, for K
-_POINTS = 1 << 23
+_FINEST, _STEPS_IN_A_DEVIATION = 2e-5, 300  # guesses: K needs no lattice finer than both 2e-5 / λ and a deviation / 300
+_REACH = 80  # a bound: over a circle of 80 / λ, what the FFT wraps round is under exp(−40)
+_POINTS = 1 << 23  # a bound on memory
 
 
 def karlin_log_hazards(walk: ScoreWalk, levels: Ints, pieces: list[Ints]) -> Floats:
-    """The walk has no context and a negative mean."""
+    """log(K n) − λ level for each record, under a walk with no context and a negative mean."""
     if walk.steps.max() <= 0:
         return np.full(len(levels), -np.inf)
     rate, factor = karlin_constants(walk.steps, walk.chances[0])
@@ -34,8 +35,9 @@ def karlin_constants(steps: Ints, chances: Floats) -> tuple[float, float]:
     scaled = steps / steps.max()
     rate = brentq(lambda x: chances @ np.expm1(x * scaled) / x, 1e-12, highest, xtol=1e-15) / steps.max()
     lattice = float(np.gcd.reduce(steps))
-    spacing = max(lattice, min(_FINEST / rate, math.sqrt(chances @ np.minimum(abs(steps), 1 / rate) ** 2) / 300))
-    points = 1 << math.ceil(math.log2(64 + 80 / (rate * spacing)))
+    deviation = math.sqrt(chances @ np.minimum(abs(steps), 1 / rate) ** 2)
+    spacing = max(lattice, min(_FINEST / rate, deviation / _STEPS_IN_A_DEVIATION))
+    points = 1 << math.ceil(math.log2(64 + _REACH / (rate * spacing)))
     if points > _POINTS:
         raise LimitError("the mean score is too near 0 for --method karlin; lower the scores, or use --method exact")
     below, share = np.divmod(steps / spacing, 1)

@@ -47,7 +47,7 @@ class HitFinder:
         self.stack, self.best = np.empty((0, 5), np.int64), np.empty(0, np.int64)
 
     def settled_in(self, block: Block, scores: cython.const[cython.longlong][::1]) -> Hits:
-        """`scores` has one for each code after the lead. Within a record the hits come from left to right."""
+        """The segments that this block makes final, from left to right. `scores` has one for each code of its own."""
         codes: cython.const[cython.uchar][::1] = block.codes[block.lead :]
         room = self.depth + codes.shape[0] + 1
         self.stack = _with_room(self.stack, self.depth, room)

@@ -8,7 +8,8 @@ from cython.cimports.libc.math import log
 from spatt.arrays import Floats
 from spatt.localscore.walk import ScoreWalk
 
-_NEGLIGIBLE = cython.declare(cython.double, 1e-300)
+_NEGLIGIBLE = cython.declare(cython.double, 1e-300)  # a bound: near where doubles begin to lose digits
+STEEPEST_RISE = 300  # a bound on tilt × the longest step up, so that a product of two weights is finite
 
 
 @cython.final
@@ -39,7 +40,7 @@ class FirstPassage:
     values: cython.double[:, :, ::1]
 
     def __init__(self, walk: ScoreWalk, level: int, length: int, tilt: float) -> None:
-        """It serves up to `length` steps. `tilt` × the longest step up must be at most 300."""
+        """It serves up to `length` steps. `tilt` × the longest step up must be at most `STEEPEST_RISE`."""
         steps = np.clip(walk.steps, -level, level)
         self.level, self.rise, self.fall = level, max(0, steps.max()), max(0, -steps.min())
         self.steps, self.following, self.start = steps, np.ascontiguousarray(walk.following), walk.start

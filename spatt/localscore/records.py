@@ -23,7 +23,7 @@ class Records(NamedTuple):
 
 
 def scan(scored_blocks: Iterable[tuple[Block, Ints]], wanted: int | None) -> Records:
-    """Each block comes with its names, and a score for each code after its lead. None wants every segment."""
+    """Each record's `wanted` best segments, or all. A block has names, and a score for each code after its lead."""
     wanted = 1 << 62 if wanted is None else min(wanted, 1 << 62)
     hit_finder, piece_finder = HitFinder(wanted), SegmentFinder(GAP)
     names: list[str] = []

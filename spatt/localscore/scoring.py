@@ -16,7 +16,7 @@ from spatt.models.fitting import Fitter
 from spatt.models.markov import MarkovChain
 from spatt.sequences.blocks import GAP, RECORD_END, Block
 
-_LONGEST_RECORD = 1 << 33
+_LONGEST_RECORD = 1 << 33  # a guess, above any chromosome; so many scores must sum within 64 bits
 
 
 class Scored(NamedTuple):
@@ -29,7 +29,7 @@ class Scored(NamedTuple):
 def score_letters(
     blocks: Iterable[Block], scores: Floats, fitter: Fitter, resolution: float | None, wanted: int | None
 ) -> Scored:
-    """The blocks have names, and the history that the fitter needs."""
+    """The best segments under a Markov null. The blocks have names, and the history that the fitter needs."""
     if fitter.phases > 1 or fitter.own_pass:
         raise UsageError("the local score takes one table of transitions; give a model with no phases, parts or drift")
     steps, unit = on_lattice(scores, 0.0, resolution, _LONGEST_RECORD)
@@ -50,7 +50,7 @@ def score_letters(
 
 
 def score_tracks(tracks: list[Track], name: str, minus: float, resolution: float | None, wanted: int | None) -> Scored:
-    """The null draws each value independently from all those of all the tracks."""
+    """The best segments, under a null that draws each value independently from those of all the tracks."""
     values = np.concatenate([np.empty(0), *(np.append(track.values, np.nan) for track in tracks)])
     known = ~np.isnan(values)
     if np.isinf(values).any():

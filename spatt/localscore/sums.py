@@ -4,7 +4,9 @@ import numpy as np
 
 from spatt.arrays import Floats, Ints
 
-_ROWS_AT_ONCE = 4096
+_ROWS_AT_ONCE = 4096  # a bound on memory
+_LOG_RANGE, _NODES = 25, 40  # guesses: how far below its peak the integrand matters; Gauss-Legendre nodes a panel
+_UNDERFLOW = 1e-290  # a bound: near where doubles begin to lose digits
 
 
 def sum_log_pvalues(ranks: Ints, totals: Floats) -> Floats:
@@ -31,26 +33,26 @@ def _integral(k: Floats, total: Floats) -> Floats:
     for _ in range(3):
         grid = low + (high - low) * np.linspace(0, 1, 17)
         values = integrand(grid)
-        matters = values > values.max(axis=1, keepdims=True) - 25
+        matters = values > values.max(axis=1, keepdims=True) - _LOG_RANGE
         margin = (high - low) / 16
         low = np.where(matters, grid, np.inf).min(axis=1, keepdims=True) - margin
         high = np.where(matters, grid, -np.inf).max(axis=1, keepdims=True) + margin
     # The integrand has a kink where G's tail leaves 1, and a bend where that of Γ sets in.
     bends = np.clip(np.hstack([-total / k, np.zeros_like(k)]), low, high)
     edges = np.sort(np.hstack([low, bends, high]), axis=1)[:, :, None]
-    nodes, weights = np.polynomial.legendre.leggauss(40)
+    nodes, weights = np.polynomial.legendre.leggauss(_NODES)
     halves = np.diff(edges, axis=1) / 2
     points = (edges[:, :-1] + halves * (nodes + 1)).reshape(len(k), -1)
     return np.asarray(logsumexp(integrand(points), axis=1, b=(halves * weights).reshape(len(k), -1)))
 
 
 def _log_gamma_tail(shape: Floats, x: Floats) -> Floats:
-    """Where it underflows, the tail is the density times 1 + (shape − 1)/x + (shape − 1)(shape − 2)/x² + …"""
+    """log P(Gamma(k) > x), for a shape k. Where that underflows, it is the density × (1 + (k − 1)/x + …)."""
     from scipy.special import gammaincc, gammaln
 
     tails = gammaincc(shape, np.maximum(x, 0))
-    deep = tails < 1e-290
-    logs: Floats = np.log(np.maximum(tails, 1e-290))
+    deep = tails < _UNDERFLOW
+    logs: Floats = np.log(np.maximum(tails, _UNDERFLOW))
     k, x = np.broadcast_to(shape, x.shape)[deep], x[deep]
     term, series, index = np.ones(len(x)), np.ones(len(x)), 1
     while term.max(initial=0) > 1e-12:

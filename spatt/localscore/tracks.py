@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spatt.arrays import Bools, Floats, Ints
+from spatt.arrays import Floats, Ints
 from spatt.delimited import Row, finite_number, number_in, read_rows
 from spatt.errors import DataError, SpattWarning
 from spatt.files import FilePath, label
@@ -71,15 +71,13 @@ def _bedgraph(rows: list[Row], values: Floats, path: FilePath) -> list[Track]:
     if not are_bins:
         return tracks
     if len(np.unique(np.concatenate([(track.ends - track.starts)[:-1] for track in tracks]))) > 1:
-        message = (
-            f"{label(path)}: intervals differ in width, yet each is one score; split any that stand for several bins"
-        )
-        warnings.warn(message, SpattWarning, stacklevel=2)
-    return [_with_gaps(track, own) for track, own in zip(tracks, holes, strict=True)]
+        message = "intervals differ in width, yet each is one score; split any that stand for several bins"
+        warnings.warn(f"{label(path)}: {message}", SpattWarning, stacklevel=2)
+    return [_with_gaps(track, np.flatnonzero(own) + 1) for track, own in zip(tracks, holes, strict=True)]
 
 
 def _interval(row: Row, path: FilePath) -> tuple[int, int]:
-    """R writes 100000 as 1e+05."""
+    """A row's start and end. They are read as floats, since R writes 100000 as 1e+05."""
     start, end = number_in(row.cells[1]), number_in(row.cells[2])
     if start is None or end is None or not (0 <= start < end < 2**53 and start % 1 == end % 1 == 0):
         place = f"{row.cells[1][:20]!r} to {row.cells[2][:20]!r}"
@@ -87,8 +85,6 @@ def _interval(row: Row, path: FilePath) -> tuple[int, int]:
     return int(start), int(end)
 
 
-def _with_gaps(track: Track, holes: Bools) -> Track:
-    at = np.flatnonzero(holes) + 1
-    return Track(
-        track.name, np.insert(track.values, at, np.nan), np.insert(track.starts, at, 0), np.insert(track.ends, at, 0)
-    )
+def _with_gaps(track: Track, at: Ints) -> Track:
+    name, values, starts, ends = track
+    return Track(name, np.insert(values, at, np.nan), np.insert(starts, at, 0), np.insert(ends, at, 0))

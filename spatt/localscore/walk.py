@@ -7,6 +7,8 @@ import numpy as np
 from spatt.arrays import Floats, Ints
 from spatt.models.markov import MarkovChain
 
+_POWER_STEPS = 240  # a guess; a rough Λ only makes a tilt less apt. Its half is a multiple of any period up to 6.
+
 
 class ScoreWalk(NamedTuple):
     steps: Ints
@@ -23,14 +25,14 @@ class ScoreWalk(NamedTuple):
         return float(self.start @ self.chances @ (self.steps - self.mean) ** 2)
 
     def log_growth(self, tilt: float) -> float:
-        """Λ, the rate at which log E exp(tilt × sum) grows with the length; from 240 steps if there are contexts."""
+        """Λ, the rate at which log E exp(tilt × sum) grows with the length, by power iteration."""
         weights = self.chances * np.exp(tilt * self.steps)
         vector, rates = np.ones(len(weights)), []
-        for _ in range(240 if len(weights) > 1 else 1):
+        for _ in range(_POWER_STEPS if len(weights) > 1 else 1):
             vector = (weights * vector[self.following]).sum(axis=1) + 1e-300
             rates.append(np.log(vector.max()))
             vector /= vector.max()
-        return float(np.mean(rates[-120:]))
+        return float(np.mean(rates[-_POWER_STEPS // 2 :]))
 
 
 def independent_walk(scores: Ints, weights: Floats) -> ScoreWalk:

@@ -9,10 +9,12 @@ import numpy as np
 
 from spatt.arrays import Floats, Ints
 
-_NEWTON_STEPS = 60
-_GRIDS = (32, 512)  # points for each degree
-_FINE_GRID = 2048
-_CELLS_AT_ONCE = 1 << 17
+_NEWTON_STEPS, _HALVINGS = 60, 30  # bounds on the work: steps for each barrier, and halvings of one step
+_TO_BOUNDARY, _ARMIJO = 0.95, 0.1  # guesses: a step's most of the way to p = 0, and its least of the promised gain
+_GRIDS, _FINE_GRID = (32, 512), 2048  # guesses: points for each degree, for the barrier and for the last check
+_TOLERATED_LOSS = 0.05  # a guess, in log-likelihood
+_DIP = 4e-7  # a bound, by Bernstein's inequality: a polynomial's fall between points of the fine grid, over its swing
+_CELLS_AT_ONCE = 1 << 17  # a bound on memory
 
 
 def drifting_rows(counts: Floats, positions: Floats, spread: Floats, degree: int) -> Floats:
@@ -31,12 +33,12 @@ def drifting_rows(counts: Floats, positions: Floats, spread: Floats, degree: int
             part = rows[first : first + step]
             found[:, part] = _climb(counts[part], means[part], spread[part], degree, grid).transpose(2, 0, 1)
         # Flattening costs a row about its count times the share flattened. If that matters, it takes a finer grid.
-        rows = rows[_lift(found, rows) * counts[rows].sum(axis=(1, 2)) > 0.05]
+        rows = rows[_lift(found, rows) * counts[rows].sum(axis=(1, 2)) > _TOLERATED_LOSS]
     return found
 
 
 def _climb(counts: Floats, means: Floats, spread: Floats, degree: int, grid: int) -> Floats:
-    """Coefficients as [row, letter, term]."""
+    """The maximum-likelihood coefficients as [row, letter, term], with the barrier on `grid` points a degree."""
     angles = np.linspace(0, np.pi, grid * degree + 1)
     even = np.sin(angles) / np.sin(angles).sum()
     points = np.concatenate([means, np.broadcast_to(np.cos(angles), (*spread.shape, len(angles)))], axis=2)
@@ -74,9 +76,9 @@ def _newton_step(found: Floats, basis: Floats, weights: Floats, is_used: np.ndar
     move -= move.sum(axis=1, keepdims=True) * (found[..., :1, None] / found[..., :1, None].sum(axis=1, keepdims=True))
     changes = (basis @ move)[..., 0] / values
     gain = (weights * changes).sum(axis=(1, 2))
-    size = 0.95 / np.maximum(-changes.min(axis=(1, 2)), 0.95)
-    for _ in range(30):
-        is_short = (weights * np.log1p(size[:, None, None] * changes)).sum(axis=(1, 2)) >= 0.1 * size * gain
+    size = _TO_BOUNDARY / np.maximum(-changes.min(axis=(1, 2)), _TO_BOUNDARY)
+    for _ in range(_HALVINGS):
+        is_short = (weights * np.log1p(size[:, None, None] * changes)).sum(axis=(1, 2)) >= _ARMIJO * size * gain
         if (is_short | (gain < 1e-12)).all():
             break
         size[~is_short] /= 2
@@ -97,13 +99,10 @@ def least_values(coefficients: Floats) -> Floats:
 
 
 def _lift(found: Floats, rows: Ints) -> Floats:
-    """Flatten rows just enough to lift them off 0 between the points of the grid; the result says by what share.
-
-    By Bernstein's inequality, a polynomial dips below its least on the fine grid by under 3e-7 of its swing.
-    """
+    """Flatten rows just enough to lift them off 0 between the points of the grid; the result says by what share."""
     coefficients = found[:, rows]
     swing = np.abs(coefficients[1:]).sum(axis=0)
-    depth = coefficients[0] - least_values(coefficients) + 4e-7 * swing
+    depth = coefficients[0] - least_values(coefficients) + _DIP * swing
     scale = np.divide(coefficients[0], depth, out=np.ones_like(depth), where=depth > coefficients[0])
     found[1:, rows] *= scale.min(axis=1, keepdims=True)
     return np.asarray(1 - scale.min(axis=1))

@@ -12,8 +12,8 @@ from spatt.models.scan import record_sums
 from spatt.sequences.alphabet import Alphabet
 from spatt.sequences.blocks import Block
 
-_BIN_WIDTHS = 0.02 * 1.1 ** np.arange(50)
-_STEPS = 2000
+_BIN_WIDTHS = 0.02 * 1.1 ** np.arange(50)  # a guess at the widths worth trying: from 2% of GC to a single bin
+_STEPS = 2000  # a guess: GC shares closer than 1 / 2000 need not be told apart
 
 
 def gc_codes(alphabet: Alphabet) -> tuple[int, ...]:

@@ -19,7 +19,7 @@ class Classes(NamedTuple):
 
 
 def find_classes(table: Floats) -> Classes:
-    """Tarjan's search on weights given as [phase, context, letter], in time linear in their number."""
+    """The communicating classes of weights given as [phase, context, letter], by Tarjan's search in linear time."""
     phases: cython.int = table.shape[0]
     contexts: cython.int = table.shape[1]
     letters: cython.int = table.shape[2]

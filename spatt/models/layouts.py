@@ -78,7 +78,10 @@ def survey(blocks: Iterable[Block], alphabet: Alphabet) -> Survey:
 
 
 class Patchwork(Layout):
-    """From code `starts[i]` on, `chains[i]` draws. A negative place is -1 less the number of a segment's first code."""
+    """A stream cut into patches, each drawn by one chain: from code `starts[i]` on, that is `chains[i]`.
+
+    A segment that drifts or crosses patches has a negative place: -1 less the number of its first code.
+    """
 
     def __init__(self, records: Survey, starts: Ints, chains: Ints, drifts: bool) -> None:
         changes = np.diff(chains, prepend=-1) != 0

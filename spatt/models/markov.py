@@ -26,9 +26,8 @@ class MarkovChain:
     def stationary(self) -> Floats:
         """The law of the context just before a letter, as [phase of that letter, context]; 0 where transient."""
         if self._stationary is None:
-            self._stationary = (
-                stationary_law(self.transitions, self.recurrence()[0]) if self.order else np.ones((self.phases, 1))
-            )
+            law = stationary_law(self.transitions, self.recurrence()[0]) if self.order else np.ones((self.phases, 1))
+            self._stationary = law
         return self._stationary
 
     @property

@@ -1,4 +1,4 @@
-"""Counts whose plain estimate would have dead ends, traps or contexts that it never comes back to.
+"""Mending: adding the few counts that make the fitted chain irreducible, with no dead end or trap among contexts.
 
 If every context is left as often as it is entered, the estimate's stationary law is the counts themselves. Only the
 ends of segments break that balance. So where an end lies outside the main class of contexts, we add the few words
@@ -9,6 +9,8 @@ import numpy as np
 
 from spatt.arrays import Floats, Ints
 from spatt.models.graph import find_classes
+
+_MAIN_SHARE = 0.9  # a guess: a closed class with less of the counts than this is a trap
 
 
 def mended(counts: Floats, pseudocount: float = 0.0) -> Floats:
@@ -27,7 +29,7 @@ def mended(counts: Floats, pseudocount: float = 0.0) -> Floats:
     outside = classes.of_state != weight.argmax()
     if not (2 * left + excess)[outside].any():
         return counts
-    if pseudocount and not (classes.is_closed & (weight > 0) & (weight < 0.9 * weight.sum())).any():
+    if pseudocount and not (classes.is_closed & (weight > 0) & (weight < _MAIN_SHARE * weight.sum())).any():
         return counts
     counts = counts.copy()
     ends, starts = _each(excess * outside), _each(-excess * outside)

@@ -6,8 +6,9 @@ import numpy as np
 
 from spatt.arrays import Floats
 
-_ITERATIONS = 20_000
-_SETTLED = 1e-7
+_ITERATIONS = 20_000  # a bound on the work
+_SETTLED = 1e-7  # a guess: a gain in log-likelihood too small to matter
+_STRIDE_GROWTH, _LONGEST_STRIDE = 1.5, 50  # guesses, for lengthening the steps of EM
 
 
 def mixture_parameters(letters: int, order: int) -> int:
@@ -19,7 +20,7 @@ def mixture_transitions(counts: Floats) -> Floats:
     """The maximum-likelihood table for one phase's counts, as [context, letter], at order 1 or more.
 
     The log-likelihood is concave in the products α π, so EM has only one summit to climb. Its steps are lengthened
-    while that pays, and it stops when a plain one gains less than 1e-7.
+    while that pays, and it stops when a plain one gains less than `_SETTLED`.
     """
     letters = counts.shape[1]
     order = round(math.log(len(counts), letters))
@@ -46,7 +47,7 @@ def mixture_transitions(counts: Floats) -> Floats:
             terms, table = trial, trial_table
         if gain < _SETTLED and stride == 1:
             break
-        stride = min(stride * 1.5, 50) if gain >= _SETTLED else 1
+        stride = min(stride * _STRIDE_GROWTH, _LONGEST_STRIDE) if gain >= _SETTLED else 1
     return table
 
 

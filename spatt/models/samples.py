@@ -12,9 +12,8 @@ from spatt.models.layouts import Patchwork
 from spatt.models.scan import word_cells
 from spatt.sequences.blocks import Block
 
-CELLS = 1 << 20
-FEWEST_BINS = 128
-_MOST_BINS = 4096
+CELLS = 1 << 20  # a guess at how many counts a drifting fit handles quickly
+FEWEST_BINS, _MOST_BINS = 128, 4096  # guesses: slices of a record, within which a drift is taken as constant
 
 
 class ContextCounts(NamedTuple):
@@ -47,7 +46,7 @@ def pooled(counts: WordCounts) -> CountsByOrder:
 def tallied(
     blocks: Iterable[Block], layout: Patchwork, chains: int, letters: int, phases: int, highest_order: int
 ) -> CountsByOrder:
-    """A word belongs to the chain that draws its last letter."""
+    """Each chain's counts, at every order up to the highest. A word belongs to the chain that draws its last letter."""
     longest = highest_order + 1
     bins, arrays = 1, 3 if layout.drifts else 1
     if layout.drifts:

@@ -17,11 +17,10 @@ def record_sums(block: Block, marked: tuple[int, ...]) -> Ints:
     stops: cython.longlong[::1] = np.append(np.flatnonzero(own[: len(own) - 1] == RECORD_END) + 1, len(own))
     result = np.zeros((3, stops.shape[0]), np.int64)
     sums: cython.longlong[:, ::1] = result
-    first: cython.uchar
-    second: cython.uchar
-    third: cython.uchar
-    fourth: cython.uchar
-    first, second, third, fourth = (marked * 4)[:4]
+    first: cython.uchar = marked[0]
+    second: cython.uchar = marked[1 % len(marked)]
+    third: cython.uchar = marked[2 % len(marked)]
+    fourth: cython.uchar = marked[3 % len(marked)]
     at: cython.Py_ssize_t = 0
     record: cython.Py_ssize_t
     index: cython.Py_ssize_t

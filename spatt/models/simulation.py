@@ -34,7 +34,7 @@ class Drawer:
             self._dna_rows = np.column_stack([scaled, 4 * self._onward[0]]).ravel()
 
     def __call__(self, blocks: Iterable[Block], key: int) -> Iterator[Block]:
-        """`key` is below 2^63."""
+        """The blocks with their letters drawn anew, from the random stream of `key`, which is below 2^63."""
         layout = self._background.layout
         state = length = 0
         for block in blocks:
@@ -46,19 +46,8 @@ class Drawer:
             firsts, phases = _segment_starts(codes, block.offset, length > 0, self._background.phases)
             places = [phases, *(each[firsts] if len(each) else 0 * firsts for each in (chains, positions))]
             starts = self._starts(np.array(places, float), uniforms(key + _STARTS_KEY, firsts))
-            state, length = draw_letters(
-                codes,
-                key,
-                self._limits,
-                self._dna_rows,
-                *self._onward,
-                chains,
-                positions,
-                starts,
-                self._kept,
-                state,
-                length,
-            )
+            tables = self._limits, self._dna_rows, *self._onward
+            state, length = draw_letters(codes, key, *tables, chains, positions, starts, self._kept, state, length)
             key += len(codes)
             yield block._replace(codes=codes, lead=0)
 

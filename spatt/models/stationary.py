@@ -6,10 +6,11 @@ from spatt.arrays import Floats, Indices, Ints, sums_by
 from spatt.errors import DataError
 from spatt.models.graph import balance, sweep
 
-_ELIMINATED_STATES = 256
-_SWEEPS = 12
-_ROUNDS = 400
-_GROUPS = 128
+_ELIMINATED_STATES = 256  # a guess at where elimination, which is cubic, stops being the quicker
+_SWEEPS, _GROUPS = 12, 128  # guesses: Gauss-Seidel passes in a round, and groups of states balanced after it
+_ROUNDS = 400  # a bound on the work
+_DAMPING = 0.125  # a guess: keeping this much of the old law stops it from going round a periodic chain for ever
+_SETTLED, _STALLED = 1e-14, 1e-11  # guesses at a round's relative change from rounding alone: usual, and at worst
 
 
 def stationary_law(transitions: Floats, recurrent: Indices) -> Floats:
@@ -49,7 +50,7 @@ def _edges(transitions: Floats, states: Indices) -> tuple[Indices, Indices, Floa
 
 
 def _iterate(size: int, sources: Indices, targets: Indices, rates: Floats) -> Floats:
-    """Gauss-Seidel, with the mass of nearly closed sets of states, such as a tandem repeat's, set by elimination."""
+    """The law by Gauss-Seidel. The mass of nearly closed sets of states, such as a repeat's, is set by elimination."""
     leaving = sums_by(sources, rates, size)
     law = np.full(size, 1 / size)
     groups = None
@@ -59,14 +60,13 @@ def _iterate(size: int, sources: Indices, targets: Indices, rates: Floats) -> Fl
         for step in range(_SWEEPS):
             if step == _SWEEPS - 1:
                 before_last = law.copy()
-            # Keeping a little of the old law stops it from going round a periodic chain for ever.
-            kept = law * 0.125
+            kept = law * _DAMPING
             sweep(law, sources, targets, rates, leaving)
             law += kept
             law /= law.sum()
         growth = law / before_last
-        moved = np.ptp(growth)
-        if moved > 1e-13 and moved > 0.01 * np.abs(np.log(law / start)).max():
+        # A guess at slow convergence: the last pass moved by more than rounding, and by 1% of the whole round.
+        if np.ptp(growth) > max(1e-13, 0.01 * np.abs(np.log(law / start)).max()):
             groups = _alike(growth)
         if groups is not None:
             count = groups.max() + 1
@@ -74,7 +74,7 @@ def _iterate(size: int, sources: Indices, targets: Indices, rates: Floats) -> Fl
             law *= balance(flows.reshape(count, count))[groups]
             law /= law.sum()
         change = np.abs(law / start - 1).max()
-        if change < 1e-14 or last_change <= change < 1e-11:
+        if change < _SETTLED or last_change <= change < _STALLED:
             return law
         last_change = change
     raise DataError("the model mixes too slowly to find its stationary law; use a lower order or --pseudocount")

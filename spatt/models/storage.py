@@ -107,24 +107,20 @@ def parse_model(numbered: list[tuple[int, str]], source: str, alphabet: Alphabet
     phases = lines.integer("phases", 1, limits.PHASES)
     drift = lines.integer("drift", 0, limits.DRIFT_DEGREE)
     parameters = lines.integer("parameters", 0, 2**53)
-    partition = _rule(lines, source, drift)
+    partition = _partition(lines, source, drift)
     tables: dict[Label, Floats] = {}
     while not tables or lines.comes("table"):
         group, piece = lines.items("table", str, str)
         is_numbered = partition.fit not in ("file", "gc") or (group.isascii() and group.isdigit() and len(group) < 10)
-        if (
-            (group, piece) in tables
-            or not is_numbered
-            or (group and not partition.fit)
-            or (piece and not partition.pieces)
-        ):
+        is_unexpected = (group and not partition.fit) or (piece and not partition.pieces)
+        if (group, piece) in tables or not is_numbered or is_unexpected:
             raise lines.error("the table's name is used twice, or does not suit the lines 'fit' and 'piece'")
         tables[group, piece] = _table(lines, drift, phases, order, letters, alphabet)
     lines.finish()
     return Model(order, kind, parameters, list(map(chain_of, tables.values())), list(tables), partition)
 
 
-def _rule(lines: _ModelLines, source: str, drift: int) -> Partition:
+def _partition(lines: _ModelLines, source: str, drift: int) -> Partition:
     fit = lines.choice("fit", ("none", *GROUPINGS))
     bounds: list[float] = []
     while fit == "gc" and lines.comes("gc-bound"):
@@ -136,9 +132,8 @@ def _rule(lines: _ModelLines, source: str, drift: int) -> Partition:
     while not drift and lines.comes("piece"):
         name, start, end, label = lines.items("piece", str, int, int, str)
         pieces.append((name, Piece(start, end, label, lines.number)))
-    return Partition(
-        None if fit == "none" else fit, bounds, arranged(source, pieces) if pieces else None, drift or None
-    )
+    in_order = arranged(source, pieces) if pieces else None
+    return Partition(None if fit == "none" else fit, bounds, in_order, drift or None)
 
 
 def _table(lines: _ModelLines, drift: int, phases: int, order: int, letters: str, alphabet: Alphabet) -> Floats:

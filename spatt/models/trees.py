@@ -11,12 +11,11 @@ import numpy as np
 
 from spatt.arrays import Floats, Ints
 
-_SEARCHED_LEAVES = 1_000_000
-_SEARCHED_LETTERS = 8
+_SEARCHED_LEAVES, _SEARCHED_LETTERS = 1_000_000, 8  # bounds on the work of the exhaustive search
 
 
 def variable_length_leaves(counts: Floats, penalty: float) -> Ints:
-    """A leaf is a suffix of the context. The tree is the best of all."""
+    """The best of all trees whose leaves are suffixes of the context."""
     letters = counts.shape[1]
     leaves = np.zeros(1, np.int64)
     is_open = np.ones(1, bool)
@@ -48,7 +47,7 @@ def _deviance(counts: Floats) -> Floats:
 
 
 def parsimonious_leaves(counts: Floats, penalty: float) -> Ints:
-    """Each node parts the alphabet into sets for the next older letter.
+    """A tree in which each node parts the alphabet into sets for the next older letter.
 
     The tree is the best of all up to order 5 on four letters. Beyond that, the nodes nearest the root merge letters
     greedily, and the tree is still no worse than the best variable-length one.

@@ -28,8 +28,8 @@ _Field = cython.struct(
     precision=cython.int,
     plus=cython.bint,
 )
-_NUMBER_ROOM = cython.declare(cython.int, 32)
-_HUGE = cython.declare(cython.double, 1e15)
+_NUMBER_ROOM = cython.declare(cython.int, 32)  # a bound on the bytes of a number under _HUGE
+_HUGE = cython.declare(cython.double, 1e15)  # a bound: below it, a double holds integers and their halves
 _POWERS = cython.declare(cython.double[620])  # 10 ** (index - 310)
 _POWERS[:] = [float(f"1e{exponent}") for exponent in range(-310, 310)]
 _QUADS = cython.declare(cython.char[40000])  # "0000" to "9999"
@@ -97,7 +97,6 @@ def format_rows(columns: Sequence[Any], first: cython.Py_ssize_t, last: cython.P
     try:
         for index in range(count):
             _describe(fields + index, columns[index], last)
-        for index in range(count):
             size += _room(fields + index, first, last)
         lines = buffer = np.empty(size + 1, np.uint8)
         with cython.nogil:
@@ -142,7 +141,7 @@ def _room(field: cython.pointer[_Field], first: cython.Py_ssize_t, last: cython.
                 if field.pool:
                     room += 2 * strlen(field.pool + cython.cast(cython.p_longlong, at)[0])
                 elif fabs(cython.cast(cython.p_double, at)[0]) >= _HUGE:
-                    room += 300
+                    room += 300  # a double has at most 309 digits before its point
     return room
 
 
@@ -233,19 +232,6 @@ def _digits(out: cython.p_char, value: cython.ulonglong) -> cython.p_char:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _fraction(out: cython.p_char, value: cython.uint, decimals: cython.int) -> cython.p_char:
-    """A point and up to 8 decimals."""
-    value *= cython.cast(cython.uint, _POWERS[318 - decimals])
-    out[0] = ord(".")
-    memcpy(out + 1, _QUADS + value // 10000 * 4, 4)
-    memcpy(out + 5, _QUADS + value % 10000 * 4, 4)
-    return out + decimals + (decimals > 0)
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
 def _real(
     out: cython.p_char, value: cython.double, kind: cython.char, precision: cython.int, plus: cython.bint
 ) -> cython.p_char:
@@ -272,7 +258,7 @@ def _real(
     if scaled >= _HUGE:
         return _by_python(out, value, kind, precision, plus)
     rounded: cython.longlong = cython.cast(cython.longlong, scaled + 0.5)
-    if fabs(scaled - rounded) >= 0.5 - scaled * 5e-16:
+    if fabs(scaled - rounded) >= 0.5 - scaled * 5e-16:  # a bound on the two roundings in `scaled`
         return _by_python(out, value, kind, precision, plus)
     if rounded == 0:
         out[0], signed = ord("+"), plus
@@ -309,7 +295,12 @@ def _decimal(out: cython.p_char, value: cython.longlong, decimals: cython.int) -
     """`value` / 10 ** `decimals`, for a value under 1e15, whose quotient a double cannot round up to an integer."""
     whole: cython.longlong = cython.cast(cython.longlong, value / _POWERS[310 + decimals])
     rest: cython.uint = value - whole * cython.cast(cython.longlong, _POWERS[310 + decimals])
-    return _fraction(_digits(out, whole), rest, decimals)
+    rest *= cython.cast(cython.uint, _POWERS[318 - decimals])  # as 8 decimals, the most that a column has
+    out = _digits(out, whole)
+    out[0] = ord(".")
+    memcpy(out + 1, _QUADS + rest // 10000 * 4, 4)
+    memcpy(out + 5, _QUADS + rest % 10000 * 4, 4)
+    return out + decimals + (decimals > 0)
 
 
 @cython.cfunc
