@@ -93,7 +93,6 @@ class OccurrenceCounter:
     def _count(
         self, record: cython.longlong, offset: cython.longlong, index: cython.Py_ssize_t, at_end: cython.bint
     ) -> cython.void:
-        pattern: cython.int
         if offset < 0 or (self.phase >= 0 and offset % self.phases != self.phase):
             return
         for pattern in range(self.matcher.patterns):

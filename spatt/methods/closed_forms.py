@@ -11,13 +11,12 @@ from spatt.arrays import Bools, Floats, Ints
 def normal_log_tails(scores: Floats) -> Floats:
     """log P(Z ≥ z), to a relative 1e-14."""
     logs: cython.double[::1] = np.array(scores, float)
-    row: cython.Py_ssize_t
     with cython.nogil:
         for row in range(logs.shape[0]):
             z: cython.double = logs[row]
             if z < 0:
                 logs[row] = log1p(-erfc(-z / sqrt(2)) / 2)
-            elif z < 35:
+            elif z < 35:  # a bound: erfc underflows soon after, and the asymptotic series takes over
                 logs[row] = log(erfc(z / sqrt(2)) / 2)
             else:
                 u: cython.double = 1 / (z * z)
@@ -29,7 +28,6 @@ def binomial_log_points(counts: Ints, trials: cython.double, means: Floats) -> F
     """log P(N = count)."""
     observed: cython.const[cython.longlong][:] = counts
     logs: cython.double[::1] = np.array(means, float)
-    row: cython.Py_ssize_t
     for row in range(logs.shape[0]):
         logs[row] = _log_point(observed[row], trials, min(logs[row], trials))
     return np.asarray(logs)
@@ -40,7 +38,6 @@ def binomial_log_tails(counts: Ints, trials: cython.double, means: Floats, upper
     observed: cython.const[cython.longlong][:] = counts
     is_upper: cython.const[cython.uchar][:] = upper.view(np.uint8)
     logs: cython.double[::1] = np.array(means, float)
-    row: cython.Py_ssize_t
     with cython.nogil:
         for row in range(logs.shape[0]):
             side: cython.int = 1 if is_upper[row] else -1
@@ -83,7 +80,7 @@ def _log_small_tail(
 @cython.nogil
 @cython.exceptval(check=False)
 def _log_point(count: cython.double, trials: cython.double, mean: cython.double) -> cython.double:
-    """Stirling's form, in which no two huge terms cancel however many the trials."""
+    """log P(N = count), in Stirling's form, in which no two huge terms cancel however many the trials."""
     if count < 0 or count > trials or (mean == 0 and count > 0) or (mean == trials and count < trials):
         return -INFINITY
     if count == 0:
@@ -91,9 +88,8 @@ def _log_point(count: cython.double, trials: cython.double, mean: cython.double)
     if count == trials:
         return trials * log(mean / trials)
     others: cython.double = trials - count
-    deviance: cython.double = count * _log_ratio(count, mean, count - mean) + others * _log_ratio(
-        others, trials - mean, mean - count
-    )
+    deviance: cython.double = count * _log_ratio(count, mean, count - mean)
+    deviance += others * _log_ratio(others, trials - mean, mean - count)
     remainders: cython.double = _stirling_remainder(trials) - _stirling_remainder(count) - _stirling_remainder(others)
     return remainders - deviance - log(2 * M_PI * count * others / trials) / 2
 

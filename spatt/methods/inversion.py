@@ -1,4 +1,4 @@
-# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, misc"
+# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, misc, has-type, attr-defined"
 """Tail probabilities from a generating function, with a relative error under about 1e-8 however small they are.
 
 On a circle z = e^(θ + iφ), with side = 1 and θ > 0 for P(N ≥ n), or side = -1 and θ < 0 for P(N ≤ n),
@@ -20,10 +20,14 @@ from spatt.pmc.law import AT_MINUS_ONE, NOWHERE
 
 _NOWHERE = cython.declare(cython.int, NOWHERE)
 _AT_MINUS_ONE = cython.declare(cython.int, AT_MINUS_ONE)
-_ALIASING = cython.declare(cython.double, 21)  # its share is under e^-21
-_NEGLIGIBLE = cython.declare(cython.double, 1e-9)
+_ALIASING = cython.declare(cython.double, 21)  # a bound: the tails at n ± M add under e^-21 of the result
+_NEGLIGIBLE = cython.declare(cython.double, 1e-9)  # a bound on the share of the terms that are left out
+# A guess. Near the mean the saddle point falls on the pole at z = 1, where very many points would be needed.
+# This holds the tilt about √9 = 3 times 1/σ away, at the price of terms some e^4.5 times the result.
 _REPULSION = cython.declare(cython.double, 9)
-_DEGREE = cython.declare(cython.int, 16)
+_RARE = cython.declare(cython.double, 5)  # a guess: while K is under this, G - 1 is inverted in place of G
+_FIRST_SHIFT = cython.declare(cython.double, 7)  # a guess at Δσ: for a normal law √(2 × _ALIASING) is best
+_DEGREE = cython.declare(cython.int, 16)  # of the interpolants of K: a guess
 
 
 def log_tails(law: Law, counts: Ints, means: Floats, upper: Bools) -> Floats:
@@ -33,22 +37,6 @@ def log_tails(law: Law, counts: Ints, means: Floats, upper: Bools) -> Floats:
 @cython.final
 @cython.cclass
 class _Inversion(TailFinder):
-    count: cython.longlong
-    side: cython.int
-    # With few occurrences G is close to 1, whose terms would cancel; G - 1 has the same upper tails.
-    less_one: cython.bint
-    points: cython.longlong
-    growth: cython.double  # e^θ - 1
-    pole: cython.double  # 1 / (the factor 1 / (1 - z^-side) at φ = 0)
-    peak: cython.double  # G - 1 at φ = 0, if `less_one`
-    # The sum so far, its error, and what it should come to, in units of the term at φ = 0.
-    total: cython.double
-    error: cython.double
-    foreseen: cython.double
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def tail(self, count: cython.longlong, mean: cython.double, side: cython.int) -> cython.double:
         if side > 0 and count <= 0:
             return 0
@@ -61,10 +49,8 @@ class _Inversion(TailFinder):
             return log1p(-exp(self.small_tail(count - side, mean, -side)))
         return self.small_tail(count, mean, side)
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def small_tail(self, count: cython.longlong, mean: cython.double, side: cython.int) -> cython.double:
+        """The logarithm of a tail that lies beyond the mean, or about at it."""
         if count == 0 and side < 0:
             return min(self.law.at(-INFINITY, 0).real, 0.0) if mean > 1e-10 else -mean
         self.saddle.conditioned = side > 0 and self.law.noise < 1e-8 * mean
@@ -72,7 +58,7 @@ class _Inversion(TailFinder):
             return log(-expm1(self.law.at(-INFINITY, 0).real))
         self.count, self.side = count, side
         target: cython.double = count - side * 0.5
-        # The solution for Poisson's law, a quadratic in e^t - 1.
+        # Start from the saddle point of Poisson's law, which solves a quadratic in e^t - 1.
         square: cython.double = mean if side > 0 else target
         linear: cython.double = target - mean if side > 0 else mean - target + _REPULSION
         guess: cython.double = log1p((linear + sqrt(linear * linear + 4 * square * _REPULSION)) / (2 * square))
@@ -80,13 +66,14 @@ class _Inversion(TailFinder):
             return NAN
         t: cython.double = fabs(self.saddle.tilt)
         spread: cython.double = self.saddle.spread
-        self.less_one = self.saddle.conditioned and self.saddle.value < 5
-        self.growth, self.pole, self.peak = expm1(self.saddle.tilt), -expm1(-t), expm1(min(self.saddle.value, 5.0))
+        self.less_one = self.saddle.conditioned and self.saddle.value < _RARE
+        self.growth, self.pole, self.peak = expm1(self.saddle.tilt), -expm1(-t), expm1(min(self.saddle.value, _RARE))
         log_peak: cython.double = self.log_term(t, self.saddle.value)
+        # A low guess at the result, from the normal law (2.5 ≈ √2π), sets M. If it proves too high, M is set again.
         log_tail: cython.double = log_peak - log(1 + 2.5 * spread) - 1.5
         for _ in range(3):
             needed: cython.double = self.points_needed(t, log_tail)
-            if not needed < 2e9:
+            if not needed < 2e9:  # a bound: M² must fit 64 bits
                 return NAN
             self.points = cython.cast(cython.longlong, needed) + 1 | 1
             self.foreseen = self.points * exp(log_tail - log_peak)
@@ -100,51 +87,42 @@ class _Inversion(TailFinder):
             log_tail -= 1
         return NAN
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def log_term(self, t: cython.double, value: cython.double) -> cython.double:
         """The logarithm of the term at φ = 0, where K(side × t) = value. It bounds the tail."""
         if self.less_one:
             value += log(-expm1(-value))
         return value - self.count * self.side * t - log(-expm1(-t))
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def points_needed(self, t: cython.double, log_tail: cython.double) -> cython.double:
-        """The alias from M counts away is at most e^(-MΔ) times the bound at the tilt t ± Δ."""
+        """An M that makes the tails at n ± M negligible: each is under e^(-MΔ) × Chernoff's bound at tilt t ± Δ."""
         spread: cython.double = self.saddle.spread
         allowed: cython.double = log_tail - _ALIASING
+        few_enough: cython.double = 12 * spread + 16  # a guess: a search for fewer would cost more than it saves
         outward: cython.double = INFINITY if self.side > 0 else self.count
-        shift: cython.double = log1p(7 / spread) if self.side > 0 else 7 / spread
+        shift: cython.double = log1p(_FIRST_SHIFT / spread) if self.side > 0 else _FIRST_SHIFT / spread
         for _ in range(48):
-            if outward < 12 * spread + 16:
+            if outward < few_enough:
                 break
             bound: cython.double = self.log_term(t + shift, self.law.at(self.side * (t + shift), 0).real)
             if fabs(bound) < INFINITY and t + shift < -self.law.lowest_tilt:
-                if (
-                    bound - allowed
-                ) / shift >= outward and bound - allowed < 3 * _ALIASING + 4 * spread * spread * shift * t:
+                gap: cython.double = bound - allowed
+                if gap / shift >= outward and gap < 3 * _ALIASING + 4 * spread * spread * shift * t:
                     break
-                outward = min(outward, (bound - allowed) / shift)
+                outward = min(outward, gap / shift)
             shift /= 2
         inward: cython.double = self.count if self.less_one else -allowed / t
-        shift = 7 / spread
+        shift = _FIRST_SHIFT / spread
         while not self.less_one and inward > outward and shift > 1e-3 / spread:
             if shift < t:
                 bound = self.law.at(self.side * (t - shift), 0).real - self.count * self.side * (t - shift)
                 inward = (bound - allowed) / shift if (bound - allowed) / shift < inward else inward
-            if inward < 12 * spread + 16:
+            if inward < few_enough:
                 break
             shift /= 2
         return max(outward, inward, 2.0)
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def add_terms(self) -> cython.void:
-        """Conjugate points have conjugate terms, so half the circle is enough."""
+        """Sum the terms, until the rest are negligible. Conjugates make half the circle enough."""
         last: cython.longlong = self.points // 2
         point: cython.longlong
         may_stop: cython.bint = not self.less_one
@@ -160,22 +138,16 @@ class _Inversion(TailFinder):
                 if point == last or self.stays_small(point):
                     return
                 may_stop = False
-            if point == 48 and last > 150:
+            if point == 48 and last > 150:  # guesses: from here on, interpolation is quicker
                 break
         while point < last and self.total == self.total:
             self.add_panel(point + 1, min(2 * point, last))
             point *= 2
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def half_turn(self, point: cython.longlong) -> cython.doublecomplex:
         """e^(iφ/2), from which e^(iφ) - 1 follows without cancellation."""
         return make(cos(M_PI * point / self.points), sin(M_PI * point / self.points))
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def add_term(
         self, point: cython.longlong, half: cython.doublecomplex, value: cython.doublecomplex, doubt: cython.double
     ) -> cython.double:
@@ -198,33 +170,27 @@ class _Inversion(TailFinder):
         self.error += 2 * size(term) * (1e-13 + 1e-15 * fabs(self.saddle.value))
         return size(term)
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def factor_modulus(self, angle: cython.double) -> cython.double:
         """|1 / (1 - z^-side)|, relative to φ = 0. It falls as φ grows."""
         return self.pole / sqrt(self.pole * self.pole + 4 * (1 - self.pole) * sin(angle / 2) ** 2)
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def stays_small(self, point: cython.longlong) -> cython.bint:
-        """Whether the terms after this one are negligible too: counts that come in groups can revive them.
+        """Whether the terms after this one are negligible too: counts that come in groups make side peaks.
 
         For a sum of many independent parts, the square root of the drop in log |G| changes by at most σ/√2 per
         unit of φ, so each probe clears a stretch of the circle. Two thirds of it are taken.
         """
-        # What a law says of revivals holds while it is near Poisson's. Short segments can force any word into groups.
+        # `side_peaks` holds only near Poisson's law, as short segments can group any word. How near is a guess.
         slope: cython.double = self.saddle.slope
         poisson: cython.double = -slope * expm1(-self.saddle.tilt)
         is_plain: cython.bint = (
             fabs(self.saddle.curvature / slope - 1) < 0.2 and fabs(self.saddle.value / poisson - 1) < 0.1
         )
-        if is_plain and self.law.revivals == _NOWHERE:
+        if is_plain and self.law.side_peaks == _NOWHERE:
             return True
         angle: cython.double = 2 * M_PI * point / self.points
         needed: cython.double = log(self.points * self.factor_modulus(angle) / (_NEGLIGIBLE * fabs(self.total))) - 1
-        if is_plain and self.law.revivals == _AT_MINUS_ONE:
+        if is_plain and self.law.side_peaks == _AT_MINUS_ONE:
             return self.saddle.value - self.law.at(self.saddle.tilt, M_PI).real > needed
         sigma: cython.double = sqrt(max(self.saddle.curvature, 0.25))
         angle += 4 * M_PI / self.points
@@ -238,9 +204,6 @@ class _Inversion(TailFinder):
             angle += max(2 * M_PI / self.points, (sqrt(drop) - sqrt(needed)) / sigma)
         return False
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def add_panel(self, first: cython.longlong, last: cython.longlong) -> cython.void:
         """Add many terms from a Chebyshev interpolant of K, which is far smoother than they; halve until it fits."""
         values = cython.declare(cython.doublecomplex[17])

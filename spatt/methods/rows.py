@@ -22,7 +22,6 @@ class TailFinder:
         expected: cython.const[cython.double][:] = means
         is_upper: cython.const[cython.uchar][:] = upper.view(np.uint8)
         logs: cython.double[::1] = np.empty(len(counts))
-        row: cython.Py_ssize_t
         with cython.nogil:
             for row in range(logs.shape[0]):
                 if row < self.law.rows:
@@ -31,9 +30,6 @@ class TailFinder:
         raise_deferred()
         return np.asarray(logs)
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def tail(self, count: cython.longlong, mean: cython.double, side: cython.int) -> cython.double:
         """The selected row's log P(N ≥ count) if side is 1, or log P(N ≤ count) if it is -1; nan if it is not sure."""
         return NAN

@@ -59,7 +59,7 @@ class Nfa(Matcher):
                 roles[len(roles) - 1] |= _FINAL_AT_END if closes_record else _FINAL
             ends.append(len(roles))
         self.words = (len(roles) + 63) // 64
-        all_roles = reduce(or_, set(roles))
+        all_roles: cython.int = reduce(or_, set(roles))
         opens, closes = all_roles & _ORIGIN != 0, all_roles & _FINAL_AT_END != 0
         Matcher.__init__(self, letters, len(patterns), self.words * self.layers, opens, closes)
         if self.state_size * 64 > limits.PATTERN_POSITIONS * 2:
@@ -109,7 +109,6 @@ class Nfa(Matcher):
 
     def open_record(self, state: cython.p_ulonglong) -> cython.void:
         layer: cython.int
-        word: cython.int
         for layer in range(self.layers):
             row: cython.p_ulonglong = state + layer * self.words
             for word in range(self.words):
@@ -178,7 +177,6 @@ def _run_in_registers(
 ) -> cython.Py_ssize_t:
     """For one word and a constant number of layers, which is all that the compiler needs."""
     copy = cython.declare(cython.ulonglong[3])
-    layer: cython.int
     for layer in range(layers):
         copy[layer] = state[layer]
     at = _run(nfa, copy, codes, at, end, 1, layers)
@@ -201,7 +199,6 @@ def _shifted(row: cython.p_ulonglong, word: cython.int) -> cython.ulonglong:
 @cython.exceptval(check=False)
 def _skip_optional(row: cython.p_ulonglong, optional: cython.p_const_ulonglong, words: cython.int) -> cython.void:
     """Set each optional bit whose predecessor is set. An addition's carry runs along a block of them."""
-    word: cython.int
     for word in range(words):
         seeds: cython.ulonglong = _shifted(row, word) & optional[word]
         row[word] |= ((optional[word] + seeds) ^ optional[word] | seeds) & optional[word]

@@ -1,5 +1,5 @@
 # mypy: disable-error-code="valid-type, untyped-decorator, no-any-return"
-"""The pattern Markov chain (PMC): the reachable pairs of an automaton's state and a model's context.
+"""The pattern Markov chain (PMC): the reachable pairs of an automaton's state and a model's context (Nuel, 5.3).
 
 Here a context includes the phase of the next letter: phase × letters^order + the last letters' code.
 """
@@ -10,8 +10,8 @@ import cython
 import numpy as np
 from cython.cimports.spatt.pmc.states import StateTable
 
-from spatt.arrays import Codes, Floats, Indices, Ints
-from spatt.pmc.dfa import Dfa
+from spatt.arrays import Bools, Codes, Floats, Indices, Ints
+from spatt.pmc.dfa import AT_END, PATTERN, Dfa
 
 
 class Starts(NamedTuple):
@@ -30,7 +30,7 @@ class PatternChain(NamedTuple):
     contexts: Indices
     groups: Indices  # states that differ only in the context's oldest letter have the same successors
     successors: Indices
-    marks: Codes
+    marks: Codes  # as in `Dfa`
     rejoined: Indices  # on a circle, the state after passing the origin
     start_states: Indices  # for each entry of the starts
     start_counts: Ints  # [start, pattern]: the occurrences within its known letters
@@ -38,6 +38,10 @@ class PatternChain(NamedTuple):
     @property
     def size(self) -> int:
         return len(self.contexts)
+
+    def finals(self, at_end: bool = False) -> Bools:
+        """Which states end an occurrence of the pattern; with `at_end`, one that must close the record."""
+        return np.asarray(self.marks & PATTERN << AT_END * at_end, bool)
 
 
 def pattern_chain(dfa: Dfa, possible: Codes, starts: Starts, circular: bool, max_states: int) -> PatternChain:
@@ -62,7 +66,6 @@ def pattern_chain(dfa: Dfa, possible: Codes, starts: Starts, circular: bool, max
     states: StateTable = StateTable(1, 4, max_states)  # linked to: DFA state, context, group, rejoined state
     groups: StateTable = StateTable(1, letters, max_states)
     start: cython.Py_ssize_t
-    index: cython.Py_ssize_t
     letter: cython.int
     node: cython.int
     state: cython.Py_ssize_t = 0

@@ -1,9 +1,14 @@
-# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, misc"
+# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, misc, has-type, attr-defined"
 """The generating function of any pattern's count, from its chain: G(z) = Π start · (P + zQ)^length · 1.
 
-Once a sweep's normalised vector repeats, every further period multiplies G by the same factor, so the cost does not
-grow with the length. The relative error of log G is about 1e-13.
+The product is over the segments, in the walks of an `Itinerary`. A `Sweep` applies P + zQ until its normalised vector
+has converged to the dominant eigenvector. Every further period then multiplies G by the same factor, so the cost does
+not grow with the length. Where two eigenvalues nearly meet, or the chain is periodic, convergence is slow or never
+comes: the matrix is then squared, or the sweep run to the end. The relative error of log G is about 1e-13.
 """
+
+from collections.abc import Callable
+from typing import NamedTuple
 
 import cython
 import numpy as np
@@ -14,68 +19,33 @@ from cython.cimports.spatt.pmc.law import Law
 from cython.cimports.spatt.pmc.parts import scale, size
 from cython.cimports.spatt.pmc.sweep import Sweep, squaring_work
 
-from spatt.arrays import Complexes
+from spatt.arrays import Complexes, Floats
 from spatt.pmc.chain import PatternChain
 from spatt.pmc.itinerary import ORIGIN, Itinerary
 from spatt.pmc.law import deferring_errors, raise_deferred
-from spatt.pmc.squaring import leap
+from spatt.pmc.squaring import apply_powers
 
 _ORIGIN = cython.declare(cython.int, ORIGIN)
-# Work is counted in multiplications of a sweep, of which a core does about 2e9 a second.
-_HASTY_WORK = cython.declare(cython.double, 2e8)
-PATIENT_WORK = 2e11
+# Work is counted in multiplications of a sweep, of which a core was measured to do 2e9 a second.
+PATIENT_WORK = 2e11  # a bound: a minute or two
+_HASTY_WORK = cython.declare(cython.double, 2e8)  # a guess: no point is abandoned within a tenth of a second
+
+
+class Budget(NamedTuple):
+    work: float  # after which every value is nan
+    hasty: bool  # whether to abandon a point z that takes ten times the steps of the first to converge
 
 
 @cython.final
 @cython.cclass
 class ChainLaw(Law):
-    # A hasty law gives up at a point that settles far more slowly than the first one did.
-    hasty = cython.declare(cython.bint, visibility="public")
-    sweep: Sweep
-    traces: Traces
-    drift: Drift
-    phases: cython.longlong
-    walks: cython.const[cython.longlong][:, ::1]
-    legs: cython.const[cython.double][:, ::1]
-    stops: cython.const[cython.longlong][:, ::1]
-    tables: cython.const[cython.double][:, :, ::1]
-    table_bounds: cython.const[cython.longlong][::1]
-    periods: cython.const[cython.longlong][::1]
-    start_counts: cython.const[cython.longlong][:, ::1]
-    start_values: cython.doublecomplex[::1]
-    start_clocks: cython.longlong[::1]
-    laps_at_one: cython.longlong[::1]  # by leg
-    longest: cython.longlong
-    usual_steps = cython.declare(cython.longlong, visibility="readonly")  # that the first point took to settle
-    allowance = cython.declare(cython.double, visibility="public")  # of work, after which every value is nan
-    # The evaluation under way.
-    theta: cython.doublecomplex
-    given: cython.doublecomplex  # θ for the pattern that is given
-    total: cython.doublecomplex
-    doubt: cython.double  # what rounding may add to it
-    log_scale: cython.doublecomplex
-    reference: cython.Py_ssize_t
-    clock: cython.longlong
-    slowest: cython.longlong
-    gave_up: cython.bint
-    # The leg under way, whose stops from `stop` to before `end` are still to come.
-    chain: cython.Py_ssize_t
-    table: cython.p_const_double
-    period: cython.longlong
-    steps: cython.longlong
-    done: cython.longlong
-    stop: cython.Py_ssize_t
-    end: cython.Py_ssize_t
-    growth: cython.doublecomplex  # over the last period
-    settled: cython.bint
-
     def __init__(self, chain: PatternChain, itinerary: Itinerary, longest: int) -> None:
         Law.__init__(self, 1)
         self.sweep, self.longest, self.hasty = Sweep(chain, itinerary.starts), longest, True
         self.allowance = PATIENT_WORK
         self.walks, self.legs, self.stops = itinerary.route
         self.phases = itinerary.background.phases
-        self.traces = Traces(chain, itinerary, itinerary.route.stops) if itinerary.circular else None
+        self.traces: Traces = Traces(chain, itinerary, itinerary.route.stops) if itinerary.circular else None
         self.tables, self.table_bounds, self.periods = itinerary.tables, itinerary.table_bounds, itinerary.periods
         self.start_counts = chain.start_counts
         self.drift = Drift(self.sweep, self.tables.shape[1], self.phases, longest)
@@ -85,25 +55,28 @@ class ChainLaw(Law):
         if itinerary.circular:
             self.moments()
 
-    def joint(self, theta: cython.doublecomplex, givens: Complexes) -> Complexes:
-        """log E[e^(θN + φN′)] for each φ, where N′ counts the pattern that is given."""
-        values: cython.doublecomplex[::1] = np.array(givens, np.complex128)
-        index: cython.Py_ssize_t
+    def within(self, budget: Budget, work: Callable[[], Floats]) -> Floats:
+        """Do some work that evaluates this law. A law that has once needed patience is never hasty again."""
+        self.allowance, self.hasty = budget.work, self.hasty and budget.hasty
+        try:
+            return work()
+        finally:
+            self.allowance = PATIENT_WORK
+
+    def joint(self, theta: cython.doublecomplex, given_thetas: Complexes) -> Complexes:
+        """log E[e^(θN + φN′)] for each φ, where N′ counts the pattern of --given."""
+        values: cython.doublecomplex[::1] = np.array(given_thetas, np.complex128)
         with cython.nogil:
             for index in range(values.shape[0]):
-                self.given = values[index]
+                self.given_theta = values[index]
                 values[index] = self.at(theta.real, theta.imag)
-        self.given = 0
+        self.given_theta = 0
         raise_deferred()
         return np.asarray(values)
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def log_pgf(self, theta: cython.doublecomplex, y: cython.doublecomplex) -> cython.doublecomplex:
-        walk: cython.Py_ssize_t
         self.theta, self.total, self.doubt, self.gave_up = theta, 0, 0, self.allowance < 0
-        self.sweep.aim(theta, y, self.given)
+        self.sweep.aim(theta, y, self.given_theta)
         for walk in range(self.walks.shape[0]):
             before: cython.doublecomplex = self.total
             if self.gave_up or not self._walk(walk, 1):
@@ -111,11 +84,8 @@ class ChainLaw(Law):
                 if self.gave_up or not self._walk(walk, 0):
                     return NAN
         self.usual_steps = self.usual_steps or self.slowest
-        return self.total if self.doubt <= 1e-9 * size(self.total) or self.given != 0 else NAN
+        return self.total if self.doubt <= 1e-9 * size(self.total) or self.given_theta != 0 else NAN
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def _walk(self, walk: cython.Py_ssize_t, base: cython.double) -> cython.bint:
         """Add a walk's runs to the total; false if this base does not suit it, or if we `gave_up`."""
         leg: cython.Py_ssize_t
@@ -133,12 +103,10 @@ class ChainLaw(Law):
             self.drift.position, self.drift.increment = self.legs[last, 2], self.legs[last, 3]
             self.log_scale = self.drift.follow(self.steps, self.walks[walk, 2])
             self._record(first_stop, self._value(first_stop))
-            step_work: cython.double = (
-                self.sweep.states + self.drift.terms * self.tables.shape[1]
-            ) * self.sweep.letters
-            return self._afford(self.drift.steps_taken * (step_work + 100)) and self.total == self.total
+            rows: cython.double = self.sweep.states + self.drift.terms * self.tables.shape[1]
+            return self._afford(self.drift.steps_taken * (rows * self.sweep.letters + 100)) and self.total == self.total
         if self.walks[walk, 2]:
-            self.sweep.mark(2)
+            self.sweep.mark(at_end=True)
         for leg in range(self.walks[walk - 1, 0] if walk else 0, last + 1):
             if self.legs[leg, 0] == _ORIGIN:
                 self.sweep.rejoin()
@@ -146,35 +114,30 @@ class ChainLaw(Law):
                 return False
         return self.total == self.total
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def _leg(self, leg: cython.Py_ssize_t, stop: cython.Py_ssize_t, end: cython.Py_ssize_t) -> cython.bint:
+        """Sweep one leg, and record its stops."""
         self._enter(leg, stop, end)
         dense_work: cython.double = squaring_work(self.sweep.states, end - stop, self.steps)
-        if not self._settle(dense_work):
+        if not self._converge(dense_work):
             return False
         if self.done == self.steps:
             return True
-        if self.settled:
-            self._coast()
+        if self.converged:
+            self._extrapolate()
             return True
-        return self._afford(2 * dense_work) and _leap(self)
+        return self._afford(2 * dense_work) and _by_squaring(self)
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def _circles(self, leg: cython.Py_ssize_t, first: cython.Py_ssize_t, end: cython.Py_ssize_t) -> cython.bint:
         """A long circle's matrix has rank one, and then its trace is what a second lap adds to the first."""
         stop: cython.Py_ssize_t
         first_long: cython.Py_ssize_t = end
         other_work: cython.double = self.traces.work(first, end) / 3
         self._enter(leg, end, end)
-        if self.period == self.phases and not self._settle(other_work):
+        if self.period == self.phases and not self._converge(other_work):
             return False
-        first_lap: cython.longlong = (
-            max(self.done, self._steps_to_forget(other_work)) if self.settled else self.steps + 1
-        )
+        first_lap: cython.longlong = self.steps + 1
+        if self.converged:
+            first_lap = max(self.done, self._steps_to_forget(other_work))
         # The trace at z = 1 is taken to be 1, so the circle must be long there too.
         self.laps_at_one[leg] = self.laps_at_one[leg] or first_lap
         first_lap = max(first_lap, self.laps_at_one[leg])
@@ -184,13 +147,13 @@ class ChainLaw(Law):
             self.log_scale = 0
             self.sweep.rejoin()
             self._enter(leg, end, end)
-            if not self._settle(other_work):
+            if not self._converge(other_work):
                 return False
-            while self.settled and first_long > first and self.stops[first_long - 1, 0] >= max(first_lap, self.done):
+            while self.converged and first_long > first and self.stops[first_long - 1, 0] >= max(first_lap, self.done):
                 first_long -= 1
             if first_long < end:
                 self.stop = first_long
-                self._coast()
+                self._extrapolate()
         if first_long > first:
             if not self._afford(self.traces.work(first, first_long)):
                 return False
@@ -199,49 +162,36 @@ class ChainLaw(Law):
                 self._record(stop, self.traces.logs[stop])
         return True
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def _steps_to_forget(self, other_work: cython.double) -> cython.longlong:
-        """How long a settled vector takes to return when it is disturbed. It never does if two modes lead alike."""
+        """How long a converged vector takes to return when it is disturbed. It never does if two modes lead alike."""
         steps: cython.longlong = 0
-        self.sweep.unsettle()
+        self.sweep.perturb()
         while steps <= self.steps and self._afford(self.period * self.sweep.states * self.sweep.letters):
             if steps * self.sweep.states * self.sweep.letters > other_work:
                 return self.steps + 1
             for _ in range(self.period):
                 self._step(self.table)
             steps += self.period
-            if size(self.sweep.normalise(self.reference)) < INFINITY and self.sweep.has_returned(
-                self.growth, self.reference, self.tables.shape[1] // self.phases
-            ):
+            is_finite: cython.bint = size(self.sweep.normalise(self.reference)) < INFINITY
+            if is_finite and self.sweep.has_returned(self.growth, self.reference, self.tables.shape[1] // self.phases):
                 break
         self.sweep.values, self.sweep.earlier = self.sweep.earlier, self.sweep.values
         return steps
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def _enter(self, leg: cython.Py_ssize_t, stop: cython.Py_ssize_t, end: cython.Py_ssize_t) -> cython.void:
         self.chain = cython.cast(cython.Py_ssize_t, self.legs[leg, 0])
         self.steps = cython.cast(cython.longlong, self.legs[leg, 1])
         self.table = cython.address(self.tables[self.table_bounds[self.chain], 0, 0])
         self.period, self.stop, self.end = self.periods[self.chain], stop, end
-        self.done, self.settled = 0, False
+        self.done, self.converged = 0, False
         self.clock += 1
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def _afford(self, work: cython.double) -> cython.bint:
         self.allowance -= work
         self.gave_up = self.allowance < 0
         return not self.gave_up
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _settle(self, dense_work: cython.double) -> cython.bint:
+    def _converge(self, dense_work: cython.double) -> cython.bint:
         """Step until the vector repeats, the leg ends, or squaring would be less work than going on."""
         step_work: cython.double = self.sweep.states * (self.sweep.letters + 2.0) + 40
         self.sweep.remember()
@@ -249,11 +199,8 @@ class ChainLaw(Law):
             while self.stop < self.end and self.stops[self.stop, 0] == self.done:
                 self._record(self.stop, self._value(self.stop))
                 self.stop += 1
-            if (
-                self.settled
-                or self.done == self.steps
-                or min(self.done, self.steps - self.done) * step_work > dense_work
-            ):
+            shorter: cython.longlong = min(self.done, self.steps - self.done)
+            if self.converged or self.done == self.steps or shorter * step_work > dense_work:
                 break
             is_impatient: cython.bint = self.hasty and self.usual_steps and self.done * step_work > _HASTY_WORK
             if not self._afford(step_work) or (is_impatient and self.done > 10 * self.usual_steps):
@@ -266,23 +213,20 @@ class ChainLaw(Law):
                 if self.growth != self.growth:
                     return False
                 self.log_scale += self.growth
-                # An anchored pattern's growth tends to 0: it has settled when what is to come is negligible.
+                # An anchored pattern's growth tends to 0: it has converged when what is to come is negligible.
                 spread: cython.doublecomplex = scale(self.log_scale, 1.0 / self.steps)
                 is_fading: cython.bint = self.done > 2 * self.longest and size(spread) > size(self.growth)
-                self.settled = self.sweep.repeats(spread if is_fading else self.growth)
+                self.converged = self.sweep.repeats(spread if is_fading else self.growth)
                 self.sweep.remember()
         self.slowest = max(self.slowest, self.done)
         return True
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _coast(self) -> cython.void:
+    def _extrapolate(self) -> cython.void:
         """Finish a leg whose vector repeats with each period."""
         stop: cython.Py_ssize_t
         residue: cython.longlong
         period: cython.longlong = self.period
-        # When log G is huge its last digits are wanted too, so let the vector settle further.
+        # When log G is huge its last digits are wanted too, so let the vector converge further.
         if size(self.growth) * (self.steps - self.done) > 1e4 * period:
             room: cython.longlong = (self.stops[self.stop, 0] if self.stop < self.end else self.steps) - self.done
             for _ in range(min(self.done // 2, room) // period):
@@ -297,21 +241,14 @@ class ChainLaw(Law):
             for stop in range(self.stop, self.end):
                 ahead: cython.longlong = self.stops[stop, 0] - self.done
                 if period == 1 or ahead % period == residue:
-                    self._record(
-                        stop, self._value(stop) + scale(self.growth, ahead if period == 1 else ahead // period)
-                    )
+                    periods: cython.longlong = ahead if period == 1 else ahead // period
+                    self._record(stop, self._value(stop) + scale(self.growth, periods))
         self.log_scale += scale(self.growth, (self.steps - self.done) // period)
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def _step(self, table: cython.p_const_double) -> cython.void:
         self.sweep.step(table)
         self.clock += 1
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def _value(self, stop: cython.Py_ssize_t) -> cython.doublecomplex:
         """log G of a kind of run, from the vector as it is now."""
         start: cython.Py_ssize_t = self.stops[stop, 1]
@@ -321,7 +258,7 @@ class ChainLaw(Law):
             if self.start_counts[start, 0]:
                 opening += scale(self.theta, self.start_counts[start, 0])
             if self.start_counts[start, 1]:
-                opening += scale(self.given, self.start_counts[start, 1])
+                opening += scale(self.given_theta, self.start_counts[start, 1])
             self.start_values[start] = opening + self.sweep.log_mean(start)
         value: cython.doublecomplex = self.start_values[start] + self.log_scale
         # The two cancel where the pattern is far rarer from this start than from the reference, or impossible.
@@ -330,15 +267,12 @@ class ChainLaw(Law):
             return value if size(value) > 1e-14 * size(self.log_scale) else 0
         return value
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def _record(self, stop: cython.Py_ssize_t, value: cython.doublecomplex) -> cython.void:
         self.total += scale(value, self.stops[stop, 2])
         if self.run_values is not None:
             self.run_values[self.stops[stop, 3]] = value
 
-    def _leap(self) -> complex:
+    def _by_squaring(self) -> complex:
         """Finish a leg by squaring the matrix of one step, which acts on (base, values)."""
         sweep: Sweep = self.sweep
         base: cython.double = sweep.base
@@ -359,7 +293,8 @@ class ChainLaw(Law):
                 entries[state + 1, column] = sweep.values[state] - entries[0, column]
         sweep.base = base
         ahead = np.append(np.asarray(self.stops)[self.stop : self.end, 0], self.steps) - self.done
-        vectors, log_scales = leap(matrix[:, : sweep.states + 1].copy(), matrix[:, sweep.states + 1], ahead, base != 0)
+        vectors = matrix[:, sweep.states + 1 :].repeat(len(ahead), axis=1)
+        vectors, log_scales = apply_powers(matrix[:, : sweep.states + 1].copy(), vectors, ahead, base != 0)
         entries = vectors
         for column in range(len(ahead)):
             self.clock += 1
@@ -374,6 +309,6 @@ class ChainLaw(Law):
 @cython.cfunc
 @cython.with_gil
 @cython.exceptval(check=False)
-def _leap(law: ChainLaw) -> cython.bint:
-    log_scale: cython.doublecomplex = deferring_errors(law._leap)
+def _by_squaring(law: ChainLaw) -> cython.bint:
+    log_scale: cython.doublecomplex = deferring_errors(law._by_squaring)
     return log_scale == log_scale

@@ -1,7 +1,8 @@
 # mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, has-type"
-"""The generating function on circles that are too short for their matrix to reach rank one: its trace, term by term.
+"""The generating function on a circle of ℓ letters: G(z) = trace((P + zQ)^ℓ) / trace((P + Q)^ℓ).
 
-A circle passes its origin in the state that it started in, so each such state takes a sweep of its own.
+This serves circles too short for the power to reach rank one. A circle passes its origin in the state that it started
+in, so each such state takes a sweep of its own: a *lane*.
 """
 
 import cython
@@ -13,6 +14,7 @@ from cython.cimports.spatt.pmc.sweep import Sweep, squaring_work
 
 from spatt.arrays import Ints
 from spatt.pmc.chain import PatternChain
+from spatt.pmc.dfa import AT_END, GIVEN, PATTERN
 from spatt.pmc.itinerary import Itinerary
 from spatt.pmc.law import deferring_errors
 from spatt.pmc.squaring import Tilt, log_trace
@@ -29,19 +31,11 @@ class Traces:
         self.totals = np.empty(len(stops))
         self.sums, self.logs = np.empty((2, len(stops)), np.complex128)
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def work(self, first: cython.Py_ssize_t, end: cython.Py_ssize_t) -> cython.double:
-        """Of evaluating these stops, in multiplications."""
-        stepping: cython.double = (
-            2.0 * self.origins.shape[0] * self.stops[end - 1, 0] * self.plain.states * self.plain.letters
-        )
-        return min(stepping, self.dense_work(first, end))
+        """The cost of evaluating these stops, in multiplications."""
+        steps: cython.double = 2.0 * self.origins.shape[0] * self.stops[end - 1, 0]
+        return min(steps * self.plain.states * self.plain.letters, self.dense_work(first, end))
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def dense_work(self, first: cython.Py_ssize_t, end: cython.Py_ssize_t) -> cython.double:
         return 3 * (end - first) * squaring_work(self.plain.states, 0, self.stops[end - 1, 0])
 
@@ -52,16 +46,13 @@ class Traces:
         np.add.at(step, (np.arange(states.size)[:, None], states.successors[states.groups]), table[states.contexts])
         ends = (states.rejoined[:, None] == origins) * itinerary.recurrent[chain, states.contexts, None].astype(float)
         factors, excesses = np.array(self.tilted.factors), np.array(self.tilted.excesses)
-        marks, end_marks = states.marks & 3, states.marks >> 2
+        marks, end_marks = states.marks & (PATTERN | GIVEN), states.marks >> AT_END
         tilt = Tilt(factors[marks], excesses[marks], factors[end_marks], excesses[end_marks])
         stop: cython.Py_ssize_t
         for stop in range(first, end):
             self.logs[stop] = log_trace(step, ends, origins, self.stops[stop, 0], tilt)
         return 0
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def evaluate(
         self,
         chain: cython.Py_ssize_t,
@@ -72,7 +63,6 @@ class Traces:
         y: cython.doublecomplex,
     ) -> cython.void:
         """Leave in `logs` the log of trace(z) / trace(1) for each of these stops; nan if no circle is so long."""
-        lane: cython.Py_ssize_t
         stop: cython.Py_ssize_t
         done: cython.longlong
         self.tilted.aim(theta, y, 0)
@@ -87,11 +77,11 @@ class Traces:
             self._begin(self.plain, chain, origin)
             self.tilted.begin(1)
             self.tilted.base = 0
-            self.tilted.mark_beside(self.plain, 2)
+            self.tilted.mark_beside(self.plain, at_end=True)
             done = 0
             for stop in range(first, end):
                 while done < self.stops[stop, 0]:
-                    self.tilted.mark_beside(self.plain, 0)
+                    self.tilted.mark_beside(self.plain, at_end=False)
                     self.tilted.average(table)
                     self.plain.average(table)
                     done += 1
@@ -108,7 +98,7 @@ class Traces:
         for lane in range(self.origins.shape[0] if doubtful > first else 0):
             origin = self.origins[lane]
             self._begin(self.tilted, chain, origin)
-            self.tilted.mark(2)
+            self.tilted.mark(at_end=True)
             done = 0
             log_scale: cython.double = 0
             for stop in range(first, doubtful):
@@ -121,12 +111,8 @@ class Traces:
             if self.totals[stop] and self.logs[stop] != self.logs[stop]:
                 self.logs[stop] = self.sums[stop] - log(self.totals[stop])
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def _begin(self, sweep: Sweep, chain: cython.Py_ssize_t, origin: cython.int) -> cython.void:
         """As on a line, a context that the model never reaches has no share."""
-        state: cython.Py_ssize_t
         sweep.base = 0
         for state in range(sweep.states):
             sweep.values[state] = sweep.rejoined[state] == origin and self.recurrent[chain, sweep.contexts[state]] != 0

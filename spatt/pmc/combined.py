@@ -13,7 +13,7 @@ from spatt.arrays import Bools, Complexes, Floats
 from spatt.counting.runs import RecordShapes
 from spatt.pmc.law import NOWHERE, raise_deferred
 
-_POWERS = cython.declare(cython.int, 16)
+_POWERS = cython.declare(cython.int, 16)  # a bound: where the series is used, each term is under 0.12 of the last
 
 
 @cython.cclass
@@ -77,7 +77,7 @@ class _Sum(Law):
 
 @cython.cclass
 class PresenceLaw(Law):
-    """G(z) = Π (q + p z) over the records, where q = 1 - p is the product of G(0) over a record's runs."""
+    """How many records have an occurrence: G(z) = Π (q + p z), where q = 1 - p is a record's chance of none."""
 
     occurrences: Law
     by_run: cython.doublecomplex[::1]
@@ -109,8 +109,6 @@ class PresenceLaw(Law):
         """Σ p, Σ p q and log Σ q, with no subtraction: q may be far smaller than the rounding of p."""
         is_counted: cython.const[cython.uchar][::1] = counted.view(np.uint8)
         sums: cython.double[:, ::1] = np.zeros((self.rows, 3))
-        row: cython.Py_ssize_t
-        record: cython.Py_ssize_t
         with cython.nogil:
             for row in range(self.rows):
                 self.select(row)
@@ -136,7 +134,6 @@ class PresenceLaw(Law):
     @cython.exceptval(check=False)
     def select(self, row: cython.Py_ssize_t) -> cython.void:
         record: cython.Py_ssize_t
-        entry: cython.Py_ssize_t
         power: cython.int
         self.occurrences.select(row)
         whole: cython.doublecomplex = self.occurrences.at(-INFINITY, 0)
@@ -164,8 +161,6 @@ class PresenceLaw(Law):
     @cython.nogil
     @cython.exceptval(check=False)
     def log_pgf(self, theta: cython.doublecomplex, y: cython.doublecomplex) -> cython.doublecomplex:
-        record: cython.Py_ssize_t
-        power: cython.int
         total: cython.doublecomplex = 0
         largest: cython.doublecomplex = scale(y, self.likeliest)
         if largest != largest:

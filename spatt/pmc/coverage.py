@@ -13,7 +13,7 @@ from spatt.arrays import Floats, Ints
 from spatt.patterns.families import WordFamilies, spell
 from spatt.pmc.dyads import DyadChances, members_of, tables_with_memory
 
-_CELLS_AT_ONCE = 1 << 21
+_CELLS_AT_ONCE = 1 << 21  # a bound on memory
 
 
 class Flow:

@@ -1,5 +1,5 @@
 # mypy: disable-error-code="valid-type, untyped-decorator, no-any-return"
-"""The minimal deterministic automaton that counts a pattern, and perhaps a second one that is given."""
+"""The minimal deterministic automaton (DFA) that counts a pattern, and perhaps that of --given (Nuel, 4.2)."""
 
 from typing import NamedTuple
 
@@ -12,11 +12,14 @@ from cython.cimports.spatt.pmc.states import StateTable
 from spatt.arrays import Codes, Indices
 from spatt.counting.rules import Rules
 
+# The bits of a state's marks. Entering the state is an occurrence of the pattern, or of that of --given.
+# Shifted by AT_END, they are for the occurrences that count only if the record ends there.
+PATTERN, GIVEN, AT_END = 1, 2, 2
+
 
 class Dfa(NamedTuple):
     successors: Indices  # [state, column]; the last column is the start of a record, which a circle also passes
     columns: Indices  # of each letter; letters that no position tells apart share one
-    # Bit p: entering the state counts pattern p. Bit 2 + p: so does closing the record there.
     marks: Codes
     starts: Indices  # of a segment, by the phase of its first letter
 
@@ -26,7 +29,7 @@ def minimal_dfa(matcher: Matcher, rules: Rules, max_states: int) -> Dfa:
 
 
 def _determinised(matcher: Matcher, rules: Rules, max_states: int) -> Dfa:
-    """The subset construction. A key is the matcher's state, then the marks and the next letter's phase."""
+    """The subset construction. A key is the matcher's state, then 8 bits of marks and the next letter's phase."""
     columns = matcher.letter_classes()
     examples: cython.const[cython.uchar][::1] = bytes([columns.index(column) for column in range(max(columns) + 1)])
     degree: cython.int = examples.shape[0] + 1
@@ -35,6 +38,7 @@ def _determinised(matcher: Matcher, rules: Rules, max_states: int) -> Dfa:
     phases: cython.int = 1 if rules.phase is None else rules.phases
     counted_phase: cython.int = rules.phase or 0
     size: cython.int = matcher.state_size
+    at_end: cython.int = AT_END
     # Renewal starts afresh at a circle's origin, from the matches under way there: a second copy never forgets them.
     last_copy: cython.int = size if renewal and circular else 0
     width: cython.int = last_copy + size + 1
@@ -72,7 +76,7 @@ def _determinised(matcher: Matcher, rules: Rules, max_states: int) -> Dfa:
                             if renewal:
                                 matcher.forget(key, pattern)
                         elif matcher.accepts(key, pattern, True):
-                            key[width - 1] |= 4 << pattern
+                            key[width - 1] |= 1 << pattern << at_end
                 successor: cython.int = table.number(key)
                 table.links[state * degree + column] = successor
             state += 1
@@ -94,8 +98,6 @@ def _minimised(dfa: Dfa) -> Dfa:
     delegates: cython.p_int = cython.address(rows[3, 0])
     count: cython.Py_ssize_t = 0
     previous: cython.Py_ssize_t = -1
-    state: cython.Py_ssize_t
-    column: cython.int
     scratch: cython.ulonglong[::1] = np.zeros(degree // 2 + 1, np.uint64)
     signature: cython.p_int = cython.cast(cython.p_int, cython.address(scratch[0]))
     while count != previous:

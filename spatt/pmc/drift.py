@@ -1,8 +1,8 @@
 # mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, has-type, attr-defined"
-"""A sweep along a segment whose transitions are a polynomial in the position.
+"""The generating function on a segment whose transitions are a polynomial in the position (compare Nuel, 5.4.7).
 
-The vector forgets its past within a run-up, so the growth over a period is a smooth function of the position, and
-Gauss's rule sums it from a few samples, whose number doubles until two sums agree to 1e-12.
+A sweep's vector forgets its past within a *run-up* of letters, so its growth over a period is a smooth function of the
+position. Gauss's rule sums that from a few samples, whose number doubles until two sums agree to 1e-12.
 """
 
 from functools import lru_cache
@@ -25,9 +25,6 @@ class Drift:
         self.sweep, self.table = sweep, np.empty(contexts * sweep.letters)
         self.period, self.longest = phases, longest
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def follow(self, steps: cython.longlong, closes_record: cython.bint) -> cython.doublecomplex:
         """Sweep the whole segment; return the logarithm of the scale, or nan if the base does not suit it."""
         self.steps_taken = 0
@@ -46,21 +43,19 @@ class Drift:
             samples *= 2
         self.sweep.begin(self.sweep.base)
         if closes_record:
-            self.sweep.mark(2)
+            self.sweep.mark(at_end=True)
         if not sampled:
             return self._between(steps, 0)
         growth += self._between(steps, sampled)
         self._between(run_up, 0)
         return growth
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def _run_up(self, steps: cython.longlong, closes_record: cython.bint) -> cython.longlong:
         """Letters enough for every state's value to be as after half as many, all along; 0 if they are too many."""
         probes: cython.longlong = 3 * self.terms + 1
         half: cython.longlong = (self.longest + 16) * self.period
         probe: cython.longlong = 0
+        words: cython.int = self.table.shape[0] // self.sweep.letters // self.period
         while probe < probes and 4 * half * (probes + 18) < steps:
             first: cython.double = (steps - 2 * half) * probe // (probes - 1)
             self.sweep.begin(self.sweep.base)
@@ -68,13 +63,11 @@ class Drift:
             self.sweep.remember()
             self.sweep.begin(self.sweep.base)
             if closes_record:  # what the record's end adds must be forgotten too
-                self.sweep.mark(2)
+                self.sweep.mark(at_end=True)
             self._between(first + 2 * half, first)
             if growth != growth:
                 return 0
-            if self.sweep.has_returned(
-                scale(growth, 1.0 / half), self.reference, self.table.shape[0] // self.sweep.letters // self.period
-            ):
+            if self.sweep.has_returned(scale(growth, 1.0 / half), self.reference, words):
                 probe += 1
             else:
                 half *= 2
@@ -92,9 +85,6 @@ class Drift:
                 total += scale(self._between(first + self.period, first), weight)
         return total
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def _between(self, stop: cython.double, first: cython.double) -> cython.doublecomplex:
         """Step back over the letters from `first` to before `stop`; return the logarithm of the growth."""
         left: cython.longlong

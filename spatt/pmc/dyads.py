@@ -14,8 +14,8 @@ from spatt.models.markov import MarkovChain
 from spatt.patterns.families import WordFamilies
 from spatt.pmc.mixing import mixing_steps
 
-_MOST_STEPS = 20_000
-_MOST_ENTRIES = 1 << 25  # of all the powers of T that are held at once
+_MOST_STEPS = 20_000  # a bound on work
+_MOST_ENTRIES = 1 << 25  # a bound on memory: of all the powers of T that are held at once
 
 
 def dyad_probabilities(chain: MarkovChain, families: WordFamilies) -> Floats:

@@ -1,6 +1,6 @@
 """The two parts of a count's variance: what the counts of (m+1)-letter words leave free, and what they explain.
 
-The first is the variance under the shuffle model. The second is that of the mean, when the model is fitted. Both are
+The first is the variance under the shuffle model (Nuel, 5.5.5). The second is that of the fitted mean. Both are
 the limits for long sequences. Words and dyads have closed forms, in the terms of `coverage`. For any other pattern,
 let V(s) be the number of occurrences to come from state s of its chain. The count less its mean is a sum of
 uncorrelated steps, V(next state) − its mean, and the fitted counts explain each step's mean given context and letter.
@@ -60,7 +60,7 @@ class PatternFlow:
     def __init__(self, flow: Flow, pattern: Pattern, max_states: int) -> None:
         chain = chain_after_contexts(pattern, flow.letters, flow.order, False, max_states)
         self._flow, self._contexts, self._longest = flow, chain.contexts, pattern.longest
-        self._steps, self._finals = Steps(chain, flow.table), (chain.marks & 1).astype(float)
+        self._steps, self._finals = Steps(chain, flow.table), chain.finals().astype(float)
         # The last `longest` letters decide the state, so that many steps give each state its visits.
         openings = flow.visits - flow.words.reshape(flow.letters, -1).sum(axis=0)
         self._visits = sums_by(chain.start_states, flow.visits, chain.size)

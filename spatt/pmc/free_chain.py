@@ -3,12 +3,12 @@
 import numpy as np
 
 from spatt import limits
-from spatt.arrays import Floats, Indices, sums_by
+from spatt.arrays import Floats, Indices, Ints, sums_by
 from spatt.counting.rules import Rules
 from spatt.patterns.matching import matcher_of
 from spatt.patterns.pattern import Pattern
 from spatt.pmc.chain import PatternChain, Starts, pattern_chain
-from spatt.pmc.dfa import minimal_dfa
+from spatt.pmc.dfa import Dfa, minimal_dfa
 
 
 def chain_after_contexts(pattern: Pattern, letters: int, order: int, renewal: bool, max_states: int) -> PatternChain:
@@ -20,9 +20,15 @@ def chain_after_contexts(pattern: Pattern, letters: int, order: int, renewal: bo
     matcher = matcher_of([pattern], letters)
     opens, contexts = np.indices((1 + matcher.opens_record, letters**order)).reshape(2, -1)
     prefixes = np.stack([np.zeros_like(opens), opens, np.full_like(opens, order), contexts], axis=1)
-    starts = Starts(prefixes, np.arange(len(opens) + 1), contexts, np.ones(len(opens)))
-    possible = np.ones((letters**order, letters), np.uint8)
-    return pattern_chain(minimal_dfa(matcher, Rules(renewal), max_states), possible, starts, False, max_states)
+    dfa = minimal_dfa(matcher, Rules(renewal), max_states)
+    return free_chain(dfa, prefixes, contexts[:, None], letters, max_states)
+
+
+def free_chain(dfa: Dfa, prefixes: Ints, contexts: Ints, letters: int, max_states: int) -> PatternChain:
+    """The chain in which any letter may follow any context. Start i has `prefixes[i]` and each of `contexts[i]`."""
+    bounds = np.arange(len(contexts) + 1) * contexts.shape[1]
+    starts = Starts(prefixes, bounds, contexts.ravel(), np.ones(contexts.size))
+    return pattern_chain(dfa, np.ones((contexts.max() + 1, letters), np.uint8), starts, False, max_states)
 
 
 class Steps:

@@ -1,7 +1,8 @@
-"""The law of a count N given that another, N′, is n′: H(z) = [x^n′] G(z, x) / [x^n′] G(1, x).
+"""The law of a count N conditional on the count N′ = n′ of --given: H(z) = [x^n′] G(z, x) / [x^n′] G(1, x).
 
-The coefficient is a mean over a circle through the saddle point in x. Its number of points doubles until the mean
-at real z stops changing; the terms being positive, that bounds the error at every z of the same modulus.
+G(z, x) = E[z^N x^N′] is the joint generating function (compare Nuel, 5.4.5). Its coefficient is a mean over a circle
+through the saddle point in x. The number of points doubles until the mean at real z stops changing; the terms being
+positive, that bounds the error at every z of the same modulus.
 """
 
 import cmath
@@ -19,18 +20,18 @@ from spatt.pmc.saddle import Saddle
 
 Joint = Callable[[complex, Complexes], Complexes]  # log G at one log z and at several log x
 
-_MOST_POINTS = 1 << 26
+_MOST_POINTS = 1 << 26  # a bound on work
 
 
 def joint_presence(law: ChainLaw, runs: Runs) -> Joint:
-    """A record's part of G is a polynomial of degree one in z and in x."""
+    """G(z, x) under --presence, where a record's part is a polynomial of degree one in z and in x."""
     assert runs.records is not None
     bounds, kinds, copies = runs.records
     by_run = np.zeros(len(runs.kinds), complex)
     law.record_runs(by_run)
 
-    def log_absent(theta: float, given: float) -> Floats:
-        failed = np.isnan(law.joint(theta, np.array([given], complex))[0])
+    def log_absent(theta: float, given_theta: float) -> Floats:
+        failed = np.isnan(law.joint(theta, np.array([given_theta], complex))[0])
         return np.add.reduceat(by_run.real[kinds], bounds[:-1]) + (np.nan if failed else 0)
 
     no_pattern, no_given, neither = log_absent(-np.inf, 0), log_absent(0, -np.inf), log_absent(-np.inf, -np.inf)
@@ -44,11 +45,11 @@ def joint_presence(law: ChainLaw, runs: Runs) -> Joint:
         only_pattern, only_given = log_difference(no_given, neither), log_difference(no_pattern, neither)
         both = log_difference(np.log(-np.expm1(no_pattern)), only_pattern)
 
-    def joint(theta: complex, givens: Complexes) -> Complexes:
-        values = np.empty(len(givens), complex)
+    def joint(theta: complex, given_thetas: Complexes) -> Complexes:
+        values = np.empty(len(given_thetas), complex)
         with np.errstate(all="ignore"):
-            for index, given in enumerate(givens):
-                terms = np.array([neither, only_pattern + theta, only_given + given, both + theta + given])
+            for index, phi in enumerate(given_thetas):
+                terms = np.array([neither, only_pattern + theta, only_given + phi, both + theta + phi])
                 largest = np.nan_to_num(terms.real.max(axis=0), neginf=0)
                 logs = largest + np.log(np.exp(terms - largest).sum(axis=0))
                 values[index] = complex(copies @ logs.real, copies @ logs.imag)
@@ -103,14 +104,13 @@ class GivenLaw(Law):
             if mean * radius > 1e-7:
                 second = (right.real + left.real - 2 * above.real) / (4 * radius**2)
                 variance = max(self.noise, mean + 2 * second)
-                return np.array(
-                    [[round(mean), 0.0] if variance < 1e-3 and self._is_certain(round(mean)) else [mean, variance]]
-                )
+                is_certain = variance < 1e-3 and self._is_certain(round(mean))
+                return np.array([[round(mean), 0.0] if is_certain else [mean, variance]])
             radius *= 20
         return np.zeros((1, 2)) if radius >= 1e30 else np.full((1, 2), np.nan)
 
     def _is_certain(self, count: int) -> bool:
-        """E[2 cosh(N - count) - 2] is more than the chance of any other count."""
+        """Whether N is surely `count`: E[2 cosh(N - count) - 2] bounds the chance of any other."""
         return count > 0 and abs(self.evaluate(1 + 0j) - count) + abs(self.evaluate(-1 + 0j) + count) < 1e-8
 
     def _log_coefficient(self, theta: complex) -> complex:
@@ -124,7 +124,7 @@ class GivenLaw(Law):
         return (cmath.log(mean) if mean else -math.inf) + circle.log_peak - self._count * circle.tilt
 
     def _mean(self, theta: complex, circle: _Circle) -> complex:
-        """Skips what is negligible: the root of the drop in log |G| changes by at most σ/√2 per unit of angle."""
+        """The mean over the circle. It skips terms under e^-33: √(drop in log |G|) changes by at most σ/√2 a radian."""
         step, last = 2 * math.pi / circle.points, circle.points // 2
         needed = math.sqrt(33 + math.log(circle.spread))
         total, turn = 0j, -last if theta.imag else 0

@@ -1,9 +1,12 @@
-"""The runs and the model, laid out as the recursions follow them. It serves any number of patterns.
+"""The order in which a recursion reads the segments, whatever the pattern. They are independent (Nuel, 5.4.6).
 
-A recursion goes backwards, from a segment's last letter, and holds a value for every state that the rest of the
-segment could start in. So one *walk* serves all the segments that one chain draws: each is a *stop* on its way.
+A *run* is a kind of segment: all those with one length, start and model. A recursion goes backwards from the last
+letter, with a value for every state that the rest could start in. So one pass, a *walk*, serves all the runs
+that one chain draws: each is read off at a *stop*, once the steps equal its length. A run that several chains draw
+has a walk of its own, with a *leg* for each chain. The *itinerary* is all the walks.
 """
 
+from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple, cast
 
@@ -57,15 +60,14 @@ class Itinerary:
         self.background, self.runs, self.letters, self.circular = background, runs, letters, circular
         self._observed, self._opens, self._closes = observed, opens, closes
         self._starts: dict[tuple[int, float, int, bool, int, int], int] = {}
-        self._shared: dict[tuple[int, bool, bool], list[Stop]] = {}
+        self._shared: dict[tuple[int, bool, bool], list[Stop]] = defaultdict(list)
         self.walks: list[Walk] = []
         for kind, (run, copies) in enumerate(zip(runs.kinds, runs.copies, strict=True)):
             self._add(kind, run, copies)
         for (chain, closes_record, is_circle), stops in self._shared.items():
             stops.sort()
-            self.walks.append(
-                Walk([Stretch(chain, stops[-1].steps)], closes_record, self._start(Stretch(chain, 0)), stops, is_circle)
-            )
+            reference = self._start(Stretch(chain, 0))
+            self.walks.append(Walk([Stretch(chain, stops[-1].steps)], closes_record, reference, stops, is_circle))
         self.route, self.starts = _flattened(self.walks), self._start_laws()
         # A drifting chain has a table for each degree, and any other has one.
         shape = (-1, background.phases * letters**background.order, letters)
@@ -91,9 +93,7 @@ class Itinerary:
         layout, phases = self.background.layout, self.background.phases
         legs = layout.stretches(run.place, run.length)
         if self.circular and run.opens_record and run.closes_record:
-            self._shared.setdefault((run.place, False, True), []).append(
-                Stop(run.length, self._start(legs[0]), copies, kind)
-            )
+            self._shared[run.place, False, True].append(Stop(run.length, self._start(legs[0]), copies, kind))
             return
         opens = self._opens and run.opens_record
         known = min(run.length, self.runs.kept_letters, max(self.background.order * self._observed, opens))
@@ -101,9 +101,7 @@ class Itinerary:
         start = self._start(legs[0], run.phase, opens, known, prefix)
         closes = self._closes and run.closes_record
         if run.place >= 0 and not run.wrapped_length:
-            self._shared.setdefault((run.place, closes, False), []).append(
-                Stop(run.length - known, start, copies, kind)
-            )
+            self._shared[run.place, closes, False].append(Stop(run.length - known, start, copies, kind))
             return
         legs = _without_first(legs, known)
         if run.wrapped_length:
@@ -115,7 +113,7 @@ class Itinerary:
         return self._starts.setdefault((first.chain, first.position, phase, opens, known, prefix), len(self._starts))
 
     def _start_laws(self) -> Starts:
-        """A segment takes a stationary context from before its start, given that it ends with the known letters."""
+        """A segment takes a stationary context from before its start, conditional on ending with the known letters."""
         order, phases = self.background.order, self.background.phases
         words = self.letters**order
         contexts, probabilities = [np.zeros(0, np.int64)], [np.zeros(0)]

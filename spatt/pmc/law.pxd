@@ -1,6 +1,6 @@
 cdef class Law:
     cdef readonly Py_ssize_t rows
-    cdef public int revivals
+    cdef public int side_peaks
     cdef public double lowest_tilt, noise
     cdef double complex[::1] run_values
 

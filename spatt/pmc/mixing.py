@@ -1,5 +1,5 @@
 # mypy: disable-error-code="valid-type, untyped-decorator, no-any-return"
-"""How a chain forgets its context: T^steps[source, target] less the stationary probability of the target."""
+"""How a chain forgets its context. A *deviation* is T^steps[source, target] less the target's stationary chance."""
 
 import cython
 import numpy as np
@@ -9,7 +9,7 @@ from spatt.arrays import Floats, Ints
 from spatt.models.markov import MarkovChain
 from spatt.workers import ordered_map
 
-_WIDTH = cython.declare(cython.Py_ssize_t, 8)  # targets followed at once
+_WIDTH = cython.declare(cython.Py_ssize_t, 8)  # targets followed at once: a guess, one cache line
 
 
 def mixing_steps(chain: MarkovChain, tolerance: float, most: int) -> int | None:
@@ -76,7 +76,6 @@ def _follow(
     result: cython.double[:, ::1],
 ) -> None:
     step: cython.Py_ssize_t
-    pair: cython.Py_ssize_t
     entry: cython.Py_ssize_t
     with cython.nogil:
         for step in range(1, skipped + result.shape[1]):

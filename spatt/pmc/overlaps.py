@@ -1,4 +1,4 @@
-"""How a pattern's occurrences clump, from its chain."""
+"""How a pattern's occurrences clump, from its chain: the overlap matrix of Nuel, 5.7.2."""
 
 import numpy as np
 
@@ -6,22 +6,22 @@ from spatt.arrays import Floats, Ints, sums_by
 from spatt.errors import LimitError
 from spatt.pmc.chain import PatternChain
 from spatt.pmc.clumps import Clumps, from_overlaps, no_clumps
-from spatt.pmc.dfa import Dfa
+from spatt.pmc.dfa import PATTERN, Dfa
 from spatt.pmc.free_chain import Steps
 
-_LARGEST_MATRIX = 48
+_LARGEST_MATRIX = 48  # a guess: with more final states, a projection is quicker and as accurate
 
 
 def chain_clumps(dfa: Dfa, chain: PatternChain, table: Floats, start: Floats, longest: int, max_states: int) -> Clumps:
     """`start` is a law on the states whose contexts are stationary."""
-    phases = len(dfa.starts)
+    phases, is_final = len(dfa.starts), chain.finals()
     steps = Steps(chain, table)
     targets, chances = steps.successors, steps.chances
     law, stationary = start, np.zeros(chain.size)
     for step in range(longest + phases - 1):
         law = steps.forward(law)
         stationary += law * (step >= longest - 1)
-    finals = np.flatnonzero((chain.marks & 1 > 0) & (stationary > 0))
+    finals = np.flatnonzero(is_final & (stationary > 0))
     if not len(finals):
         return no_clumps(1)
     # The automaton runs beside the chain, restarted after the occurrence. The next overlaps if only the chain sees it.
@@ -36,17 +36,15 @@ def chain_clumps(dfa: Dfa, chain: PatternChain, table: Floats, start: Floats, lo
         masses = (masses[:, None] * chances[states]).ravel()
         sources, states = np.repeat(sources, table.shape[1]), targets[states].ravel()
         restarted = dfa.successors[restarted][:, dfa.columns].ravel()
-        apart, ended = (masses > 0) & (chain.dfa_states[states] != restarted), chain.marks[states] & 1 > 0
-        hit, going = apart & ended & (dfa.marks[restarted] & 1 == 0), apart & ~ended
+        apart, ended = (masses > 0) & (chain.dfa_states[states] != restarted), is_final[states]
+        hit, going = apart & ended & (dfa.marks[restarted] & PATTERN == 0), apart & ~ended
         found.append((sources[hit], np.searchsorted(finals, states[hit]), masses[hit]))
         shape = (len(finals), chain.size, len(dfa.marks))
         keys, merged = np.unique(
             np.ravel_multi_index((sources[going], states[going], restarted[going]), shape), return_inverse=True
         )
-        (sources, states, restarted), masses = (
-            np.unravel_index(keys, shape),
-            sums_by(merged, masses[going], len(keys)),
-        )
+        sources, states, restarted = np.unravel_index(keys, shape)
+        masses = sums_by(merged, masses[going], len(keys))
     rows, columns, entries = map(np.concatenate, zip(*found, strict=True))
     if len(finals) > _LARGEST_MATRIX:
         return _projected(stationary[finals] / stationary[finals].sum(), rows, columns, entries)

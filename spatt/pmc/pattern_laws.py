@@ -1,7 +1,13 @@
-"""The law of any one pattern's count, through its automaton."""
+"""The law of any one pattern's count, through its automaton.
 
-from collections.abc import Callable, Iterator
+A tail is sought by a list of attempts, from the quickest to the surest. Each gives a number that it can vouch for, or
+gives up. Only when the last gives up has the tail failed: it is then nan, and `failures` says why.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from enum import Enum, auto
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -12,7 +18,7 @@ from spatt.patterns.families import WordFamilies
 from spatt.patterns.matching import matcher_of
 from spatt.patterns.pattern import Pattern
 from spatt.pmc.chain import pattern_chain
-from spatt.pmc.chain_law import PATIENT_WORK, ChainLaw
+from spatt.pmc.chain_law import PATIENT_WORK, Budget, ChainLaw
 from spatt.pmc.clumps import Clumps, no_clumps
 from spatt.pmc.combined import PresenceLaw
 from spatt.pmc.dfa import minimal_dfa
@@ -23,7 +29,25 @@ from spatt.pmc.recursion import Extremes, Probabilities, Recursion
 from spatt.pmc.series import Series
 
 Result = TypeVar("Result")
-_SMALLEST_MEAN = 1e-250
+_SMALLEST_MEAN = 1e-250  # a bound: the moments are read from values 2^-100 times smaller, which must stay floats
+_LARGEST_SERIES = 1000  # a guess at the largest count that is worth a `Series`
+# Evaluations of G for one tail. An inversion was measured to take about 25; the rest are guesses from that. Long clumps
+# of overlapping occurrences put a pole of G near the saddle point, and then it takes far more, or never ends.
+_USUAL_POINTS, _HINDERED_POINTS, _PATIENT_POINTS = 30, 60, 200
+_TRIFLING_WORK = 1e8  # a guess: a twentieth of a second
+
+
+class GaveUp(Enum):
+    NOT_APPLICABLE = auto()
+    UNSURE = auto()  # its own check of accuracy failed, or its budget ran out
+    OVER_LIMIT = auto()  # and `failures` says which
+
+
+Answer = float | GaveUp  # of an attempt at one tail: its logarithm, or why there is none
+
+
+def _answer(log: float) -> Answer:
+    return log if log == log else GaveUp.UNSURE
 
 
 class PatternLaws:
@@ -54,35 +78,70 @@ class PatternLaws:
         return [] if clumps is None else [(slice(0, 1), clumps)]
 
     def tails(self, kernel: TailKernel, counts: Ints, upper: Bools, exactly: bool) -> Floats:
-        means = self.means().repeat(len(counts))
-        if np.isnan(means[0]):
-            return np.full(len(counts), np.nan)
-        if self.null.given is not None and self.variances()[0] == 0:  # the count that is given decides this one
-            return np.where(np.where(upper, counts <= means.round(), counts >= means.round()), 0, -np.inf)
-        # An inversion takes about 25 points. If it has not ended after 60, a clump is in its way.
+        mean, logs, pending = self.means()[0], np.full(len(counts), np.nan), np.arange(len(counts))
+        if np.isnan(mean):
+            return logs
+        if self.null.given is not None and self.variances()[0] == 0:  # the count of --given decides this one
+            return np.where(np.where(upper, counts <= mean.round(), counts >= mean.round()), 0, -np.inf)
         series = self._series(counts[0]) if exactly and len(counts) == 1 and upper[0] else None
-        series_work, law = series.work() if series else np.inf, self._chain_law
-        point_work = law.usual_steps * self._chain.size * self.null.alphabet.size
-        patience = PATIENT_WORK + 200 * point_work * len(counts)
-        law.allowance = patience if series_work > patience else max(60 * point_work, series_work / 4, 1e8)
-        if series_work < 30 * point_work:
-            law.allowance = -1
-        logs = self.null.tails(kernel, self.law, self.shortest, counts, means, upper)
-        law.allowance = patience
-        if series and np.isnan(logs[0]) and series_work < patience:
-            logs[0] = series.log_tail()
-        for index in np.isnan(logs).nonzero()[0].tolist():
-            logs[index] = self._within_limits(self._slow_tail, np.nan, kernel, counts[index], upper[index], exactly)
+        quick, patient = self._budgets(series.work() if series else np.inf, len(counts))
+        attempts: list[Callable[[Ints, Bools], Iterable[Answer]]] = [
+            partial(self._by_kernel, kernel, quick),
+            partial(self._by_series, series, patient),
+            partial(map, self._by_extremes),
+            partial(self._by_kernel, kernel, patient),
+            partial(map, partial(self._within_limits, self._by_recursion, GaveUp.OVER_LIMIT, exactly)),
+        ]
+        for attempt in attempts:
+            answers = list(attempt(counts[pending], upper[pending]))
+            gave_up = np.array([isinstance(answer, GaveUp) for answer in answers], bool)
+            logs[pending[~gave_up]] = [answer for answer in answers if not isinstance(answer, GaveUp)]
+            if not len(pending := pending[gave_up]):
+                break
         return logs
+
+    def _budgets(self, series_work: float, tails: int) -> tuple[Budget, Budget]:
+        """For the kernel's first and second attempts. The cheaper the series, the sooner the first yields to it."""
+        point_work = self._chain_law.usual_steps * self._chain.size * self.null.alphabet.size
+        most = PATIENT_WORK + _PATIENT_POINTS * point_work * tails
+        first = most if series_work > most else max(_HINDERED_POINTS * point_work, series_work / 4, _TRIFLING_WORK)
+        return Budget(-1 if series_work < _USUAL_POINTS * point_work else first, hasty=True), Budget(most, hasty=False)
+
+    def _by_kernel(self, kernel: TailKernel, budget: Budget, counts: Ints, upper: Bools) -> Iterable[Answer]:
+        """From the generating function: by inversion, or by the approximation that is asked for."""
+        means = self.means().repeat(len(counts))
+        work = partial(self.null.tails, kernel, self.law, self.shortest, counts, means, upper)
+        return map(_answer, self._chain_law.within(budget, work).tolist())
+
+    def _by_series(self, series: Series | None, budget: Budget, counts: Ints, _: Bools) -> Iterable[Answer]:
+        if series is None or series.work() >= budget.work:
+            return [GaveUp.NOT_APPLICABLE] * len(counts)
+        return [_answer(series.log_tail())]
+
+    def _by_extremes(self, count: int, upper: bool) -> Answer:
+        """A tail is empty, or certain, if the count is beyond the largest or the smallest that can occur."""
+        sign = 1 if upper else -1
+        with suppress(LimitError):
+            if sign * count > self._extreme(sign):
+                return -np.inf
+            if -sign * count >= self._extreme(-sign):
+                return 0.0
+        return GaveUp.NOT_APPLICABLE
+
+    def _by_recursion(self, exactly: bool, count: int, upper: bool) -> Answer:
+        if not exactly:
+            raise LimitError("this approximation cannot be computed for it; use spatt exact")
+        law = self._whole_law(int(count) + 2)
+        return min(0.0, float(np.logaddexp.reduce(law[count:] if upper else law[: count + 1])))
 
     def _series(self, count: int) -> Series | None:
         null, mean = self.null, self.means()[0]
-        if null.given is not None or null.rules.presence or not 0 < mean < count <= 1000 or count < 2:
+        if null.given is not None or null.rules.presence or not 0 < mean < count <= _LARGEST_SERIES or count < 2:
             return None
-        settling = int(count) * self._pattern.longest + self._chain_law.usual_steps
-        if settling * mean > 3 * null.trials(self.shortest):  # a frequent pattern's quotients would cancel
+        steps = int(count) * self._pattern.longest + self._chain_law.usual_steps
+        if steps * mean > 3 * null.trials(self.shortest):  # a frequent pattern's quotients would cancel
             return None
-        return Series(self._chain, self._itinerary, int(count), mean, settling)
+        return Series(self._chain, self._itinerary, int(count), mean, steps)
 
     def _within_limits(self, work: Callable[..., Result], otherwise: Result, *arguments: object) -> Result:
         try:
@@ -98,6 +157,7 @@ class PatternLaws:
         return self._moments
 
     def _build(self) -> Floats:
+        """Build the chain and its law, and return [[mean, variance]]."""
         null = self.null
         patterns = [self._pattern] if null.given is None else [self._pattern, null.given[0]]
         matcher = matcher_of(patterns, null.alphabet.size)
@@ -108,8 +168,8 @@ class PatternLaws:
         )
         self.law = self._assemble(max([pattern.longest for pattern in patterns]))
         moments: Floats = self.law.moments()
-        may_underflow = moments[0, 0] < _SMALLEST_MEAN and (self._chain.marks & 5).any() and null.given is None
-        if may_underflow and (moments[0, 0] > 0 or self._extreme(1) > 0):
+        is_tiny = moments[0, 0] < _SMALLEST_MEAN and null.given is None
+        if is_tiny and self._chain.marks.any() and (moments[0, 0] > 0 or self._extreme(1) > 0):
             raise LimitError(f"its expected count is under the limit of {_SMALLEST_MEAN}; test a part of it")
         if moments[0, 0] != moments[0, 0]:
             law = np.exp(self._whole_law(most + 1)) if (most := int(self._extreme(1))) else np.ones(1)
@@ -127,24 +187,8 @@ class PatternLaws:
             return GivenLaw(joint, null.given[1], null.given[0].longest)
         return law if null.runs.records is None else PresenceLaw(law, len(null.runs.kinds), null.runs.records)
 
-    def _slow_tail(self, kernel: TailKernel, count: int, upper: bool, exactly: bool) -> float:
-        count, sign = int(count), 1 if upper else -1
-        with suppress(LimitError):
-            if sign * count > self._extreme(sign):
-                return -np.inf
-            if -sign * count >= self._extreme(-sign):
-                return 0.0
-        self._chain_law.hasty = False
-        (found,) = kernel(self.law, np.array([count]), self.means(), np.array([upper]))
-        if not np.isnan(found):
-            return float(found)
-        if not exactly:
-            raise LimitError("this approximation cannot be computed for it; use spatt exact")
-        law = self._whole_law(count + 2)
-        return min(0.0, float(np.logaddexp.reduce(law[count:] if upper else law[: count + 1])))
-
     def _extreme(self, sign: int) -> float:
-        """The largest possible value of sign × count; given another count, a bound on it."""
+        """The largest possible value of sign × count; with --given, a bound on it."""
         runs, given = self.null.runs, self.null.given
 
         def by_run(arithmetic: Extremes) -> Floats:
@@ -155,9 +199,9 @@ class PatternLaws:
             bounds, kinds, copies = runs.records
             return float(np.sign(np.add.reduceat(by_run(Extremes(sign))[kinds], bounds[:-1])) @ copies)
         alone = float(by_run(Extremes(sign)) @ runs.copies)
-        return (
-            alone if given is None else min(alone, float(by_run(Extremes(sign, -sign)) @ runs.copies) + sign * given[1])
-        )
+        if given is None:
+            return alone
+        return min(alone, float(by_run(Extremes(sign, -sign)) @ runs.copies) + sign * given[1])
 
     def _whole_law(self, counts: int) -> Floats:
         """The logarithms of P(N = n) for n < counts - 1, then of the rest."""

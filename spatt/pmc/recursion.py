@@ -1,7 +1,7 @@
-"""The slow path that is sure: the plain recursion over positions and counts, in logarithms, with no subtraction.
+"""The whole law of a count by the plain recursion over positions and counts (Nuel, proposition 97): slow, but sure.
 
-It follows the same walks as the generating function. The last two axes of an array are the counts of the pattern
-and of the one that is given; the last count on each stands for that many or more.
+It works in logarithms, never subtracts, and follows the walks of an `Itinerary`. The last two axes of an array are the
+counts of the pattern and of that of --given; the last count on each stands for that many or more.
 """
 
 from collections.abc import Iterable, Iterator
@@ -13,12 +13,12 @@ from spatt.arrays import Floats
 from spatt.errors import LimitError, NothingUsable
 from spatt.models.background import Stretch
 from spatt.pmc.chain import PatternChain
+from spatt.pmc.dfa import AT_END, GIVEN, PATTERN
 from spatt.pmc.itinerary import ORIGIN, Itinerary, Walk
 
-# In operations on one number, of which a core does about 1e8 a second.
-_WORK = 1e10
-_WORK_PER_CALL = 5000
-_LARGEST_ARRAY = 2e7
+_WORK = 1e10  # a bound on the operations on one number, of which a core was measured to do 1e8 a second
+_WORK_PER_CALL = 5000  # a guess at numpy's overhead
+_LARGEST_ARRAY = 2e7  # a bound on memory
 
 
 class Probabilities:
@@ -121,10 +121,10 @@ class Recursion:
         self._spend(0, self.targets.size * self.bins)
         values = arithmetic.certain(self.chain.size, 1)
         if walk.closes_record:
-            values = self._marked(values, 2)
+            values = self._marked(values, AT_END)
         for leg in walk.legs[:-1]:
             if leg.chain == ORIGIN:
-                values = self._marked(values[self.chain.rejoined], 2)
+                values = self._marked(values[self.chain.rejoined], AT_END)
             else:
                 (values,) = self._follow(values, leg, [leg.length])
         reached = self._follow(values, walk.legs[-1], [stop.steps for stop in walk.stops])
@@ -141,7 +141,7 @@ class Recursion:
         values = self.arithmetic.certain(self.chain.size, len(origins))
         values[lanes[:, None] != np.arange(len(origins))] = -np.inf
         values[self.itinerary.recurrent[walk.legs[0].chain, self.chain.contexts] == 0] = -np.inf
-        reached = self._follow(self._marked(values, 2), walk.legs[0], [stop.steps for stop in walk.stops])
+        reached = self._follow(self._marked(values, AT_END), walk.legs[0], [stop.steps for stop in walk.stops])
         for stop, values in zip(walk.stops, reached, strict=True):
             law = self.arithmetic.total(values[origins, np.arange(len(origins))], 0)
             if law.max() == -np.inf:
@@ -149,9 +149,9 @@ class Recursion:
             yield stop.kind, self.arithmetic.normalised(law)
 
     def _marked(self, values: Floats, shift: int) -> Floats:
-        values, marks = values.copy(), self.chain.marks >> shift & 3
+        values, marks = values.copy(), self.chain.marks >> shift & (PATTERN | GIVEN)
         for mark in np.unique(marks[marks > 0]).tolist():
-            values[marks == mark] = self.arithmetic.shifted(values[marks == mark], mark & 1, mark >> 1)
+            values[marks == mark] = self.arithmetic.shifted(values[marks == mark], mark & PATTERN, mark // GIVEN)
         return values
 
     def _step(self, values: Floats, table: Floats) -> Floats:

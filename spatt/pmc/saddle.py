@@ -1,5 +1,5 @@
 # mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, has-type, attr-defined"
-"""The tilt θ under which a count has a chosen mean: K′(θ) = target."""
+"""The saddle point: the tilt θ under which a count has a chosen mean, K′(θ) = target (Nuel, 5.8.2)."""
 
 import cython
 from cython.cimports.libc.math import NAN, expm1, fabs, isfinite, log, sqrt
@@ -22,9 +22,6 @@ class Saddle:
         """`find`, to within half a spread."""
         return self.find(target, side, guess, 0.4, 0)
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def find(
         self,
         target: cython.double,
@@ -36,7 +33,7 @@ class Saddle:
         """Solve to `tolerance` spreads for θ = side × t with t > 0, by Newton's method within a bracket.
 
         An inversion asks for a `repulsion`: the target moves outwards by repulsion / (e^t - 1), which keeps clear of
-        the pole at θ = 0. If `conditioned`, the mean is that given N > 0.
+        the pole at θ = 0. If `conditioned`, the mean is conditional on N > 0.
         """
         limit: cython.double = _HIGHEST_TILT if side > 0 else -self.law.lowest_tilt
         low: cython.double = 0
@@ -44,12 +41,13 @@ class Saddle:
         t: cython.double = min(guess, limit)
         failures: cython.int = 0
         attempt: cython.int
+        # Guesses: the limits on attempts and failures, and 3t + 5 as the longest stride while there is no bracket.
         for attempt in range(120):
             following: cython.double = NAN
             if self.measure(side * t, max(1e-3 / (1 + target), 1e-9)):
                 mean: cython.double = self.slope
                 variance: cython.double = self.curvature
-                if self.conditioned and self.value < 40:
+                if self.conditioned and self.value < 40:  # a bound: beyond it P(N > 0) rounds to 1
                     share: cython.double = -expm1(-self.value)
                     mean /= share
                     variance = (variance + self.slope * self.slope) / share - mean * mean
@@ -61,9 +59,8 @@ class Saddle:
                     return True
                 low, high = (t, high) if gap < 0 else (low, t)
                 if aim > 0 and mean > 0:
-                    following = t - side * log(mean / aim) / (
-                        variance / mean + repulsion * inverse * (1 + inverse) / aim
-                    )
+                    rate: cython.double = variance / mean + repulsion * inverse * (1 + inverse) / aim
+                    following = t - side * log(mean / aim) / rate
             else:  # a tilt at which the law cannot be evaluated is too far
                 high = t
                 failures += 1
@@ -77,10 +74,8 @@ class Saddle:
                 t = following if low < following < high and (attempt < 6 or attempt % 2) else (low + high) / 2
         return False
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def measure(self, tilt: cython.double, step: cython.double) -> cython.bint:
+        """Set K, K′ and K″ at a tilt, the last by a backward difference; false if the law has no value there."""
         here: cython.doublecomplex = self.law.at(tilt, _ANGLE)
         if not isfinite(here.real + here.imag):
             return False
@@ -88,9 +83,6 @@ class Saddle:
         self.curvature = (self.slope - self.law.at(tilt - step, _ANGLE).imag / _ANGLE) / step
         return isfinite(self.curvature)
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def refined_curvature(self) -> cython.double:
         """K″ to about 1e-8, by a central difference on the scale over which K′ changes."""
         step: cython.double = 1e-4 / max(1.0, self.curvature / self.slope)

@@ -1,5 +1,5 @@
 # mypy: disable-error-code="valid-type, untyped-decorator, no-any-return"
-"""The upper tail of a small count n, from the recursion over counts, run only until it has settled.
+"""The upper tail of a small count n, from the recursion over counts, run only until it has converged.
 
 It serves large automata sooner than an inversion, and those rare patterns that no inversion can: where a long repeat
 of the pattern puts a pole in the way of the saddle point, as a run of C does for C-x(3)-C-x-C.
@@ -18,27 +18,26 @@ from spatt.arrays import Floats
 from spatt.pmc.chain import PatternChain
 from spatt.pmc.itinerary import Itinerary, Stop, Walk
 
-_LARGEST_ARRAY = 3e7
+_LARGEST_ARRAY = 3e7  # a bound on memory
 
 
 class Series:
-    def __init__(self, chain: PatternChain, itinerary: Itinerary, count: int, mean: float, settling: int) -> None:
-        """`settling` is the number of steps that is thought enough."""
-        self._chain, self._itinerary, self._settling = chain, itinerary, settling
+    def __init__(self, chain: PatternChain, itinerary: Itinerary, count: int, mean: float, steps: int) -> None:
+        """`steps` is a guess at how long convergence takes. A quarter more are run, to check it."""
+        self._chain, self._itinerary, self._enough = chain, itinerary, steps
         self._wanted, self._count = count, max(count, 3)  # the kernel takes four counts at a time
-        self._radius = math.exp(min(math.log(count / mean), 500 / self._count))
+        self._radius = math.exp(min(math.log(count / mean), 500 / self._count))  # r^n must stay a float
         self._shrink = self._radius ** -np.arange(self._count + 1.0)
 
     def work(self) -> float:
-        """In the multiplications of a sweep at one point; infinite if it does not apply."""
+        """A guess at the cost, in the multiplications of a sweep at one point; infinite if it does not apply."""
         walks, bounds = self._itinerary.walks, self._itinerary.table_bounds
         is_plain = all(len(walk.legs) == 1 and not walk.is_circle for walk in walks) and bounds.max() == len(bounds) - 1
         if not is_plain or self._chain.size * self._count > _LARGEST_ARRAY:
             return math.inf
-        steps = sum(min(1.25 * self._settling, walk.legs[0].length) for walk in walks)
-        return steps * (
-            self._chain.size * self._itinerary.letters * (self._count + 4) / 2.5 + 1e5 + 20 * self._count**2
-        )
+        steps = sum(min(1.25 * self._enough, walk.legs[0].length) for walk in walks)
+        step_work = self._chain.size * self._itinerary.letters * (self._count + 4) / 2.5 + 1e5 + 20 * self._count**2
+        return steps * step_work
 
     def log_tail(self) -> float:
         sooner = later = np.eye(1, self._count + 1)[0]
@@ -56,8 +55,8 @@ class Series:
         number, period = walk.legs[0].chain, int(self._itinerary.periods[walk.legs[0].chain])
         values = np.zeros((2, self._chain.size, self._count + 1))
         values[0, :, 0] = 1
-        _mark(values[0], (self._chain.marks & 4).nonzero()[0] if walk.closes_record else np.zeros(0, int), self._radius)
-        marked = (self._chain.marks & 1).nonzero()[0]
+        _mark(values[0], (self._chain.finals(at_end=True) & walk.closes_record).nonzero()[0], self._radius)
+        marked = self._chain.finals().nonzero()[0]
         stops, done, passed = walk.stops[::-1], 0, np.eye(1, self._count + 1)[0]
         estimates = []
 
@@ -71,7 +70,7 @@ class Series:
                 _average(self._chain, self._itinerary.tables[number], values[done % 2], values[(done + 1) % 2])
                 done += 1
 
-        for length in self._settling, self._settling * 5 // 4:
+        for length in self._enough, self._enough * 5 // 4:
             while stops and done < length:
                 step()
             # The runs that are left go on from here by whole periods.
@@ -134,7 +133,6 @@ class Series:
 
 def _mark(values: cython.double[:, ::1], states: cython.const[cython.longlong][::1], radius: cython.double) -> None:
     last: cython.Py_ssize_t = values.shape[1] - 1
-    index: cython.Py_ssize_t
     count: cython.Py_ssize_t
     for index in range(states.shape[0]):
         law: cython.p_double = cython.address(values[states[index], 0])
@@ -154,9 +152,6 @@ def _average(
     groups: cython.const[cython.int][::1] = chain.groups
     successors: cython.const[cython.int][:, ::1] = chain.successors
     bins: cython.Py_ssize_t = values.shape[1]
-    state: cython.Py_ssize_t
-    letter: cython.Py_ssize_t
-    count: cython.Py_ssize_t
     with cython.nogil:
         for state in range(values.shape[0]):
             chances: cython.p_const_double = cython.address(table[contexts[state], 0])

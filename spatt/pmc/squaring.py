@@ -1,4 +1,4 @@
-"""High powers of a small chain's matrix, for the points at which a sweep does not settle."""
+"""High powers of a small chain's matrix by repeated squaring, for the points at which a sweep does not converge."""
 
 from typing import NamedTuple
 
@@ -17,13 +17,12 @@ class Tilt(NamedTuple):
     end_excesses: Complexes
 
 
-def leap(matrix: Complexes, vector: Complexes, steps: Ints, has_base: bool) -> tuple[Complexes, Complexes]:
-    """matrix^steps · vector for each number of steps, as the rescaled columns and the logarithms of their scales.
+def apply_powers(matrix: Complexes, vectors: Complexes, steps: Ints, has_base: bool) -> tuple[Complexes, Complexes]:
+    """matrix^steps[i] · column i, as rescaled columns and the logarithms of their scales. It overwrites its inputs.
 
     The first coordinate is a sweep's base. If there is one it is kept at 1, and `matrix[0, 0]` is its entry less 1,
     so that scales close to 1 keep their accuracy.
     """
-    vectors = np.repeat(vector[:, None], len(steps), axis=1)
     log_scales = np.zeros(len(steps), complex)
     log_power = 0j
     with np.errstate(all="ignore"):
@@ -75,17 +74,9 @@ def log_trace(step: Floats, ends: Floats, origins: Indices, length: int, tilt: T
         ratio = excess[origins, lanes].sum() / total
         if 0.01 < abs(1 + ratio) < 1e250 or not total:
             return complex(clog1p(ratio))
-        tilted, tilted_power = tilt.end_factors[:, None] * ends, step * tilt.factors
-        log_scale = log_power = 0.0
-        for bit in range(length.bit_length()):
-            tilted_power, growth = _rescaled(tilted_power @ tilted_power if bit else tilted_power)
-            log_power = 2 * log_power + growth
-            if length >> bit & 1:
-                tilted, growth = _rescaled(tilted_power @ tilted)
-                log_scale += log_power + growth
-        return complex(np.log(tilted[origins, lanes].sum() / total) + log_scale)
-
-
-def _rescaled(matrix: Complexes) -> tuple[Complexes, float]:
-    largest = np.abs(matrix).max() or 1.0
-    return matrix / largest, float(np.log(largest))
+        # The difference from z = 1 has cancelled or overflowed, so take the trace itself, in logarithms.
+        lengths = np.full(len(lanes), length)
+        tilted, log_scales = apply_powers(step * tilt.factors, tilt.end_factors[:, None] * ends, lengths, False)
+        logs = np.log(tilted[origins, lanes]) + log_scales
+        largest = np.nan_to_num(logs.real.max(), neginf=0)
+        return complex(np.log(np.exp(logs - largest).sum() / total) + largest)

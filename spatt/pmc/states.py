@@ -12,7 +12,7 @@ from spatt import limits
 from spatt.arrays import Indices
 from spatt.errors import LimitError
 
-_MIXER = cython.declare(cython.ulonglong, 0x9E3779B97F4A7C15)
+_MIXER = cython.declare(cython.ulonglong, 0x9E3779B97F4A7C15)  # 2^64 over the golden ratio, for hashing
 
 
 @cython.cclass
@@ -46,9 +46,6 @@ class StateTable:
         memcpy(cython.address(view[0, 0]), self.links, 4 * self.size * self.degree)
         return links[: self.size]
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def number(self, key: cython.p_const_ulonglong) -> cython.int:
         slot: cython.Py_ssize_t = self._slot(key)
         if self.slots[slot]:
@@ -65,9 +62,6 @@ class StateTable:
         self.slots[slot] = self.size
         return self.size - 1
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def _slot(self, key: cython.p_const_ulonglong) -> cython.Py_ssize_t:
         """Where the key is, or belongs. A slot holds a state's number plus one."""
         word: cython.Py_ssize_t
@@ -86,9 +80,6 @@ class StateTable:
             slot = (slot + 1) & (2 * self.capacity - 1)
         return slot
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def _grow(self) -> cython.int:
         self.capacity = max(64, 2 * self.capacity)
         room: cython.Py_ssize_t = min(self.capacity, self.limit) + 1

@@ -16,11 +16,11 @@ cdef class Sweep:
     cdef double complex excesses[4]
     cdef double base, coupling
 
-    cdef void aim(self, double complex theta, double complex y, double complex given) noexcept nogil
+    cdef void aim(self, double complex theta, double complex y, double complex given_theta) noexcept nogil
     cdef void begin(self, double base) noexcept nogil
-    cdef void mark(self, int shift) noexcept nogil
-    cdef void mark_beside(self, Sweep plain, int shift) noexcept nogil
-    cdef void unsettle(self) noexcept nogil
+    cdef void mark(self, bint at_end) noexcept nogil
+    cdef void mark_beside(self, Sweep plain, bint at_end) noexcept nogil
+    cdef void perturb(self) noexcept nogil
     cdef void average(self, const double *table) noexcept nogil
     cdef double rescale(self) noexcept nogil
     cdef void step(self, const double *table) noexcept nogil

@@ -1,4 +1,4 @@
-"""The law of the wait for a pattern's next occurrence."""
+"""The law of the wait for a pattern's next occurrence (Nuel, 5.4.3)."""
 
 import numpy as np
 
@@ -8,12 +8,11 @@ from spatt.errors import LimitError
 from spatt.models.markov import MarkovChain
 from spatt.patterns.matching import matcher_of
 from spatt.patterns.pattern import Pattern
-from spatt.pmc.chain import Starts, pattern_chain
-from spatt.pmc.dfa import minimal_dfa
-from spatt.pmc.free_chain import Steps
+from spatt.pmc.dfa import PATTERN, minimal_dfa
+from spatt.pmc.free_chain import Steps, free_chain
 
-_MOST_ENTRIES = 1 << 25
-_NEGLIGIBLE = 1e-308
+_MOST_ENTRIES = 1 << 25  # a bound on memory: 256 MB
+_NEGLIGIBLE = 1e-308  # a bound: smaller floats lose digits
 
 
 class Waits:
@@ -31,10 +30,9 @@ class Waits:
         # An origin is one number for: state of the automaton, phase of the next letter, letters known, their code.
         self._shape = (len(self._dfa.marks), phases, model.order + 1, words)
         prefixes = np.arange(phases)[:, None] * np.array([1, 0, 0, 0])
-        starts = Starts(prefixes, np.arange(phases + 1) * words, np.arange(phases * words), model.stationary.ravel())
         # The sequences may have letters that the model forbids.
-        chain = pattern_chain(self._dfa, np.ones((phases * words, letters), np.uint8), starts, False, max_states)
-        finals = (chain.marks & 1).astype(float)
+        chain = free_chain(self._dfa, prefixes, np.arange(phases * words).reshape(phases, words), letters, max_states)
+        finals = chain.finals().astype(float)
         states = np.union1d(chain.start_states, finals.nonzero()[0])
         phase, code = np.divmod(chain.contexts[states], words)
         origins = np.ravel_multi_index((chain.dfa_states[states], phase, model.order, code), self._shape)
@@ -66,7 +64,7 @@ class Waits:
             if back < model.order:
                 known, code = (known + 1) * inside, (code * model.letters + letter) * inside
         if self._renewal:  # an occurrence leaves nothing to remember
-            nodes = np.full_like(nodes, (dfa.marks & 1).argmax())
+            nodes = np.full_like(nodes, (dfa.marks & PATTERN).argmax())
         return np.asarray(np.ravel_multi_index((nodes, (offsets + 1) % model.phases, known, code), self._shape))
 
     def tails(self, origins: Ints, waits: Ints) -> Floats:
@@ -122,7 +120,7 @@ class Waits:
 def _common_decay(lost: Floats, kept: Floats) -> float | None:
     """log(kept), or log(1 − lost), if it is the same for all."""
     if not kept.any():
-        return -1000.0
+        return -1000.0  # a finite stand-in for log 0, whose exponential is 0
     with np.errstate(divide="ignore"):
         decays = np.where(lost < 0.5, np.log1p(-np.minimum(lost, 0.5)), np.log(kept))
     return float(decays.mean()) if decays.min() >= decays.max() * (1 + 1e-12) - 1e-320 else None

@@ -1,4 +1,4 @@
-"""When the all-words form applies, and what it needs of each chain."""
+"""When the all-words form (`word_law`) applies, and what it needs of each chain."""
 
 import threading
 from collections.abc import Sequence
@@ -14,8 +14,8 @@ from spatt.pmc.null import Null
 from spatt.pmc.word_law import WordLaw
 from spatt.pmc.word_rows import WordRows
 
-_LONGEST_REACH = 600
-_DEVIATIONS_AT_ONCE = 1 << 23
+_LONGEST_REACH = 600  # a guess: if a chain remembers for more letters, automata are quicker
+_DEVIATIONS_AT_ONCE = 1 << 23  # a bound on memory: 64 MB
 
 
 def is_stationary(null: Null) -> bool:
@@ -62,9 +62,8 @@ class WordForm:
             if mixing is None and reach > _LONGEST_REACH:
                 return None
             steps[chain] = reach if mixing is None else max(0, mixing - order)
-        return (
-            WordForm(null, far_error, steps, {chain: np.array(sorted(runs[chain])) for chain in runs}) if runs else None
-        )
+        tables = {chain: np.array(sorted(runs[chain])) for chain in runs}
+        return WordForm(null, far_error, steps, tables) if runs else None
 
     def rows_at_once(self, families: WordFamilies) -> int:
         """How many rows share one table of deviations."""
@@ -91,15 +90,8 @@ class SharedRows:
             if not self._far:
                 self._compute()
         keys = keys if self._pairs is None else np.searchsorted(self._pairs, keys)
-        return [
-            WordLaw(
-                WordRows(families, form.chains[number], self._far[number], keys),
-                form.far_error,
-                runs,
-                form.null.rules.renewal,
-            )
-            for number, runs in form.runs.items()
-        ]
+        rows = {number: WordRows(families, form.chains[number], self._far[number], keys) for number in form.runs}
+        return [WordLaw(rows[number], form.far_error, form.runs[number], form.null.rules.renewal) for number in rows]
 
     def _keys(self, families: WordFamilies) -> Ints:
         """[row, i, j]: word j's first context × contexts + word i's last."""

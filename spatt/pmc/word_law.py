@@ -1,4 +1,4 @@
-# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, misc"
+# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, misc, has-type, attr-defined"
 """The generating functions of all words of a length h at once, without automata.
 
 With μ and u as in `WordRows`, y = z - 1 and b_ij(d) = y (u_ij(d) - μ_j), the weight w of the sequences in which a
@@ -26,49 +26,24 @@ from spatt.arrays import Ints
 from spatt.pmc.law import ANYWHERE, AT_MINUS_ONE, NOWHERE
 
 _ANYWHERE = cython.declare(cython.int, ANYWHERE)
-_TERMS = cython.declare(cython.int, 14)
-_SERIES_ALONE = cython.declare(cython.int, 300)  # beyond that, the automaton is quicker
-_LONGEST_SERIES = cython.declare(cython.longlong, 4000)
+_TERMS = cython.declare(cython.int, 14)  # a guess: where more Taylor terms are needed, the plain sum is quicker
+_SERIES_ALONE = cython.declare(cython.int, 300)  # a guess: for longer segments the automaton is quicker
+_LONGEST_SERIES = cython.declare(cython.longlong, 4000)  # a bound on work and memory
 
 
 @cython.final
 @cython.cclass
 class WordLaw(Law):
-    row: WordRows
-    length: cython.int
-    reach: cython.int
-    renewal: cython.bint
-    far_error: cython.double
-    plain_revivals: cython.int  # those of a row whose root is alone on every run
-    runs: cython.const[cython.longlong][:, ::1]
-    lines: cython.Py_ssize_t  # the runs after these are circles
-    segments: cython.double
-    positions: cython.double
-    circled: cython.double
-    binomials: cython.const[cython.double][:, ::1]
-    # The selected row.
-    taylor: cython.double[:, :, ::1]  # [pair, (of excess, of near), power of x]
-    known_terms: cython.int
-    vouched_radius: cython.double
-    uses_root: cython.bint
-    short_runs: cython.Py_ssize_t  # how many take the series when |z| is within that radius
-    # The evaluation under way.
-    log_growth: cython.doublecomplex
-    log_amplitude: cython.doublecomplex
-    weights: cython.doublecomplex[:, ::1]
-    series: cython.doublecomplex
-
     def __init__(self, rows: WordRows, far_error: float, runs: Ints, renewal: bool) -> None:
         """`far_error` bounds what the rows' deviations leave out.
 
         `runs` is [run, (is a circle, length, copies, kind)], sorted, with no line shorter than the words.
         """
         Law.__init__(self, rows.rows)
-        self.plain_revivals = ANYWHERE if renewal else AT_MINUS_ONE if rows.paired else NOWHERE
+        self.plain_side_peaks = ANYWHERE if renewal else AT_MINUS_ONE if rows.paired else NOWHERE
         self.row, self.length, self.reach = rows, rows.length, rows.reach
         self.renewal, self.far_error = renewal, far_error
         self.runs = runs
-        run: cython.Py_ssize_t
         for run in range(self.runs.shape[0]):
             if self.runs[run, 0]:
                 self.circled += self.runs[run, 1] * self.runs[run, 2]
@@ -77,30 +52,20 @@ class WordLaw(Law):
                 self.segments += self.runs[run, 2]
                 self.positions += (self.runs[run, 1] - self.length + 1) * self.runs[run, 2]
         powers = np.arange(_TERMS)[:, None]
-        self.binomials = np.cumprod(
-            np.where(powers, (1 - powers - np.arange(self.reach)) / np.maximum(powers, 1), 1), axis=0
-        )
+        ratios = np.where(powers, (1 - powers - np.arange(self.reach)) / np.maximum(powers, 1), 1)
+        self.binomials = np.cumprod(ratios, axis=0)  # [power, d]: the Taylor coefficients of (1 + x)^-d
         self.taylor = np.zeros((4, 2, _TERMS))
         self.weights = np.empty((2, min(_LONGEST_SERIES, runs[:, 1].max()) + 1), np.complex128)
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def select(self, row: cython.Py_ssize_t) -> cython.void:
         self.row.select(row)
-        self.known_terms, self.vouched_radius, self.revivals = 0, -1, self.plain_revivals
+        self.known_terms, self.vouched_radius, self.side_peaks = 0, -1, self.plain_side_peaks
         pair: cython.int
-        lag: cython.int
         for pair in range(self.row.members * self.row.members if self.renewal else 0):
             for lag in range(1, self.length):
                 self.row.excess[pair, lag] = -self.row.chances[pair % self.row.members]
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def log_pgf(self, theta: cython.doublecomplex, y: cython.doublecomplex) -> cython.doublecomplex:
-        run: cython.Py_ssize_t
-        self.log_growth = self.log_amplitude = 0
         if not self.row.members:
             self.short_runs = 0
         else:
@@ -109,12 +74,11 @@ class WordLaw(Law):
                 radius: cython.double = max(1.0, exp(theta.real))
                 if not (self._vouch(2 * radius) or self._vouch(radius * (1 + 1e-9))):
                     return NAN
-            self.log_growth = self.log_amplitude = 0
-            if self.uses_root and not self._solve(y):
-                return NAN
-        total: cython.doublecomplex = scale(self.log_growth, self.positions + self.circled) + scale(
-            self.log_amplitude, self.segments
-        )
+        self.log_growth = self.log_amplitude = 0
+        if self.row.members and self.uses_root and not self._solve(y):
+            return NAN
+        total: cython.doublecomplex = scale(self.log_growth, self.positions + self.circled)
+        total += scale(self.log_amplitude, self.segments)
         if self.run_values is not None:
             for run in range(self.runs.shape[0]):
                 self.run_values[self.runs[run, 3]] = (
@@ -136,21 +100,12 @@ class WordLaw(Law):
         far_error: cython.double = self.far_error * (exp(fading) if fading > 0.1 else 1)
         return total if size(total) * size(growth) * far_error < 1e-7 else NAN
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def _by_root(self, length: cython.longlong) -> cython.doublecomplex:
         return self.log_growth * (length - self.length + 1) + self.log_amplitude
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def _by_series(self) -> cython.doublecomplex:
         return clog1p(self.series) if size(1 + self.series) > 1e-3 else NAN
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def _vouch(self, radius: cython.double) -> cython.bint:
         """Find which runs are too short for the root wherever |z| < radius; false if the series cannot serve them."""
         if radius * self.row.mass > 1:  # the series would cancel, and its rounding errors pass for impossible counts
@@ -161,19 +116,16 @@ class WordLaw(Law):
         if not uses_root:
             if longest > max(self.reach, _SERIES_ALONE):
                 return False
-            self.short_runs, self.revivals = self.lines, _ANYWHERE
+            self.short_runs, self.side_peaks = self.lines, _ANYWHERE
         self.vouched_radius, self.uses_root = radius, uses_root
         return True
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def _vouch_for_root(self, radius: cython.double) -> cython.bint:
         if self.lines < self.runs.shape[0] and not self._root_is_alone(radius, self.runs[self.lines, 1]):
             return False
         short_runs: cython.Py_ssize_t = 0
         if self.lines and not self._root_is_alone(radius, self.runs[0, 1]):
-            self.revivals = _ANYWHERE
+            self.side_peaks = _ANYWHERE
             short_runs = self._runs_before_agreement(radius - 1)
             if short_runs < 0:
                 return False
@@ -184,14 +136,9 @@ class WordLaw(Law):
         self.short_runs = short_runs
         return True
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def _root_is_alone(self, radius: cython.double, length: cython.longlong) -> cython.bint:
         """Whether, by Rouché's theorem, any other root's share of a segment so long is under e^-30."""
         first: cython.int
-        pair: cython.int
-        lag: cython.int
         if length < self.reach + self.length:
             return False
         circle: cython.double = exp(30.0 / (length - self.length)) * (1 + 10 * (radius + 1) * self.row.mass)
@@ -205,13 +152,10 @@ class WordLaw(Law):
                         bound += (self.row.near[pair, lag] + (radius + 1) * self.row.mass) * power
                     else:
                         bound += (radius + 1) * fabs(self.row.excess[pair, lag]) * power
-            if not bound < 0.8:
+            if not bound < 0.8:  # the theorem needs 1; the margin is a guess
                 return False
         return True
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def _runs_before_agreement(self, y: cython.double) -> cython.Py_ssize_t:
         """How many runs end before the series and the root agree for h lengths running; -1 if they never do."""
         if not self._solve(y):
@@ -239,9 +183,6 @@ class WordLaw(Law):
                 return short_runs
         return -1
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def _extend(self, length: cython.longlong, y: cython.doublecomplex) -> cython.void:
         """Advance the series, G - 1, to `length`."""
         first: cython.int
@@ -264,22 +205,13 @@ class WordLaw(Law):
             self.weights[second, length] = y * make(real, imag) - overlapped
             self.series += self.weights[second, length]
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def _solve(self, y: cython.doublecomplex) -> cython.bint:
         if self.renewal:
             return _newton(self, y, self.row.members, True)
         # With constant sizes the compiler unrolls it.
         return _newton(self, y, 1, False) if self.row.members == 1 else _newton(self, y, 2, False)
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def _expand(self, terms: cython.int) -> cython.void:
-        pair: cython.int
-        power: cython.int
-        lag: cython.int
         for pair in range(self.row.members * self.row.members):
             for power in range(self.known_terms, terms):
                 of_excess: cython.double = 0
@@ -299,7 +231,6 @@ class WordLaw(Law):
 def _horner(
     coefficients: cython.p_double, terms: cython.int, x: cython.doublecomplex, derivative: cython.p_doublecomplex
 ) -> cython.doublecomplex:
-    power: cython.int
     value: cython.doublecomplex = coefficients[terms - 1]
     slope: cython.doublecomplex = 0
     for power in range(terms - 2, -1, -1):
@@ -338,7 +269,7 @@ def _sum(
 @cython.nogil
 @cython.exceptval(check=False)
 def _newton(law: WordLaw, y: cython.doublecomplex, members: cython.int, renewal: cython.bint) -> cython.bint:
-    """Newton's method on x det(I - B) = y μᵀ adj(I - B) 1."""
+    """Set the law's growth and amplitude from the root of x det(I - B) = y μᵀ adj(I - B) 1, by Newton's method."""
     rest = cython.declare(cython.doublecomplex[4])  # I - B
     slopes = cython.declare(cython.doublecomplex[4])
     x: cython.doublecomplex = 0
@@ -381,9 +312,8 @@ def _newton(law: WordLaw, y: cython.doublecomplex, members: cython.int, renewal:
         change: cython.doublecomplex = divide(numerator - x * determinant, determinant + bend)
         # The amplitude below is that of the x before this change. Under renewal it takes one more step.
         stale: cython.double = size(change) * size(bend) * law.segments
-        is_close: cython.bint = size(change) <= 1e-6 * size(x) and stale <= 1e-11 * size(x) * min(
-            1.0, size(x) * law.positions
-        )
+        allowed: cython.double = 1e-11 * size(x) * min(1.0, size(x) * law.positions)
+        is_close: cython.bint = size(change) <= 1e-6 * size(x) and stale <= allowed
         close_steps += is_close or size(change) <= 1e-10 * size(x)
         x += change
         if close_steps > renewal:

@@ -21,7 +21,7 @@ from spatt.pmc.word_rows import WordRows
 if TYPE_CHECKING:
     from spatt.pmc.pattern_laws import PatternLaws
 
-_ROWS_AT_ONCE = 16384
+_ROWS_AT_ONCE = 16384  # a guess, as is the next: enough to hide the cost of a batch, few enough to share out
 _AUTOMATA_AT_ONCE = 32
 _BUILDING = threading.Lock()
 
@@ -111,15 +111,15 @@ class WordLaws:
         for first in range(0, self.rows if law is None else 0, _AUTOMATA_AT_ONCE):
             rows = slice(first, min(first + _AUTOMATA_AT_ONCE, self.rows))
             if stack := self._stack(range(rows.start, rows.stop)):
-                logs[rows] = self.null.tails(
-                    kernel, stack, self.shortest, counts[rows], self.means()[rows], upper[rows]
-                )
+                means = self.means()[rows]
+                logs[rows] = self.null.tails(kernel, stack, self.shortest, counts[rows], means, upper[rows])
+        # A row whose kernel gave up goes through the attempts of its own automaton.
         for row in np.isnan(logs).nonzero()[0].tolist():
             (logs[row],) = self._automaton(row).tails(kernel, counts[row : row + 1], upper[row : row + 1], exactly)
         return logs
 
     def _stack(self, rows: range) -> Law | None:
-        """Small automata are built under the interpreter's lock, so threads take turns: one builds, the others sum."""
+        """These rows' automata as one law. Small ones are built under the interpreter's lock, so threads take turns."""
         if self.null.given is not None or self.null.rules.presence:
             return None
         with _BUILDING if self._families.gap < 10 else nullcontext():

@@ -1,8 +1,8 @@
 # mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, has-type, attr-defined, index"
-"""How the one or two words of a row follow each other.
+"""The chances that the one or two words of a row follow each other at each distance.
 
 Word j has the stationary probability μ_j, and ends d letters after word i with the probability u_ij(d). While they
-overlap that is a product of transitions; farther apart it comes from the chain's deviations.
+overlap that is a product of transitions; farther apart it comes from the chain's deviations (see `mixing`).
 """
 
 import cython
@@ -36,7 +36,6 @@ class WordRows:
         weights: cython.double[:, ::1] = chances
         overlaps: cython.double[:, :, ::1] = matrices
         firsts: cython.double[:, ::1] = np.zeros((4, self.length))  # u(d), less the paths through an earlier occurrence
-        row: cython.Py_ssize_t
         pair: cython.int
         lag: cython.int
         earlier: cython.int
@@ -59,15 +58,11 @@ class WordRows:
                     weights[row, middle] = self.chances[middle]
         return chances, matrices
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
     def select(self, row: cython.Py_ssize_t) -> cython.void:
         spelled = cython.declare(cython.int[64])  # 32 letters a word
         rests = cython.declare(cython.double[2])
         sides = cython.declare(cython.int[2])
         last_contexts = cython.declare(cython.uint[2])
-        side: cython.int
         place: cython.int
         lag: cython.int
         first: cython.int
