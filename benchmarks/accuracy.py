@@ -6,7 +6,7 @@ import click
 import numpy as np
 
 import spatt
-from spatt import notes
+from spatt.cli.terminal import show_notes
 
 ECOLI = Path(__file__).parents[1] / "examples" / "ecoli_k12.fa.gz"
 APPROXIMATIONS = {
@@ -50,11 +50,9 @@ def methods(genome: Path, order: int) -> None:
 def forms(genome: Path, order: int, both_strands: bool) -> None:
     """Every 8-letter word by the all-words form, then typed as a pattern, which takes its automaton."""
     options = {"order": order, "sort": "none", "both_strands": both_strands}
-    said: list[str] = []
-    notes.listen(said.append)
+    show_notes(True)  # one says how many words needed their automaton, if any did
     words = spatt.exact(genome, length=8, **options)
     typed = spatt.exact(genome, patterns=[label[:8] for label in words["pattern"]], **options)
-    click.echo(next((note for note in said if "automata" in note), "No word needed its automaton."))
     assert (words["observed"] == typed["observed"]).all()
     score, expected = np.abs(words["score"] - typed["score"]), np.abs(words["expected"] / typed["expected"] - 1)
     click.echo(

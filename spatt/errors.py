@@ -23,6 +23,10 @@ class UsageError(SpattError):
     exit_status = 2
 
 
+class WrongType(UsageError, TypeError):
+    """A keyword of the API has a value that it does not take."""
+
+
 class LimitError(UsageError):
     """The job is larger than a limit allows."""
 

@@ -1,11 +1,12 @@
 """`spatt blockseg`."""
 
 import itertools
+import math
 from contextlib import nullcontext
 
 import numpy as np
 
-from spatt.analysis.options import SequenceOptions, checked, thread_count
+from spatt.analysis.pipeline.job import Job
 from spatt.arrays import Ints
 from spatt.blockseg import path, picture
 from spatt.blockseg.bins import Filled, filled_part
@@ -14,43 +15,48 @@ from spatt.blockseg.reading import Bins, as_matrix, read_matrix
 from spatt.blockseg.stability import stable_boundaries
 from spatt.errors import UsageError
 from spatt.files import FilePath, label, refuse_overwrite, write_whole
+from spatt.options import Options, argument, option
 from spatt.report.canvas import canvas
 from spatt.report.table import INTEGER, SIGNIFICANT, TEXT, Table, column
 from spatt.report.tsv import write_tsv
 
-Matrix = FilePath | np.ndarray
+
+class MatrixOptions(Options):
+    """A matrix, as it is to be analysed."""
+
+    matrix: FilePath | np.ndarray = argument(kw_only=False, default="", help="A file or an array.")
+    region: str | None = option(None, "The part of a .cool file, such as chr1 or chr1:0-50,000,000.", metavar="REGION")
+    log: bool = option(False, "Take log(1 + x) of each cell.")
 
 
-def block_boundaries(
-    matrix: Matrix,
-    *,
-    region: str | None = None,
-    log: bool = False,
-    symmetric: bool = False,
-    subsamples: int = 100,
-    seed: int = 0,
-    blocks: FilePath | None = None,
-    plot: FilePath | None = None,
-    threads: int | None = None,
-) -> Table:
-    """The rows and columns at which a new block begins, in a file or an array.
+class BlockJob(MatrixOptions, Job):
+    """The rows and columns at which a new block begins."""
 
-    `blocks` is a file for each block's mean, and `plot` one for the picture.
-    """
-    if subsamples < 1 or seed < 0:
-        raise UsageError("--subsamples must be 1 or more, and --seed 0 or more")
-    threads = thread_count(checked({"threads": threads}, SequenceOptions))
-    refuse_overwrite([blocks, plot], [matrix])
-    with nullcontext() if plot is None else canvas(plot) as figure:
-        filled, bins, name = _load(matrix, region, log, symmetric)
+    symmetric: bool = option(False, "Give the rows and the columns the same boundaries.")
+    subsamples: int = option(100, "Random halves of the axes (default 100).", least=1)
+    seed: int = option(0, "For those halves (default 0).", least=0, most=math.inf)
+    blocks: FilePath | None = option(None, "Write each block's mean.", writes=True)
+    plot: FilePath | None = option(None, "Draw the matrix and its boundaries: .png, .svg or .pdf.", writes=True)
+
+
+class LassoJob(MatrixOptions):
+    """The first events of the lasso on the whole matrix, or all of them if there are fewer."""
+
+    steps: int = argument(kw_only=False, default=0, help="How many events.")
+
+
+def block_boundaries(job: BlockJob) -> Table:
+    refuse_overwrite([job.blocks, job.plot], [job.matrix])
+    with nullcontext() if job.plot is None else canvas(job.plot) as figure:
+        filled, bins, name = _load(job, job.symmetric)
         rows, columns = stable_boundaries(
-            filled.values, pooled=symmetric, subsamples=subsamples, seed=seed, threads=threads
+            filled.values, pooled=job.symmetric, subsamples=job.subsamples, seed=job.seed, threads=job.workers
         )
         placed = filled.rows[rows.positions], filled.columns[columns.positions]
         if figure is not None:
-            picture.draw(figure, filled, *placed, region or name, "log(1 + value)" if log else "value")
-        if blocks is not None:
-            with write_whole(blocks) as stream:
+            picture.draw(figure, filled, *placed, job.region or name, "log(1 + value)" if job.log else "value")
+        if job.blocks is not None:
+            with write_whole(job.blocks) as stream:
                 write_tsv([_block_table(filled, rows.positions, columns.positions)], stream)
     positions = np.concatenate(placed)
     table = {
@@ -64,12 +70,11 @@ def block_boundaries(
     return Table(table)
 
 
-def lasso_path(matrix: Matrix, steps: int, *, region: str | None = None, log: bool = False) -> Table:
-    """The first `steps` events of the lasso on the whole matrix, or all of them if there are fewer."""
-    if steps < 1:
-        raise UsageError(f"--path {steps} must be 1 or more")
-    filled, _, _ = _load(matrix, region, log, False)
-    events = list(itertools.islice(path.events(filled.values), min(steps, 1 << 62)))
+def lasso_path(job: LassoJob) -> Table:
+    if job.steps < 1:
+        raise UsageError(f"--path {job.steps} must be 1 or more")
+    filled, _, _ = _load(job, False)
+    events = list(itertools.islice(path.events(filled.values), min(job.steps, 1 << 62)))
     return Table(
         {
             "step": column(np.arange(1, len(events) + 1), INTEGER),
@@ -82,14 +87,15 @@ def lasso_path(matrix: Matrix, steps: int, *, region: str | None = None, log: bo
     )
 
 
-def _load(matrix: Matrix, region: str | None, log: bool, symmetric: bool) -> tuple[Filled, Bins | None, str]:
+def _load(job: MatrixOptions, symmetric: bool) -> tuple[Filled, Bins | None, str]:
+    matrix, region = job.matrix, job.region
     if not isinstance(matrix, np.ndarray):
         name, (values, bins) = label(matrix), read_matrix(matrix, region)
     elif region is None:
         name, values, bins = "the matrix", as_matrix(matrix, "the matrix"), None
     else:
         raise UsageError("region is for .cool files; slice the array instead")
-    return filled_part(values, name, symmetric=symmetric, log=log), bins, name
+    return filled_part(values, name, symmetric=symmetric, log=job.log), bins, name
 
 
 def _block_table(filled: Filled, rows: Ints, columns: Ints) -> Table:

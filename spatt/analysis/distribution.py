@@ -1,54 +1,56 @@
 """The law of one pattern's count, exact beside each approximation."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from spatt import limits
-from spatt.analysis.inputs import Inputs, Sources
-from spatt.analysis.nulls import Observer
-from spatt.analysis.options import CountingOptions, NullOptions, PatternOptions, SequenceOptions, checked, thread_count
-from spatt.analysis.refusals import refuse_combinations
-from spatt.analysis.rows import table_rows
+from spatt.analysis.pipeline.count import count
+from spatt.analysis.pipeline.fit import fit
+from spatt.analysis.pipeline.inputs import Stream
+from spatt.analysis.pipeline.job import (
+    CountingOptions,
+    Job,
+    NullOptions,
+    PatternOptions,
+    SavingOptions,
+    SequenceOptions,
+    StateOptions,
+    TestJob,
+)
+from spatt.analysis.pipeline.patterns import table_rows
+from spatt.analysis.pipeline.plan import prepare
+from spatt.analysis.pipeline.spatt_files import save_null
 from spatt.arrays import Bools, Floats, Ints
 from spatt.errors import LimitError, UsageError
 from spatt.methods.closed_forms import binomial_log_points, normal_log_tails
 from spatt.methods.compound_poisson import CompoundPoissonLaw
 from spatt.methods.inversion import log_tails
+from spatt.methods.judgement import ANY_LAW, Scope
 from spatt.methods.large_deviations import POINT, log_approximations
+from spatt.options import option
 from spatt.pmc.pattern_laws import PatternLaws
 from spatt.report.table import PROBABILITY, Table, column
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from spatt.sequences.alphabet import parse_alphabet
 
 _TAIL_LEFT_OUT = 1e-6
 
 
-class DistributionOptions(SequenceOptions, PatternOptions, CountingOptions, NullOptions, total=False):
-    pass
+class DistributionJob(SequenceOptions, PatternOptions, CountingOptions, NullOptions, SavingOptions, StateOptions, Job):
+    """P(N = count) by each method; nan by one that does not apply."""
+
+    counts: range | None = option(None, "The counts to list (default: all but 1e-6 of each tail).")
 
 
-def distribution(
-    sources: Sources = (), *, counts: range | None = None, **options: Unpack[DistributionOptions]
-) -> Table:
-    """P(N = count) by each method; nan by one that does not apply. By default `counts` leaves out 1e-6 of each tail."""
-    given: Any = checked(options, DistributionOptions)
-    refuse_combinations("distribution", given)
-    inputs = Inputs(sources, given)
-    if "seqlen" in given and inputs.sources:
-        raise UsageError("--seqlen stands in for the sequences: give it with no file")
-    rows = table_rows(given, inputs.alphabet) if given.keys() & {"patterns", "pattern_files", "enzymes"} else []
+def distribution(job: DistributionJob) -> Table:
+    test = job.part(TestJob)
+    rows = table_rows(test, parse_alphabet(job.alphabet)) if job.patterns or job.pattern_files or job.enzymes else []
     if sum(each.size for each in rows) != 1:
         raise UsageError("distribution takes one pattern; give one -p, and join alternatives with |")
-    observer = Observer("distribution", inputs, rows, given)
-    blocks = () if "seqlen" in given else inputs.blocks(observer.history, observer.fitter.needs_names)
-    observation = observer.observe(blocks, thread_count(given), True)
-    (null,) = observation.nulls.values()
+    plan = prepare(test, Scope("distribution", ANY_LAW), rows)
+    nulls = fit(plan, count(plan, Stream(plan.inputs.blocks(plan.history, plan.fitter.needs_names), job.workers)))
+    (null,) = nulls.by_order.values()
     laws = PatternLaws(null, rows[0].patterns[0])
     mean, sd = laws.means()[0], laws.variances()[0] ** 0.5
 
@@ -58,7 +60,7 @@ def distribution(
             raise laws.failures[0]
         return logs
 
-    counts = _bulk(exact_tails, mean, sd) if counts is None else counts
+    counts = _bulk(exact_tails, mean, sd) if job.counts is None else job.counts
     if not counts or counts.start < 0 or counts.step != 1:
         raise UsageError("--counts must be a range of counts from 0 up, such as 0-50")
     if len(counts) > limits.DISTRIBUTION_ROWS:
@@ -81,7 +83,7 @@ def distribution(
     columns["large_deviations"] = np.exp(
         laws.tails(partial(log_approximations, POINT), values, values >= mean, exactly=False)
     )
-    observer.save(observation)
+    save_null(plan, nulls)
     # Readers take a number below 1e-308 for text or for 0.
     probabilities = {name: column(np.where(each < 1e-300, 0, each), PROBABILITY) for name, each in columns.items()}
     return Table({"count": values, **probabilities})
@@ -106,8 +108,8 @@ def _differences(tails: Callable[[Ints, Bools], Floats], counts: Ints, mean: flo
 def _bulk(tails: Callable[[Ints, Bools], Floats], mean: float, sd: float) -> range:
     def last_likely(side: int) -> int:
         def is_likely(distance: int) -> bool:
-            count = round(mean) + side * distance
-            return count >= 0 and tails(np.array([count]), np.array([side > 0]))[0] > np.log(_TAIL_LEFT_OUT)
+            value = round(mean) + side * distance
+            return value >= 0 and tails(np.array([value]), np.array([side > 0]))[0] > np.log(_TAIL_LEFT_OUT)
 
         near, far = 0, int(5 * sd) + 1
         while is_likely(far):

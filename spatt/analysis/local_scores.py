@@ -1,15 +1,18 @@
 """`spatt localscore`."""
 
+import logging
 import math
 import os
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Literal, TypedDict
+from typing import Literal
 
 import numpy as np
 
-from spatt.analysis.inputs import Inputs, Sources
-from spatt.analysis.options import checked, flag, pick, thread_count
+from spatt.analysis.pipeline.inputs import Inputs
+from spatt.analysis.pipeline.job import Job, OrderingOptions, SequenceOptions, ThresholdOptions
+from spatt.analysis.pipeline.rank import selection_of
+from spatt.analysis.pipeline.refusals import refuse_combinations
 from spatt.arrays import Floats, Ints
 from spatt.errors import DataError, LimitError, SpattWarning, UsageError
 from spatt.files import FilePath, label
@@ -20,111 +23,75 @@ from spatt.localscore.scoring import Scored, score_letters, score_tracks
 from spatt.localscore.sums import sum_log_pvalues
 from spatt.localscore.tracks import plain_track, read_tracks
 from spatt.models.fitting import Fitter
-from spatt.models.options import Kind, ModelOptions, Order
-from spatt.notes import note
+from spatt.models.options import ChainOptions, ModelOptions, Order
+from spatt.options import option
 from spatt.report.corrections import FLOOR, probabilities, signed_scores
 from spatt.report.ranking import Selection, select
 from spatt.report.table import DECIMALS, INTEGER, PROBABILITY, TEXT, Column, Table, column
 
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
-
-Method = Literal["exact", "karlin"]
+logger = logging.getLogger(__name__)
 
 
-class LetterOptions(TypedDict, total=False):
-    scale: FilePath | Mapping[str, float]
-    alphabet: str
-    files_from: FilePath
-    mask_lower: bool
-    order: Order
-    background: FilePath | Sequence[FilePath]
-    model_file: FilePath
-    pseudocount: float
-    symmetric: bool
-    kind: Kind
+class LocalScoreJob(SequenceOptions, ChainOptions, OrderingOptions, ThresholdOptions, Job):
+    """Each record's best segments, and the chance that it has one as good. It needs a `scale` or a `track`."""
+
+    order: Order = option(None, "Markov order: a number (default 0), -1 for uniform, or auto.", "-m --order", "M")
+    scale: FilePath | Mapping[str, float] | None = option(
+        None, "A score for each letter. kd implies -a protein.", metavar="kd|FILE"
+    )
+    track: FilePath | Sequence[float] | np.ndarray | None = option(
+        None, "Score a column of numbers or a bedGraph instead."
+    )
+    minus: float | None = option(None, "Subtract X from each value of --track.")
+    resolution: float | None = option(None, "Round the scores to multiples of X.")
+    method: Literal["exact", "karlin"] = option("exact", "Exact (default), or Karlin's approximation.")
+    segments: int | Literal["all"] = option(1, "Disjoint segments a record (default 1).", metavar="K|all")
+    sum: bool = option(False, "Also test the sum of each segment and the better ones of its record.")
+
+    def check(self) -> None:
+        super().check()
+        if self.segments != "all" and self.segments < 1:
+            raise UsageError(f"--segments {self.segments} must be a number from 1 up, or all")
+        if self.resolution is not None and not 0 < self.resolution < math.inf:
+            raise UsageError(f"--resolution {self.resolution:g} must be a number above 0")
+        if not math.isfinite(self.minus or 0):
+            raise UsageError(f"--minus {self.minus} must be a finite number")
 
 
-class LocalScoreOptions(LetterOptions, total=False):
-    track: FilePath | Sequence[float] | Floats
-    minus: float
-    resolution: float
-    method: Method
-    segments: int | Literal["all"]
-    sum: bool
-    sort: Literal["rank", "score", "none"]
-    top: int
-    max_pvalue: float
-    max_qvalue: float
-    threads: int
-
-
-def local_score(sources: Sources = (), **options: "Unpack[LocalScoreOptions]") -> Table:
-    """Each record's best segments, and the chance that it has one as good.
-
-    Give sequences and a `scale` ("kd", a file, or a score for each letter), or else a `track` of numbers.
-    """
-    given = checked(options, LocalScoreOptions)
-    method, segments, sums = given.get("method", "exact"), given.get("segments", 1), "sum" in given
-    _check(given.get("minus"), given.get("resolution"), method, segments, sums)
-    if given.get("scale") == "kd":
-        given.setdefault("alphabet", "protein")
-    inputs = Inputs(sources, given)
-    wanted = None if segments == "all" else segments
-    scored = (_from_track if "track" in given else _from_sequences)(inputs, given, wanted)
-    if method == "karlin" and scored.order > 0:
+def local_score(job: LocalScoreJob) -> Table:
+    refuse_combinations(job, "localscore")
+    wanted, track = None if job.segments == "all" else job.segments, job.track
+    if track is None:
+        scored = _from_sequences(job, wanted)
+    elif isinstance(track, str | os.PathLike):
+        scored = score_tracks(read_tracks(track), label(track), job.minus or 0.0, job.resolution, wanted)
+    else:
+        tracks = [plain_track("track", np.asarray(track, np.float64))]
+        scored = score_tracks(tracks, "track", job.minus or 0.0, job.resolution, wanted)
+    if job.method == "karlin" and scored.order > 0:
         raise UsageError(f"--method karlin needs order 0, not {scored.order}; use -m 0 or --method exact")
-    _check_mean(scored, method, sums, "raise --minus" if "track" in given else "lower the scale")
-    return _table(scored, _log_hazards(scored, method, thread_count(given)), sums, pick(Selection, given))
+    _check_mean(scored, job.method, job.sum, "lower the scale" if track is None else "raise --minus")
+    return _table(scored, _log_hazards(scored, job.method, job.workers), job.sum, selection_of(job))
 
 
-def _check(minus: float | None, resolution: float | None, method: str, segments: int | str, sums: bool) -> None:
-    if method not in ("exact", "karlin"):
-        raise UsageError(f"--method {method} is not exact or karlin")
-    if segments != "all" and not (isinstance(segments, int | np.integer) and segments >= 1):
-        raise UsageError(f"--segments {segments} must be a number from 1 up, or all")
-    if sums and segments == 1:
-        raise UsageError("--sum adds up a record's best segments; say how many with --segments K")
-    if resolution is not None and not 0 < resolution < math.inf:
-        raise UsageError(f"--resolution {resolution:g} must be a number above 0")
-    if minus is not None and not math.isfinite(minus):
-        raise UsageError(f"--minus {minus} must be a finite number")
-
-
-def _from_track(inputs: Inputs, options: LocalScoreOptions, wanted: int | None) -> Scored:
-    others = [flag(name) for name in LetterOptions.__annotations__ if name in options]
-    if inputs.sources or others:
-        extra = others[0] if others else "the sequences"
-        raise UsageError(f"--track brings its own scores and null model; leave out {extra}")
-    track = options["track"]
-    if isinstance(track, str | os.PathLike):
-        name, tracks = label(track), read_tracks(track)
-    else:
-        name, tracks = "track", [plain_track("track", np.asarray(track, np.float64))]
-    return score_tracks(tracks, name, options.get("minus", 0.0), options.get("resolution"), wanted)
-
-
-def _from_sequences(inputs: Inputs, options: LocalScoreOptions, wanted: int | None) -> Scored:
-    if "scale" not in options:
+def _from_sequences(job: LocalScoreJob, wanted: int | None) -> Scored:
+    if (scale := job.scale) is None:
         raise UsageError("give sequences with --scale kd or --scale FILE, or numbers with --track FILE")
-    if "minus" in options:
-        raise UsageError("--minus is for --track; lower the scores in a --scale file instead")
-    if options.get("order") == "max":
-        raise UsageError("-m max is for words; give a number, or auto")
-    scale, alphabet = options["scale"], inputs.alphabet
+    implies_protein = scale == "kd" and not job.is_typed("alphabet")
+    inputs = Inputs(job.part(LocalScoreJob, alphabet="protein") if implies_protein else job)
     if isinstance(scale, Mapping):
-        scores = letter_scores(scale, "the scale", alphabet)
+        scores = letter_scores(scale, "the scale", inputs.alphabet)
     else:
-        scores = letter_scores(KYTE_DOOLITTLE if scale == "kd" else read_scale(scale), label(scale), alphabet)
-    model = pick(ModelOptions, options if "model_file" in options else {"order": 0, **options})
-    fitter = Fitter(model, alphabet, 0, inputs.background_blocks)
+        scores = letter_scores(KYTE_DOOLITTLE if scale == "kd" else read_scale(scale), label(scale), inputs.alphabet)
+    model = job.part(ModelOptions, order=0 if job.order is None and not job.model_file else job.order)
+    fitter = Fitter(model, inputs.alphabet, 0, inputs.background_blocks)
     blocks = inputs.blocks(max(0, fitter.word_length - 1), names=True)
-    return score_letters(blocks, scores, fitter, options.get("resolution"), wanted)
+    return score_letters(blocks, scores, fitter, job.resolution, wanted)
 
 
-def _check_mean(scored: Scored, method: Method, sums: bool, cure: str) -> None:
+def _check_mean(scored: Scored, method: str, sums: bool, cure: str) -> None:
     mean = scored.walk.mean * scored.unit
-    note(f"scores: mean {mean:.6g} under the model, in steps of {scored.unit:.6g}")
+    logger.info(f"scores: mean {mean:.6g} under the model, in steps of {scored.unit:.6g}")
     if scored.walk.mean >= -1e-12 * math.sqrt(scored.walk.variance):
         cause = f"the mean score is {mean:.3g}"
         if method == "karlin" or sums:
@@ -133,7 +100,7 @@ def _check_mean(scored: Scored, method: Method, sums: bool, cure: str) -> None:
         warnings.warn(message, SpattWarning, stacklevel=3)
 
 
-def _log_hazards(scored: Scored, method: Method, threads: int) -> Floats:
+def _log_hazards(scored: Scored, method: str, threads: int) -> Floats:
     """log(−log P(H < score)) for each hit."""
     hits, walk = scored.records.hits, scored.walk
     # Equal hits of a record are next to each other, and share their law.

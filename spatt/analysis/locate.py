@@ -1,71 +1,53 @@
 """Where the occurrences are, as the columns of BED."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Literal
 
 import numpy as np
 
-from spatt.analysis.inputs import Inputs, Sources
-from spatt.analysis.options import (
-    CountingOptions,
-    FitOptions,
-    PatternOptions,
-    SequenceOptions,
-    checked,
-    flag,
-    thread_count,
-)
-from spatt.analysis.rows import named_patterns, on_both_strands
-from spatt.analysis.tally import counting_rules
+from spatt.analysis.pipeline.inputs import Inputs
+from spatt.analysis.pipeline.job import CountingOptions, Job, PatternOptions, SequenceOptions, StateOptions, TestJob
+from spatt.analysis.pipeline.patterns import as_counted, on_both_strands, typed_patterns
+from spatt.analysis.pipeline.refusals import refuse_combinations
+from spatt.analysis.pipeline.tally import counting_rules
 from spatt.arrays import Ints
-from spatt.counting.matches import NO_MATCH, Ends, counted_ends, shortest_matches
-from spatt.errors import UsageError
+from spatt.counting.matches import counted_ends
+from spatt.models.options import ModelOptions
+from spatt.options import option
+from spatt.patterns.matching import NO_MATCH, Ends, shortest_matches
 from spatt.patterns.pattern import Pattern
-from spatt.report.table import PROBABILITY, VERBATIM, Table, column, concatenate
+from spatt.report.table import PROBABILITY, VERBATIM, Table, column
+from spatt.sequences.alphabet import parse_alphabet
 from spatt.sequences.blocks import Block
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 _STRANDS = column(["+", "-", "."], VERBATIM)
 
 
-class LocateOptions(SequenceOptions, PatternOptions, CountingOptions, FitOptions, total=False):
-    repartition: bool
-    tail: Literal["over", "under"]
-    max_states: int
+class LocateJob(SequenceOptions, PatternOptions, CountingOptions, ModelOptions, StateOptions, Job):
+    """A row for each counted end, with the shortest match: `record`, `start`, `end`, `name`, `score`, `strand`."""
+
+    repartition: bool = option(False, "Add the wait since the previous occurrence, and its p-value.")
+    tail: Literal["over", "under"] | None = option(
+        None, "The p-value is the chance of a wait as short (default). | The p-value is the chance of a wait as long."
+    )
 
 
-def locate(sources: Sources = (), **options: Unpack[LocateOptions]) -> Table:
-    """A row for each counted end, with the shortest match: `record`, `start`, `end`, `name`, `score`, `strand`.
-
-    `repartition` adds `wait`, the letters since the last end or the segment's start, and `pvalue`: the chance of a wait
-    as short, or with `tail="under"` as long.
-    """
-    return concatenate(located(sources, **options))
-
-
-def located(sources: Sources = (), **options: Unpack[LocateOptions]) -> Iterator[Table]:
+def located(job: LocateJob) -> Iterator[Table]:
     """The table of `locate` in parts, as the sequences are read. There is at least one."""
-    given: Any = checked(options, LocateOptions)
-    inputs = Inputs(sources, given)
-    alphabet, threads = inputs.alphabet, thread_count(given)
-    forward = patterns = named_patterns(given, alphabet)
-    reverse = [each.reverse_complement(alphabet) for each in forward] if on_both_strands(given, alphabet) else None
-    if reverse:
-        patterns = [pattern.on_both_strands(alphabet) for pattern in forward]
+    refuse_combinations(job, "locate")
+    alphabet, threads = parse_alphabet(job.alphabet), job.workers
+    forward = typed_patterns(job, alphabet)
+    reverse = [each.reverse_complement(alphabet) for each in forward] if on_both_strands(job, alphabet) else None
+    patterns = as_counted(forward, job, alphabet)
     history, waiting = max(pattern.longest for pattern in patterns), None
     blocks: Iterable[Block]
-    if "repartition" in given:
+    if job.repartition:
         from spatt.analysis.repartition import Repartition
 
-        waiting = Repartition(inputs, patterns, given)
+        waiting = Repartition(job.part(TestJob, tail=job.tail or "over"), patterns)
         history, blocks, rules = waiting.history, waiting.blocks, waiting.rules
     else:
-        _refuse_model(given)
-        blocks, rules = inputs.blocks(history, names=True), counting_rules(given, given.get("phases", 1))
+        blocks, rules = Inputs(job).blocks(history, names=True), counting_rules(job, job.phases)
     names = column([pattern.name or pattern.label for pattern in patterns], VERBATIM)
     for block, found in counted_ends(blocks, patterns, alphabet.size, rules, history, threads):
         parts = [np.zeros((5, 0), np.int64)]
@@ -105,12 +87,3 @@ def _matches(forward: Pattern, reverse: Pattern | None, block: Block, ends: Ends
         return lengths, np.full(len(lengths), 0 if reverse is None else 2)
     others = shortest_matches(reverse, block.codes, ends)
     return np.minimum(lengths, others), (others < NO_MATCH) * (1 + (lengths < NO_MATCH))
-
-
-def _refuse_model(options: dict[str, Any]) -> None:
-    for name in (*FitOptions.__annotations__, "tail", "max_states"):
-        if name in options:
-            option = flag(options[name] if name == "tail" else name)
-            raise UsageError(f"{option} only serves the p-values of --repartition; add that, or leave it out")
-    if "phases" in options and "phase" not in options:
-        raise UsageError("without --repartition there is no model, so --phases only serves --phase; give both")

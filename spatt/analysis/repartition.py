@@ -2,37 +2,41 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from spatt.analysis.inputs import Inputs
-from spatt.analysis.nulls import Observer
-from spatt.analysis.options import thread_count
-from spatt.analysis.refusals import REPARTITION
-from spatt.analysis.rows import Rows
+from spatt.analysis.pipeline.count import count
+from spatt.analysis.pipeline.fit import fit
+from spatt.analysis.pipeline.inputs import Stream
+from spatt.analysis.pipeline.job import TestJob
+from spatt.analysis.pipeline.plan import prepare
+from spatt.analysis.pipeline.rows import PatternSet
 from spatt.arrays import Bools, Floats, Ints
-from spatt.counting.matches import Ends
 from spatt.errors import LimitError, SpattWarning
+from spatt.methods.judgement import ANY_COUNT, ONE_CHAIN, PLAIN_COUNTS, Scope
+from spatt.patterns.matching import Ends
 from spatt.patterns.pattern import Pattern
 from spatt.pmc.waits import Waits
 from spatt.report.corrections import FLOOR
+from spatt.sequences.alphabet import parse_alphabet
 from spatt.sequences.blocks import GAP, Block
 from spatt.sequences.spool import Spool
+
+_TAKES = PLAIN_COUNTS | ONE_CHAIN | ANY_COUNT - {"< or >"}
+_SCOPE = Scope("--repartition", _TAKES, "its waits need one chain; run it on each part", {"< or >": "use spatt exact"})
 
 
 class Repartition:
     """Fits the model in a first pass. `of` then takes the stream of `blocks` in order, in pieces of any size."""
 
-    def __init__(self, inputs: Inputs, patterns: Sequence[Pattern], options: Any) -> None:
-        self._patterns, self._long = patterns, options.get("tail") == "under"
-        observer = Observer(REPARTITION, inputs, [Rows([each.label for each in patterns], patterns)], options)
-        given = observer.fitter.preset
-        self.rules, self.history = observer.rules, max(observer.history + 1, given.order if given else 0)
-        self.blocks = Spool(inputs.blocks(self.history, names=True))
-        observation = observer.observe(self.blocks, thread_count(options), True)
-        orders = np.broadcast_to(observation.orders[0], len(patterns)).tolist()
-        self._nulls = [observation.nulls[order] for order in orders]
+    def __init__(self, job: TestJob, patterns: Sequence[Pattern]) -> None:
+        self._patterns, self._long = patterns, job.tail == "under"
+        plan = prepare(job, _SCOPE, [PatternSet(patterns, parse_alphabet(job.alphabet).size)])
+        preset = plan.fitter.preset
+        self.rules, self.history = plan.tally.rules, max(plan.history + 1, preset.order if preset else 0)
+        self.blocks = Spool(plan.inputs.blocks(self.history, names=True))
+        nulls = fit(plan, count(plan, Stream(self.blocks, job.workers)))
+        self._nulls = [nulls.by_order[order] for order in np.broadcast_to(nulls.orders[0], len(patterns)).tolist()]
         self._laws: dict[int, Waits | None] = {}
         self._warned = False
         # Positions count the stream's codes.

@@ -1,109 +1,110 @@
-"""The subcommands that count patterns and judge the counts. Each takes a path, a `Text`, a Biopython record or
-several of them, and the options of `spatt.analysis.options`."""
-
-from __future__ import annotations
+"""The subcommands that count patterns and judge the counts."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
-from spatt.analysis.inputs import Sources
-from spatt.analysis.options import CountOptions, StatisticOptions, checked
-from spatt.analysis.scan import Scan
-from spatt.errors import UsageError
-from spatt.report.table import Table, concatenate
+from spatt.analysis.pipeline.inputs import Inputs, Stream
+from spatt.analysis.pipeline.job import CountJob, TableJob, TestJob
+from spatt.analysis.pipeline.patterns import table_rows
+from spatt.analysis.pipeline.rank import Analysis, Presenter, plain_counts, ranked_tables
+from spatt.analysis.pipeline.refusals import refuse_combinations
+from spatt.analysis.pipeline.tally import Tally, counting_rules
+from spatt.errors import NothingUsable
+from spatt.options import option
+from spatt.report.matrix import Matrix
+from spatt.report.ranking import rank
+from spatt.report.scores import Scores
+from spatt.report.table import Table
+from spatt.sequences.blocks import Block
 
 if TYPE_CHECKING:
-    from typing_extensions import Unpack
-
     from spatt.methods.judgement import Method
 
-Command = Literal["count", "exact", "sspatt", "gaussian", "cpspatt", "ldspatt"]
-Variance = Literal["markov", "conditional", "martingale"]
 
-
-def count(sources: Sources = (), **options: Unpack[CountOptions]) -> Table:
-    """Occurrences only, the most frequent first."""
-    return concatenate(tables("count", sources, **options))
-
-
-def exact(sources: Sources = (), **options: Unpack[StatisticOptions]) -> Table:
+class ExactJob(TestJob):
     """Exact p-values."""
-    return concatenate(tables("exact", sources, **options))
+
+    def method(self) -> "Method":
+        from spatt.methods.exact import EXACT
+
+        return EXACT
 
 
-def sspatt(sources: Sources = (), *, sensitivity: bool = False, **options: Unpack[StatisticOptions]) -> Table:
-    """The binomial approximation. `sensitivity` adds `score_sd`, the score's error from estimating the model."""
-    return concatenate(tables("sspatt", sources, sensitivity=sensitivity, **options))
+class BinomialJob(TestJob):
+    """The binomial approximation."""
 
+    sensitivity: bool = option(False, "Add score_sd: how far the score could move because the model is estimated.")
 
-def gaussian(sources: Sources = (), *, variance: Variance = "markov", **options: Unpack[StatisticOptions]) -> Table:
-    """The Gaussian approximation, with `sd` and `z`."""
-    return concatenate(tables("gaussian", sources, variance=variance, **options))
-
-
-def cpspatt(sources: Sources = (), **options: Unpack[StatisticOptions]) -> Table:
-    """The compound Poisson approximation, with `overlap`."""
-    return concatenate(tables("cpspatt", sources, **options))
-
-
-def ldspatt(sources: Sources = (), *, precise: bool = True, **options: Unpack[StatisticOptions]) -> Table:
-    """Large deviations: Bahadur and Rao's approximation, or without `precise` Cramér and Chernoff's bound."""
-    return concatenate(tables("ldspatt", sources, precise=precise, **options))
-
-
-def tables(command: Command, sources: Sources = (), **options: Any) -> Iterator[Table]:
-    """The table of the function `command` in parts, a few units at a time, so that a long scan needs little memory."""
-    for part in scan(command, sources, options).tables():
-        yield part if isinstance(part, Table) else part.table()
-
-
-def scan(command: Command, sources: Sources, options: dict[str, Any]) -> Scan:
-    method = _take_method(command, options)
-    return Scan(sources, method, checked(options, CountOptions if method is None else StatisticOptions))
-
-
-def _take_method(command: Command, options: dict[str, Any]) -> Method | None:
-    """Removes the method's own options. Only that method is imported."""
-    match command:
-        case "count":
-            return None
-        case "exact":
-            from spatt.methods.exact import EXACT
-
-            return EXACT
-        case "sspatt" if options.pop("sensitivity", False):
+    def method(self) -> "Method":
+        if self.sensitivity:
             from spatt.methods.sensitivity import SENSITIVITY
 
             return SENSITIVITY
-        case "sspatt":
-            from spatt.methods.binomial import BINOMIAL
+        from spatt.methods.binomial import BINOMIAL
 
-            return BINOMIAL
-        case "gaussian":
-            return _gaussian_method(options.pop("variance", "markov"))
-        case "cpspatt":
-            from spatt.methods.compound_poisson import COMPOUND_POISSON
-
-            return COMPOUND_POISSON
-        case "ldspatt":
-            from spatt.methods.large_deviations import large_deviations
-
-            return large_deviations(options.pop("precise", True))
-    raise ValueError(f"{command!r} is not a command that counts patterns")
+        return BINOMIAL
 
 
-def _gaussian_method(variance: Variance) -> Method:
-    match variance:
-        case "markov":
-            from spatt.methods.gaussian import GAUSSIAN
+class GaussianJob(TestJob):
+    """The Gaussian approximation, with `sd` and `z`."""
 
-            return GAUSSIAN
-        case "conditional":
-            from spatt.methods.conditional import CONDITIONAL
+    variance: Literal["markov", "conditional", "martingale"] = option(
+        "markov",
+        "Take the model as known (default); fix the counts that it is fitted on, as R'MES does; "
+        "or also fix the count of the word less its last letter.",
+    )
 
-            return CONDITIONAL
-        case "martingale":
-            from spatt.methods.martingale import MARTINGALE
+    def method(self) -> "Method":
+        from spatt.methods import conditional, gaussian, martingale
 
-            return MARTINGALE
-    raise UsageError(f"--variance is one of markov, conditional, martingale, not {variance!r}")
+        methods = {"conditional": conditional.CONDITIONAL, "martingale": martingale.MARTINGALE}
+        return methods.get(self.variance, gaussian.GAUSSIAN)
+
+
+class CompoundPoissonJob(TestJob):
+    """The compound Poisson approximation, with `overlap`."""
+
+    def method(self) -> "Method":
+        from spatt.methods.compound_poisson import COMPOUND_POISSON
+
+        return COMPOUND_POISSON
+
+
+class LargeDeviationsJob(TestJob):
+    """Large deviations."""
+
+    precise: bool = option(True, "Bahadur-Rao (default), or the Cramer-Chernoff bound.", "--precise/--no-precise")
+
+    def method(self) -> "Method":
+        from spatt.methods.large_deviations import large_deviations
+
+        return large_deviations(self.precise)
+
+
+def tables(job: TableJob, present: Presenter = rank, replace_files: bool = False) -> Iterator[Table | Matrix]:
+    if isinstance(job, TestJob):
+        from spatt.analysis.pipeline.run import run
+
+        return run(job, present, replace_files)
+    return _counts(job.part(CountJob), present)
+
+
+def _counts(job: CountJob, present: Presenter) -> Iterator[Table | Matrix]:
+    refuse_combinations(job, "count")
+    inputs = Inputs(job)
+    alphabet, rows = inputs.alphabet, table_rows(job, inputs.alphabet)
+    tally = Tally(rows, alphabet.size, counting_rules(job, job.phases))
+
+    def count(stream: Stream) -> Scores:
+        has_letters = stream.is_whole_input  # the reader has seen to that
+
+        def look_for_letters(block: Block) -> None:
+            nonlocal has_letters
+            has_letters = has_letters or block.codes[block.lead :].min() < alphabet.size
+
+        observed, _ = tally.count(stream.blocks, stream.threads, [] if has_letters else [(look_for_letters, True)])
+        if not has_letters:
+            raise NothingUsable(f"the sequences have no letter of {alphabet.name}")
+        return plain_counts(rows, observed)
+
+    return ranked_tables(job, inputs, Analysis(count, rows, tally.history), present)

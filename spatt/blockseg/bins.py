@@ -1,12 +1,14 @@
 """A matrix without its empty rows and columns."""
 
+import logging
 from typing import NamedTuple
 
 import numpy as np
 
 from spatt.arrays import Floats, Ints
 from spatt.errors import DataError, UsageError
-from spatt.notes import note
+
+logger = logging.getLogger(__name__)
 
 _LARGEST = 1e100  # a bound, so that sums of squares stay finite
 
@@ -29,7 +31,9 @@ def filled_part(matrix: Floats, name: str, *, symmetric: bool, log: bool) -> Fil
     rows, columns = np.flatnonzero(in_row), np.flatnonzero(in_column)
     if not len(rows):
         raise DataError(f"{name}: has no number other than 0")
-    note(f"{name}: {matrix.shape[0]:,} × {matrix.shape[1]:,}; without its empty bins, {len(rows):,} × {len(columns):,}")
+    logger.info(
+        f"{name}: {matrix.shape[0]:,} × {matrix.shape[1]:,}; without its empty bins, {len(rows):,} × {len(columns):,}"
+    )
     values = matrix if len(rows) * len(columns) == matrix.size else matrix[np.ix_(rows, columns)]
     floor = -1 if log else -_LARGEST
     if not (values.min() > floor and values.max() < _LARGEST):

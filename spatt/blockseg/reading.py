@@ -1,5 +1,6 @@
 """Matrices from text, NumPy and cooler files. A missing value is nan."""
 
+import logging
 import os
 from typing import NamedTuple
 
@@ -10,7 +11,8 @@ from spatt.arrays import Floats, Ints
 from spatt.delimited import Row, finite_numbers, number_in, read_rows
 from spatt.errors import DataError, LimitError, UsageError
 from spatt.files import FilePath, label
-from spatt.notes import note
+
+logger = logging.getLogger(__name__)
 
 
 class Bins(NamedTuple):
@@ -81,7 +83,7 @@ def _read_text(path: FilePath) -> Floats:
         raise DataError(f"{label(path)}: is empty")
     width = len(rows[len(rows) // 2].cells)
     header, labels = _find_labels(rows, width)
-    note(
+    logger.info(
         f"{label(path)}: labels for the columns: {'yes' if header else 'no'}; for the rows: {'yes' if labels else 'no'}"
     )
     for index, (line, cells) in enumerate(rows):

@@ -16,8 +16,8 @@ _MODULES = {
     "distribution": "distribution",
     "model": "model",
     "simulate": "simulate",
-    "locate": "patterns",
-    "automaton": "patterns",
+    "locate": "locate",
+    "automaton": "automaton",
     "plot": "plot",
     "localscore": "localscore",
     "blockseg": "blockseg",
@@ -29,7 +29,7 @@ class _LazyGroup(click.Group):
         return list(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return getattr(import_module(f"spatt.cli.{_MODULES[cmd_name]}"), cmd_name) if cmd_name in _MODULES else None
+        return getattr(import_module(f"spatt.cli.{_MODULES[cmd_name]}"), cmd_name)() if cmd_name in _MODULES else None
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

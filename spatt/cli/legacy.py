@@ -7,25 +7,26 @@ from typing import Any
 
 import click
 
-from spatt import __version__, notes
-from spatt.analysis.options import CountOptions, StatisticOptions, checked
-from spatt.analysis.scan import Scan
-from spatt.analysis.statistics import Command
-from spatt.cli import boundary, statistics, terminal
-from spatt.cli.options import typed
-from spatt.cli.output import protected_sources
+from spatt import __version__
+from spatt.analysis.pipeline.job import CountJob, TestJob
+from spatt.analysis.statistics import BinomialJob, CompoundPoissonJob, ExactJob, GaussianJob, LargeDeviationsJob, tables
+from spatt.cli import boundary, terminal
+from spatt.cli.options import job_of, parameters
+from spatt.cli.output import protected, write_tables
+from spatt.cli.statistics import FORMAT, presenter
 from spatt.errors import SpattWarning, UsageError
+from spatt.report.ranking import Selection, rank
 from spatt.report.scores import Scores
 from spatt.report.spatt_layout import spatt_layout
 from spatt.report.table import Table
-from spatt.sequences.alphabet import parse_alphabet
+from spatt.sequences.alphabet import Alphabet, parse_alphabet
 
-SUBCOMMANDS: dict[str, Command] = {
-    "sspatt": "sspatt",
-    "gspatt": "gaussian",
-    "cpspatt": "cpspatt",
-    "ldspatt": "ldspatt",
-    "xspatt": "exact",
+SUBCOMMANDS: dict[str, tuple[str, type[TestJob]]] = {
+    "sspatt": ("sspatt", BinomialJob),
+    "gspatt": ("gaussian", GaussianJob),
+    "cpspatt": ("cpspatt", CompoundPoissonJob),
+    "ldspatt": ("ldspatt", LargeDeviationsJob),
+    "xspatt": ("exact", ExactJob),
 }
 _DEFAULTS = {"alphabet": "acg[ut]:tgca", "sort": "none", "layout": "spatt"}
 _LONG_NAMES = {
@@ -53,7 +54,7 @@ _IDLE_IN_COUNTS = ("max_pvalue", "save_transitions", "save_stationary", "count_f
 
 
 def program(name: str) -> click.Command:
-    subcommand: click.Command = getattr(statistics, SUBCOMMANDS[name])
+    subcommand, job_type = SUBCOMMANDS[name]
     own = [
         click.Option(["-n", "--normalize"], is_flag=True, default=None, help="Divide scores by the number of letters."),
         click.Option(["-d", "--debug"], is_flag=True, default=None, help="As -V."),
@@ -64,9 +65,9 @@ def program(name: str) -> click.Command:
     command = click.Command(
         name,
         {"help_option_names": ["-h", "--help"], "max_content_width": 110},
-        partial(_run, SUBCOMMANDS[name]),
-        [*map(_in_spatt_terms, subcommand.params), *own],
-        f"`spatt {subcommand.name}` with the defaults, flags and layout of SPatt 1.2.2's {name}.\n\n"
+        partial(_run, job_type),
+        [*map(_in_spatt_terms, parameters(job_type, FORMAT)), *own],
+        f"`spatt {subcommand}` with the defaults, flags and layout of SPatt 1.2.2's {name}.\n\n"
         f"\b\nExample:\n  {name} genome.fa --all-words -l 6 -m 2",
     )
     return click.version_option(__version__, "-v", "--version", prog_name=name)(command)
@@ -80,25 +81,41 @@ def _in_spatt_terms(parameter: click.Parameter) -> click.Parameter:
     return parameter
 
 
-def _run(command: Command, **given: Any) -> None:
-    options: dict[str, Any] = _DEFAULTS | typed(given)
+def _run(job_type: type[TestJob], **typed: Any) -> None:
+    options: dict[str, Any] = _DEFAULTS | {name: value for name, value in typed.items() if value not in (None, ())}
+    output, layout = options.pop("output", None), options.pop("layout")
     _set_verbosity(options.pop("debug_level", options.pop("debug", None)))
     _choose_rows(options)
     if options.get("max_pvalue", 0) > 1:
         del options["max_pvalue"]
-    if not options.keys() & _MODELS:
-        command = "count"
+    if not (has_model := bool(options.keys() & _MODELS)):
         _keep_counting_options(options)
-    elif command == "ldspatt":
+    elif job_type is LargeDeviationsJob:
         options.setdefault("precise", False)
     normalize, zscore = options.pop("normalize", False), options.pop("zscore", False)
-    if (normalize or zscore) and options["layout"] != "spatt":
+    if (normalize or zscore) and layout != "spatt":
         raise UsageError("-n and --zscore change SPatt's layout; leave out --format")
+    job = protected(job_of(job_type, options), output)
+
+    def present(scores: Scores, selection: Selection, alphabet: Alphabet, both_strands: bool) -> Table:
+        if job.nobs is not None:  # SPatt prints it even among plain counts
+            scores = scores._replace(observed=scores.observed * 0 + job.nobs)
+        if layout != "spatt":
+            return rank(scores, selection, alphabet, both_strands)
+        return spatt_layout(scores, selection, alphabet, both_strands, zscore, scores.letters if normalize else None)
+
     if options.keys() & _ROWS:
-        nobs = options.pop("nobs", None) if command == "count" else None
-        statistics.run_scan(command, options, partial(_adapt, normalize=normalize, zscore=zscore, nobs=nobs))
-    elif options.keys() & {"save_transitions", "save_stationary"}:
-        _save_model(options)
+        usual = presenter(job, layout)
+        parts = tables(
+            job if has_model else job.part(CountJob),
+            present if normalize or zscore or job.nobs is not None else usual,
+            replace_files=True,
+        )
+        write_tables(parts, output, job.workers, header=layout != "spatt")
+    elif job.save_transitions or job.save_stationary:
+        from spatt.analysis.pipeline.spatt_files import save_fit
+
+        save_fit(job)
     else:
         _warn("there is nothing to print; give --all-words, -p or -P")
 
@@ -106,7 +123,7 @@ def _run(command: Command, **given: Any) -> None:
 def _set_verbosity(level: int | None) -> None:
     if level is not None:
         boundary.messages.quiet = level < 0
-        notes.listen(terminal.say if level > 0 else None)
+        terminal.show_notes(level > 0)
 
 
 def _choose_rows(options: dict[str, Any]) -> None:
@@ -121,31 +138,13 @@ def _choose_rows(options: dict[str, Any]) -> None:
 
 
 def _keep_counting_options(options: dict[str, Any]) -> None:
-    spellings = {each.name: each.opts[0] for each in click.get_current_context().command.params}
+    spellings = {each.name: min(each.opts, key=len) for each in click.get_current_context().command.params}
     for name in _IDLE_IN_COUNTS:
         if options.pop(name, None) is not None:
             _warn(f"{spellings[name]} does nothing without a model; give -m")
     for name in options:
-        if name not in (*CountOptions.__annotations__, "sources", "layout", "output", "nobs"):
+        if name not in (*CountJob.fields, "nobs"):
             raise UsageError(f"{spellings[name]} needs a model; give -m")
-
-
-def _adapt(job: Scan, normalize: bool, zscore: bool, nobs: int | None) -> None:
-    def present(scores: Scores) -> Table:
-        letters = scores.letters if normalize else None
-        return spatt_layout(scores, job.selection, job.alphabet, job.both_strands, zscore, letters)
-
-    job.options.update(checked({"nobs": nobs}, StatisticOptions))  # SPatt prints it even among plain counts
-    if job.method is not None:
-        job.observer.replaces_files = True
-    if normalize or zscore:
-        job.layout = present
-
-
-def _save_model(options: dict[str, Any]) -> None:
-    from spatt.analysis.spatt_files import save_fit
-
-    save_fit(protected_sources(options.pop("sources", ()), options), options)
 
 
 def _warn(message: str) -> None:

@@ -2,46 +2,46 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from spatt.analysis.options import listed
+from spatt.analysis.pipeline.inputs import Inputs
+from spatt.analysis.pipeline.job import Job, SequenceOptions
 from spatt.cli import terminal
 from spatt.errors import UsageError
 from spatt.files import refuse_overwrite, write_whole
 from spatt.report.matrix import Matrix
 from spatt.report.table import Table
 from spatt.report.tsv import write_tsv
-from spatt.workers import usable_cpus
 
 Part = TypeVar("Part")
 
-_READ = ("files_from", "pattern_files", "background", "model_file", "pieces", "scale", "track", "count_file")
-_WRITTEN = ("save_transitions", "save_stationary")
+AnyJob = TypeVar("AnyJob", bound=Job)
 
 
-def protected_sources(sources: Iterable[str], options: dict[str, Any], *outputs: str | None) -> list[str]:
-    """The files typed and those of --files-from, which leaves `options`. No output may be one, or any other input."""
-    inputs = [path for name in _READ for path in listed(options.get(name))]
-    paths = list(sources)
-    if [*paths, *inputs].count("-") > 1:
+def protected(job: AnyJob, output: str | None) -> AnyJob:
+    """The job, with the files of --files-from among its sources. No output may be one, or any other input."""
+    inputs = job.paths(written=False)
+    if inputs.count("-") > 1:
         raise UsageError("standard input can be read only once; give '-' once")
-    if "files_from" in options:
-        from spatt.sequences.units import read_file_list
-
-        paths += read_file_list(options.pop("files_from"))
-    refuse_overwrite([*outputs, *(options.get(name) for name in _WRITTEN)], [*paths, *inputs])
-    return paths
+    if (sequences := job.part(SequenceOptions)).files_from is not None:
+        job = job.part(type(job), sources=tuple(Inputs(sequences).sources), files_from=None)
+    refuse_overwrite([output, *job.paths(written=True)], [*inputs, *job.paths(written=False)])
+    return job
 
 
-def write_tables(
-    tables: Iterable[Table | Matrix], output: str | None, threads: int | None = None, header: bool = True
-) -> None:
+def write_tables(tables: Iterable[Table | Matrix], output: str | None, threads: int = 1, header: bool = True) -> None:
     """The output is opened first, so that a bad path is refused before the work, not after."""
     with write_whole(output) as stream:
-        write_tsv(clear_of_progress(tables, output), stream, threads or usable_cpus(), header)
+        write_tsv(_clear_of_progress(tables, output), stream, threads, header)
 
 
-def clear_of_progress(parts: Iterable[Part], output: str | None) -> Iterator[Part]:
+def write_bytes(parts: Iterable[bytes], output: str | None) -> None:
+    with write_whole(output) as stream:
+        for part in _clear_of_progress(parts, output):
+            stream.write(part)
+
+
+def _clear_of_progress(parts: Iterable[Part], output: str | None) -> Iterator[Part]:
     """The progress bar ends before the first part is written to its terminal."""
     to_terminal = output in (None, "-") and os.isatty(1)
     for part in parts:

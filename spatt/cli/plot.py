@@ -2,18 +2,10 @@
 
 import click
 
-from spatt.cli import options as declared
-from spatt.cli.options import PATH, with_options
+from spatt.cli.options import PATH, messages
 from spatt.report.plots import plot as draw
 
-
-@click.command()
-@click.argument("table", type=PATH)
-@click.argument("other", type=PATH, required=False, metavar="[TABLE]")
-@click.option("-o", "--output", type=PATH, metavar="FILE", required=True, help="A .png, .svg or .pdf file.")
-@with_options(declared.MESSAGES)
-def plot(table: str, other: str | None, output: str) -> None:
-    """Draw the picture that suits a table.
+_HELP = """Draw the picture that suits a table.
 
     Observed against expected for a table of statistics; score against score for two; the score along the records for
     one made with --window; the law for one from distribution.
@@ -22,4 +14,12 @@ def plot(table: str, other: str | None, output: str) -> None:
     Example:
       spatt plot words.tsv -o words.png
     """
-    draw(table, other, output=output)
+
+
+def plot() -> click.Command:
+    table = click.Argument(["table"], type=PATH)
+    other = click.Argument(["other"], False, type=PATH, metavar="[TABLE]")
+    output = click.Option(
+        ["-o", "--output"], type=PATH, metavar="FILE", required=True, help="A .png, .svg or .pdf file."
+    )
+    return click.Command("plot", None, draw, [table, other, output, *messages()], _HELP)

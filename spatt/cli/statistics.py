@@ -1,52 +1,36 @@
 """The subcommands that count patterns and judge the counts."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any
-
 import click
 
-from spatt.analysis.scan import Scan
-from spatt.analysis.statistics import Command, scan
-from spatt.cli import options as declared
-from spatt.cli.options import take_tail, typed, with_options
-from spatt.cli.output import protected_sources, write_tables
+from spatt.analysis.pipeline.job import CountJob, TableJob
+from spatt.analysis.pipeline.rank import Presenter
+from spatt.analysis.statistics import BinomialJob, CompoundPoissonJob, ExactJob, GaussianJob, LargeDeviationsJob, tables
+from spatt.cli.options import subcommand
+from spatt.cli.output import write_tables
 from spatt.errors import UsageError
+from spatt.report.ranking import rank
 
-_ROWS = [*declared.SEQUENCES, *declared.CIRCULAR, *declared.WORDS, *declared.PATTERNS, *declared.COUNTING]
-_TABLE = [*declared.UNITS, *declared.MATRIX, *declared.ORDERING, *declared.MIN_COUNT]
-_WRITING = [*declared.FORMAT, *declared.RUNNING]
-_STATISTIC = [
-    *_ROWS,
-    *declared.MODEL,
-    *declared.NULL,
-    *declared.HYPOTHESIS,
-    *_TABLE,
-    *declared.SIGNIFICANCE,
-    *declared.GROUP,
-]
+FORMAT = click.Option(
+    ["--format", "layout"], type=click.Choice(["tsv", "spatt"]), help="Our table (default), or SPatt 1.2.2's layout."
+)
 
 
-def run_scan(command: Command, given: dict[str, Any], adapt: Callable[[Scan], None] = lambda job: None) -> None:
-    options = typed(given)
-    output, layout = options.pop("output", None), options.pop("layout", "tsv")
-    take_tail(options)
-    if layout == "spatt" and "matrix" in options:
+def presenter(job: TableJob, layout: str | None) -> Presenter:
+    if layout != "spatt":
+        return rank
+    if job.matrix is not None:
         raise UsageError("--format spatt cannot be combined with --matrix: leave one out")
-    job = scan(command, protected_sources(options.pop("sources", ()), options, output), options)
-    if layout == "spatt":
-        from spatt.report.spatt_layout import spatt_layout
+    from spatt.report.spatt_layout import spatt_layout
 
-        job.layout = partial(
-            spatt_layout, selection=job.selection, alphabet=job.alphabet, both_strands=job.both_strands
-        )
-    adapt(job)
-    write_tables(job.tables(), output, job.threads, header=layout == "tsv")
+    return spatt_layout
 
 
-@click.command()
-@with_options(_ROWS, _TABLE, _WRITING)
-def count(**options: Any) -> None:
+def write(job: TableJob, output: str | None, layout: str | None) -> None:
+    write_tables(tables(job, presenter(job, layout)), output, job.workers, header=layout != "spatt")
+
+
+@subcommand(CountJob, FORMAT)
+def count(job: TableJob, output: str | None, layout: str | None) -> None:
     """Count occurrences.
 
     An occurrence is a position where the pattern ends, so overlapping ones all count. A FILE is FASTA, FASTQ,
@@ -56,12 +40,11 @@ def count(**options: Any) -> None:
     Example:
       spatt count genome.fa.gz -l 6 -b --top 10
     """
-    run_scan("count", options)
+    write(job, output, layout)
 
 
-@click.command()
-@with_options(_STATISTIC, _WRITING)
-def exact(**options: Any) -> None:
+@subcommand(ExactJob, FORMAT)
+def exact(job: TableJob, output: str | None, layout: str | None) -> None:
     """Exact p-values. Start here.
 
     The score is -log10 P(N >= observed) for a pattern that is too frequent, and +log10 P(N <= observed) for one
@@ -73,16 +56,11 @@ def exact(**options: Any) -> None:
       spatt exact genome.fa -p gctggtgg -p 'ttgaca.(16-18)tataat'
       spatt exact proteome.fa -a protein -P prosite.dat --presence
     """
-    run_scan("exact", options)
+    write(job, output, layout)
 
 
-@click.command()
-@with_options(
-    _STATISTIC,
-    [declared.flag("--sensitivity", help="Add score_sd: how far the score could move because the model is estimated.")],
-    _WRITING,
-)
-def sspatt(**options: Any) -> None:
+@subcommand(BinomialJob, FORMAT)
+def sspatt(job: TableJob, output: str | None, layout: str | None) -> None:
     """The binomial approximation.
 
     It ignores overlaps, so it overstates the significance of words such as AAAAAAAA.
@@ -91,23 +69,11 @@ def sspatt(**options: Any) -> None:
     Example:
       spatt sspatt genome.fa.gz -l 10 -m 2 --top 20
     """
-    run_scan("sspatt", options)
+    write(job, output, layout)
 
 
-@click.command()
-@with_options(
-    _STATISTIC,
-    [
-        declared.option(
-            "--variance",
-            type=click.Choice(["markov", "conditional", "martingale"]),
-            help="Take the model as known (default); fix the counts that it is fitted on, as R'MES does; "
-            "or also fix the count of the word less its last letter.",
-        )
-    ],
-    _WRITING,
-)
-def gaussian(**options: Any) -> None:
+@subcommand(GaussianJob, FORMAT)
+def gaussian(job: TableJob, output: str | None, layout: str | None) -> None:
     """The Gaussian approximation, with sd and z.
 
     Its p-values hold near the mean of a frequent pattern, and are far off in the tails.
@@ -116,12 +82,11 @@ def gaussian(**options: Any) -> None:
     Example:
       spatt gaussian genome.fa.gz -l 6 -m 4 --variance conditional --top 20
     """
-    run_scan("gaussian", options)
+    write(job, output, layout)
 
 
-@click.command()
-@with_options(_STATISTIC, _WRITING)
-def cpspatt(**options: Any) -> None:
+@subcommand(CompoundPoissonJob, FORMAT)
+def cpspatt(job: TableJob, output: str | None, layout: str | None) -> None:
     """The compound Poisson approximation.
 
     It suits rare patterns. The column overlap is the chance that an occurrence is overlapped by a next one.
@@ -130,16 +95,11 @@ def cpspatt(**options: Any) -> None:
     Example:
       spatt cpspatt genome.fa.gz -p aaaaaaaa
     """
-    run_scan("cpspatt", options)
+    write(job, output, layout)
 
 
-@click.command()
-@with_options(
-    _STATISTIC,
-    [declared.option("--precise/--no-precise", help="Bahadur-Rao (default), or the Cramer-Chernoff bound.")],
-    _WRITING,
-)
-def ldspatt(**options: Any) -> None:
+@subcommand(LargeDeviationsJob, FORMAT)
+def ldspatt(job: TableJob, output: str | None, layout: str | None) -> None:
     """Large deviations.
 
     It suits the far tails, and overstates p-values near the mean.
@@ -148,4 +108,4 @@ def ldspatt(**options: Any) -> None:
     Example:
       spatt ldspatt genome.fa.gz -p gctggtgg
     """
-    run_scan("ldspatt", options)
+    write(job, output, layout)

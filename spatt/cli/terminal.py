@@ -1,5 +1,6 @@
 """Standard error: messages, and on a terminal a progress bar once the work has taken two seconds."""
 
+import logging
 import os
 import sys
 import threading
@@ -21,6 +22,18 @@ def say(text: str) -> None:
     with _drawing, suppress(OSError):
         if sys.stderr is not None:  # print would take None for standard output
             print(_CLEAR_LINE * (_bar_thread is not None) + f"spatt: {line}", file=sys.stderr, flush=True)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+def show_notes(verbose: bool) -> None:
+    """What -V says is the library's log."""
+    logger = logging.getLogger("spatt")
+    logger.handlers = [_Notes()] * verbose
+    logger.setLevel(logging.INFO if verbose else logging.NOTSET)
 
 
 def start_progress() -> None:

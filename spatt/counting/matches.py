@@ -8,12 +8,11 @@ import numpy as np
 from spatt.arrays import Ints
 from spatt.counting.occurrences import OccurrenceCounter
 from spatt.counting.rules import Rules
-from spatt.patterns.matching import NO_MATCH, Ends, scanners, shortest_matches
+from spatt.patterns.matching import Ends, scanners
 from spatt.patterns.pattern import Pattern
 from spatt.sequences.blocks import RECORD_END, Block
 from spatt.workers import ordered_map
 
-__all__ = ["NO_MATCH", "Ends", "counted_ends", "shortest_matches"]
 _PIECE = 1 << 17
 
 

@@ -1,5 +1,6 @@
 """Scores that are given as numbers: one column of them, or a bedGraph."""
 
+import logging
 import warnings
 from typing import NamedTuple
 
@@ -9,7 +10,8 @@ from spatt.arrays import Floats, Ints
 from spatt.delimited import Row, finite_number, number_in, read_rows
 from spatt.errors import DataError, SpattWarning
 from spatt.files import FilePath, label
-from spatt.notes import note
+
+logger = logging.getLogger(__name__)
 
 
 class Track(NamedTuple):
@@ -65,7 +67,7 @@ def _bedgraph(rows: list[Row], values: Floats, path: FilePath) -> list[Track]:
         tracks.append(track)
     holes = [track.starts[1:] > track.ends[:-1] for track in tracks]
     are_bins = 2 * sum(each.sum() for each in holes) <= sum(map(len, holes))
-    note(
+    logger.info(
         f"{label(path)}: {len(rows):,} {'bins, and holes are gaps' if are_bins else 'markers'}; records {len(tracks):,}"
     )
     if not are_bins:

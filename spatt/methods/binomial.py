@@ -7,7 +7,7 @@ import numpy as np
 
 from spatt.arrays import Bools, Floats, Ints
 from spatt.methods.closed_forms import binomial_log_tails
-from spatt.methods.judgement import Judgement, Method, Tail, upper_tails
+from spatt.methods.judgement import ANY_LAW, Judgement, Method, Scope, Tail, upper_tails
 from spatt.pmc.null import CountLaws
 
 
@@ -32,4 +32,4 @@ def _by_absences(trials: int, roomy: Bools, law: Any, counts: Ints, means: Float
     return np.where(means > trials / 2, logs, binomial_log_tails(counts, trials, means, upper))
 
 
-BINOMIAL = Method("sspatt", _judge)
+BINOMIAL = Method(Scope("sspatt", ANY_LAW), _judge)

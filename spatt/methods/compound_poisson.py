@@ -14,8 +14,7 @@ from cython.cimports.spatt.pmc.parts import divide
 from spatt.arrays import Floats, Ints
 from spatt.errors import LimitError
 from spatt.methods.inversion import log_tails
-from spatt.methods.judgement import Judgement, Method, Tail, upper_tails
-from spatt.patterns.families import WordFamilies
+from spatt.methods.judgement import ANY_COUNT, ONE_CHAIN, PLAIN_COUNTS, Judgement, Method, Scope, Tail, upper_tails
 from spatt.pmc.clumps import Clumps
 from spatt.pmc.law import ANYWHERE, AT_MINUS_ONE, NOWHERE
 from spatt.pmc.null import CountLaws
@@ -84,12 +83,14 @@ def _judge(laws: CountLaws, observed: Ints, tail: Tail) -> Judgement:
         log_pvalue[rows] = log_tails(law, observed[rows], expected[rows], over[rows])
         overlap[rows] = clumps.overlap
         if np.isnan(log_pvalue[rows]).any():
-            row, subject = rows.start + int(np.isnan(log_pvalue[rows]).argmax()), laws.subject
-            label = (subject.pattern(row) if isinstance(subject, WordFamilies) else subject).label
+            label = list(laws.patterns())[rows.start + int(np.isnan(log_pvalue[rows]).argmax())].label
             laws.failures.append(
                 LimitError(f"pattern {label!r}: its clumps are too long for cpspatt, but not for exact")
             )
     return Judgement(expected, log_pvalue, over, {"overlap": overlap})
 
 
-COMPOUND_POISSON = Method("cpspatt", _judge, ("overlap",))
+_CURE = "its clumps need one chain and no condition; use spatt exact"
+COMPOUND_POISSON = Method(
+    Scope("cpspatt", PLAIN_COUNTS | ANY_COUNT | ONE_CHAIN, _CURE, needs_automata=True), _judge, ("overlap",)
+)

@@ -1,14 +1,11 @@
 """The Gaussian approximation under the shuffle model, which keeps the counts of (m+1)-letter words."""
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 
 from spatt.arrays import Floats, Ints
 from spatt.errors import LimitError, UsageError
 from spatt.methods.gaussian import from_moments
-from spatt.methods.judgement import Judgement, Method, Tail
-from spatt.patterns.families import WordFamilies
+from spatt.methods.judgement import PLAIN_COUNTS, Judgement, Method, Scope, Tail
 from spatt.patterns.pattern import Pattern
 from spatt.pmc.coverage import Flow, has_coverage
 from spatt.pmc.estimation import PatternFlow, shuffled_words
@@ -38,26 +35,20 @@ class _Shuffle:
         return self._scales[length]
 
 
-_shuffles: WeakKeyDictionary[Null, _Shuffle] = WeakKeyDictionary()
-
-
 def _open_segments(null: Null) -> int:
     return null.trials(1) - null.trials(2)
 
 
 def _judge(laws: CountLaws, observed: Ints, tail: Tail) -> Judgement:
-    null, subject = laws.null, laws.subject
-    shuffle = _shuffles.get(null) or _shuffles.setdefault(null, _Shuffle(null))
-    longest = subject.span if isinstance(subject, WordFamilies) else subject.longest
+    null, families, longest, shuffle = laws.null, laws.families, laws.longest, laws.null.shared(_Shuffle)
     if longest <= shuffle.flow.order + 1:
         return from_moments(observed, observed.astype(float), np.zeros(len(observed)), tail)
     means: Floats
-    if isinstance(subject, WordFamilies) and has_coverage(shuffle.flow, subject):
-        means, variances = shuffled_words(shuffle.flow, subject)
+    if families is not None and has_coverage(shuffle.flow, families):
+        means, variances = shuffled_words(shuffle.flow, families)
         scales = np.full(len(means), shuffle.scale(null, longest))
     else:
-        patterns = map(subject.pattern, range(len(observed))) if isinstance(subject, WordFamilies) else [subject]
-        means, variances, scales = np.transpose([_by_automaton(laws, shuffle, pattern) for pattern in patterns])
+        means, variances, scales = np.transpose([_by_automaton(laws, shuffle, pattern) for pattern in laws.patterns()])
     # A count that every shuffle shares needs no scaling.
     varies = variances > 1e-12 * means
     return from_moments(observed, np.where(varies, means * scales, means), variances * scales * varies, tail)
@@ -78,4 +69,10 @@ def _by_automaton(laws: CountLaws, shuffle: _Shuffle, pattern: Pattern) -> tuple
     return means.sum(), flow.shuffled_variance(), float(scale)
 
 
-CONDITIONAL = Method("--variance conditional", _judge, ("sd", "z"))
+_SCOPE = Scope(
+    "--variance conditional",
+    PLAIN_COUNTS | {"nobs", "a spacer", "several lengths"},
+    "it rests on the input's plain word counts; use --variance markov",
+    fixes_counts=True,
+)
+CONDITIONAL = Method(_SCOPE, _judge, ("sd", "z"))

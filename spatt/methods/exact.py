@@ -2,7 +2,7 @@
 
 from spatt.arrays import Ints
 from spatt.methods.inversion import log_tails
-from spatt.methods.judgement import Judgement, Method, Tail, upper_tails
+from spatt.methods.judgement import ANY_LAW, Judgement, Method, Scope, Tail, upper_tails
 from spatt.pmc.null import CountLaws
 
 
@@ -12,4 +12,4 @@ def _judge(laws: CountLaws, observed: Ints, tail: Tail) -> Judgement:
     return Judgement(expected, laws.tails(log_tails, observed, over, exactly=True), over)
 
 
-EXACT = Method("exact", _judge)
+EXACT = Method(Scope("exact", ANY_LAW | {"given"}, needs_automata=True), _judge)

@@ -4,7 +4,7 @@ import numpy as np
 
 from spatt.arrays import Floats, Ints
 from spatt.methods.closed_forms import normal_log_tails
-from spatt.methods.judgement import Judgement, Method, Tail, upper_tails
+from spatt.methods.judgement import ANY_LAW, Judgement, Method, Scope, Tail, upper_tails
 from spatt.pmc.null import CountLaws
 
 
@@ -24,4 +24,4 @@ def _judge(laws: CountLaws, observed: Ints, tail: Tail) -> Judgement:
     return from_moments(observed, laws.means(), laws.variances(), tail, 0 if laws.null.rules.presence else 1e-12)
 
 
-GAUSSIAN = Method("gaussian", _judge, ("sd", "z"))
+GAUSSIAN = Method(Scope("gaussian", ANY_LAW), _judge, ("sd", "z"))

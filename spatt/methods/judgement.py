@@ -18,10 +18,31 @@ class Judgement(NamedTuple):
     extras: Mapping[str, Floats] = {}
 
 
+# For a scope's `takes`. They are listed, so that a new option is refused until a method is shown to take it.
+PLAIN_COUNTS = frozenset({"circular", "count_file", "order=auto", "order=max", "start=stationary", "start=observed"})
+ANY_COUNT = frozenset({"renewal", "presence", "phase", "nobs", "seqlen", "a spacer", "several lengths", "< or >"})
+ONE_CHAIN = frozenset({"background", "model_file", "order=-1", "pseudocount", "symmetric", "phases"}) | {
+    f"kind={kind}" for kind in ("vlmc", "pmm", "mtd")
+}
+ANY_LAW = PLAIN_COUNTS | ANY_COUNT | ONE_CHAIN | {"fit=file", "fit=record", "fit=gc", "pieces", "drift"}
+
+
+class Scope(NamedTuple):
+    """What a method takes and needs. Any other model, way of counting or kind of row is refused, with a cure."""
+
+    name: str  # as messages call it
+    takes: frozenset[str] = frozenset()
+    cure: str = "use spatt exact"
+    cures: Mapping[str, str] = {}  # for options that have a better one
+    needs_automata: bool = False  # for dyads too
+    needs_words: bool = False  # the counts of all words as long as the rows
+    fixes_counts: bool = False  # its null keeps the counts that the model is fitted on
+
+
 class Method(NamedTuple):
-    name: str
+    scope: Scope
     judge: Callable[[CountLaws, Ints, Tail], Judgement]
-    extras: tuple[str, ...] = ()
+    extras: tuple[str, ...] = ()  # its own columns
 
 
 def upper_tails(observed: Ints, expected: Floats, tail: Tail) -> Bools:

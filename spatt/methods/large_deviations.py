@@ -14,7 +14,7 @@ from cython.cimports.spatt.pmc.law import Law
 from cython.cimports.spatt.pmc.saddle import Saddle
 
 from spatt.arrays import Bools, Floats, Ints
-from spatt.methods.judgement import Judgement, Method, Tail, upper_tails
+from spatt.methods.judgement import ANY_LAW, Judgement, Method, Scope, Tail, upper_tails
 from spatt.pmc.null import CountLaws
 
 CHERNOFF, BAHADUR_RAO, POINT = range(3)
@@ -75,4 +75,4 @@ def _judge(form: int, laws: CountLaws, observed: Ints, tail: Tail) -> Judgement:
 
 
 def large_deviations(precise: bool) -> Method:
-    return Method("ldspatt", partial(_judge, BAHADUR_RAO if precise else CHERNOFF))
+    return Method(Scope("ldspatt", ANY_LAW, needs_automata=True), partial(_judge, BAHADUR_RAO if precise else CHERNOFF))

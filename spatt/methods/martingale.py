@@ -4,9 +4,8 @@ import numpy as np
 
 from spatt.arrays import Bools, Ints, sums_by
 from spatt.methods.gaussian import from_moments
-from spatt.methods.judgement import Judgement, Method, Tail
-from spatt.patterns.families import WordFamilies, matching_words
-from spatt.patterns.pattern import Pattern
+from spatt.methods.judgement import PLAIN_COUNTS, Judgement, Method, Scope, Tail
+from spatt.patterns.families import matching_words
 from spatt.pmc.null import CountLaws
 
 
@@ -22,7 +21,7 @@ def _judge(laws: CountLaws, observed: Ints, tail: Tail) -> Judgement:
     if length <= order + 1:
         return from_moments(observed, observed.astype(float), np.zeros(len(observed)), tail)
     whole, fitted = (counts.of_length(each).reshape(-1, counts.letters) for each in (length, order + 1))
-    rows, prefixes, lasts = _prefixes(laws.subject, counts.letters)
+    rows, prefixes, lasts = _prefixes(laws, counts.letters)
     seen, contexts = whole[prefixes].sum(axis=1), prefixes % len(fitted)
     totals = np.maximum(1, fitted[contexts].sum(axis=1))
     shares = fitted[contexts] / totals[:, None]
@@ -36,23 +35,31 @@ def _judge(laws: CountLaws, observed: Ints, tail: Tail) -> Judgement:
     return from_moments(observed, means, variances, tail)
 
 
-def _prefixes(subject: WordFamilies | Pattern, letters: int) -> tuple[Ints, Ints, Bools]:
+def _prefixes(laws: CountLaws, letters: int) -> tuple[Ints, Ints, Bools]:
     """Each distinct prefix of each row: the row, the prefix, and which last letters complete it."""
-    if isinstance(subject, Pattern):
-        lasts = matching_words(subject, letters).reshape(-1, letters)
+    if (families := laws.families) is None:
+        lasts = matching_words(next(laws.patterns()), letters).reshape(-1, letters)
         prefixes = np.flatnonzero(lasts.any(axis=1))
         return np.zeros_like(prefixes), prefixes, lasts[prefixes]
-    rows, prefixes = np.arange(len(subject.words)), subject.words // letters
-    lasts = np.eye(letters, dtype=bool)[subject.words % letters]
-    if subject.partners is None:
+    rows, prefixes = np.arange(len(families.words)), families.words // letters
+    lasts = np.eye(letters, dtype=bool)[families.words % letters]
+    if families.partners is None:
         return rows, prefixes, lasts
-    others = np.eye(letters, dtype=bool)[subject.partners % letters]
-    apart = subject.partners // letters != prefixes
+    others = np.eye(letters, dtype=bool)[families.partners % letters]
+    apart = families.partners // letters != prefixes
     return (
         np.concatenate([rows, rows[apart]]),
-        np.concatenate([prefixes, subject.partners[apart] // letters]),
+        np.concatenate([prefixes, families.partners[apart] // letters]),
         np.concatenate([lasts | others & ~apart[:, None], others[apart]]),
     )
 
 
-MARTINGALE = Method("--variance martingale", _judge, ("sd", "z"))
+_SCOPE = Scope(
+    "--variance martingale",
+    PLAIN_COUNTS,
+    "it rests on the input's plain word counts; use --variance markov",
+    dict.fromkeys(["nobs", "a spacer", "several lengths"], "use --variance conditional"),
+    needs_words=True,
+    fixes_counts=True,
+)
+MARTINGALE = Method(_SCOPE, _judge, ("sd", "z"))

@@ -1,23 +1,20 @@
 """The binomial approximation, and how far its score could move because the model was estimated (Nuel, 2006)."""
 
 import math
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from spatt.arrays import Floats, Ints
 from spatt.errors import LimitError
 from spatt.methods.binomial import BINOMIAL
-from spatt.methods.judgement import Judgement, Method, Tail
-from spatt.patterns.families import WordFamilies
+from spatt.methods.judgement import PLAIN_COUNTS, Judgement, Method, Scope, Tail
 from spatt.patterns.pattern import Pattern
 from spatt.pmc.coverage import Flow, has_coverage
 from spatt.pmc.estimation import PatternFlow, fitted_words
 from spatt.pmc.mixing import mixing_steps
 from spatt.pmc.null import CountLaws, Null
 
-_MOST_STEPS = 20_000
-_flows: WeakKeyDictionary[Null, tuple[Flow, int | None]] = WeakKeyDictionary()
+_MOST_STEPS = 20_000  # a guess: a chain that has not mixed by then is taken for periodic
 
 
 def _judge(laws: CountLaws, observed: Ints, tail: Tail) -> Judgement:
@@ -38,15 +35,20 @@ def _judge(laws: CountLaws, observed: Ints, tail: Tail) -> Judgement:
     return judged._replace(extras={"score_sd": np.where(np.isinf(judged.log_pvalue), np.nan, score_sd)})
 
 
-def _relative_errors(laws: CountLaws) -> Floats:
-    null, subject, chain = laws.null, laws.subject, laws.null.only_chain
+def _stationary_flow(null: Null) -> tuple[Flow, int | None, float]:
+    """With the steps that the chain takes to mix, and the number of words that it was fitted on."""
+    chain = null.only_chain
     assert chain is not None
-    if not null.fitted_words:  # a one-letter pattern is judged under the uniform model
+    flow = Flow(chain.stationary[0], chain.word_probabilities(chain.order + 1)[0])
+    return flow, mixing_steps(chain, 1e-9, _MOST_STEPS), null.fitted_words()
+
+
+def _relative_errors(laws: CountLaws) -> Floats:
+    null, families, chain = laws.null, laws.families, laws.null.only_chain
+    assert chain is not None
+    flow, mixing, fitted = null.shared(_stationary_flow)
+    if not fitted:  # a one-letter pattern is judged under the uniform model
         return np.array(0.0)
-    if null not in _flows:
-        stationary = Flow(chain.stationary[0], chain.word_probabilities(chain.order + 1)[0])
-        _flows[null] = stationary, mixing_steps(chain, 1e-9, _MOST_STEPS)
-    flow, mixing = _flows[null]
     if mixing is None:
         laws.failures.append(LimitError("the model is periodic, or nearly so, which leaves no score_sd; lower -m"))
         return np.array(np.nan)
@@ -59,13 +61,14 @@ def _relative_errors(laws: CountLaws) -> Floats:
             return np.nan, np.nan
         return own.means.sum(), own.fitted_variance(mixing)
 
-    if isinstance(subject, WordFamilies) and has_coverage(flow, subject):
-        means, variances = fitted_words(flow, chain, mixing, subject)
+    if families is not None and has_coverage(flow, families):
+        means, variances = fitted_words(flow, chain, mixing, families)
     else:
-        patterns = map(subject.pattern, range(len(subject.words))) if isinstance(subject, WordFamilies) else [subject]
-        means, variances = np.transpose(list(map(by_automaton, patterns)))
-    deviations = np.sqrt(np.maximum(variances, 0) / null.fitted_words)
+        means, variances = np.transpose(list(map(by_automaton, laws.patterns())))
+    deviations = np.sqrt(np.maximum(variances, 0) / fitted)
     return np.asarray(deviations / np.where(means == 0, 1, means))
 
 
-SENSITIVITY = Method("--sensitivity", _judge, ("score_sd",))
+_TAKES = PLAIN_COUNTS | {"background", "seqlen", "nobs", "a spacer", "several lengths"}
+_CURE = "it needs a plain count under one full chain, fitted by plain counting; leave one out"
+SENSITIVITY = Method(Scope("--sensitivity", _TAKES, _CURE), _judge, ("score_sd",))

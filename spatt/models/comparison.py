@@ -19,17 +19,11 @@ class Comparison:
     def __init__(
         self, options: ModelOptions, orders: Sequence[int], kinds: Sequence[Kind], alphabet: Alphabet, read: Reader
     ) -> None:
-        if options.order == "max":
-            raise UsageError("-m max comes from a pattern's length, and there is none here; use -m auto or -m 0-7")
         self._orders, self._kinds = sorted(set(orders)), list(dict.fromkeys(kinds or [options.kind]))
-        options = options._replace(order=self._orders[-1]) if orders else options
-        for kind in self._kinds:
-            options._replace(kind=kind).check(alphabet)
-        if orders:
-            ModelOptions(self._orders[0]).check(alphabet)
+        options = options.part(ModelOptions, order=self._orders[-1]) if orders else options
         if options.model_file is not None and len(self._orders) > 1:
             raise UsageError("-U gives one model and its order; leave out -m, or compare orders with --background")
-        self.fitter = Fitter(options._replace(kind=self._kinds[0]), alphabet, ANY_ORDER, read)
+        self.fitter = Fitter(options.part(ModelOptions, kind=self._kinds[0]), alphabet, ANY_ORDER, read)
         preset, elsewhere = self.fitter.preset, self.fitter.elsewhere
         self.history = self.fitter.word_length - 1
         if preset is not None:
@@ -54,7 +48,7 @@ class Comparison:
         for kind in self._kinds:
             for order in orders:
                 if preset is None:
-                    found.append(fitted_quality(sample, order, options._replace(kind=kind), alphabet))
+                    found.append(fitted_quality(sample, order, options.part(ModelOptions, kind=kind), alphabet))
                 else:
                     model, own = self.model(counted, order, kind), sample.lowered(max(order, 0))
                     chains = range(len(own.counts))
@@ -80,12 +74,14 @@ class Comparison:
             return uniform(fitter.alphabet, fitter.phases)
         counted = fitter.elsewhere or counted
         assert counted is not None
-        return fitted_model(counted, order, fitter.options._replace(kind=kind), fitter.alphabet)
+        return fitted_model(counted, order, fitter.options.part(ModelOptions, kind=kind), fitter.alphabet)
 
     def _candidates(self, counted: Counted) -> list[Quality]:
         options, alphabet = self.fitter.options, self.fitter.alphabet
         return [
             quality
             for kind in self._kinds
-            for quality in candidates(counted.samples, counted.highest_order, options._replace(kind=kind), alphabet)
+            for quality in candidates(
+                counted.samples, counted.highest_order, options.part(ModelOptions, kind=kind), alphabet
+            )
         ]

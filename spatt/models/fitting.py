@@ -1,10 +1,9 @@
 """From the options and the counts to a background."""
 
 import math
-import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,13 +20,13 @@ from spatt.models.model import Model, chain_of
 from spatt.models.options import ModelOptions
 from spatt.models.pieces import read_pieces
 from spatt.models.reading import read_model
-from spatt.models.samples import CELLS, FEWEST_BINS, CountsByOrder, pooled, tallied
+from spatt.models.samples import CELLS, FEWEST_BINS, ContextCounts, CountsByOrder, pooled, tallied
 from spatt.models.selection import best, candidates
 from spatt.sequences.alphabet import Alphabet
 from spatt.sequences.blocks import Block
-from spatt.sequences.sources import Text
+from spatt.sequences.sources import Source
 
-Reader = Callable[[Sequence[FilePath], int], Iterable[Block]]
+Reader = Callable[[Sequence[Source], int], Iterable[Block]]
 
 # -m auto looks at tables of at most the first size, and at those up to the second even if no row can use them.
 _AUTO_WORDS = 4**11
@@ -48,9 +47,13 @@ class Counted(NamedTuple):
 class Models:
     """One unit's models, each fitted when first asked for. One from -U, and the uniform one, have only one order."""
 
-    def __init__(self, order: int, fitted_on_input: bool, layout: Layout, model: Callable[[int], Model]) -> None:
-        self.order, self.fitted_on_input, self.layout, self.model = order, fitted_on_input, layout, model
+    def __init__(self, order: int, fitted_on_input: bool, counted: Counted, model: Callable[[int], Model]) -> None:
+        self.order, self.fitted_on_input, self.model = order, fitted_on_input, model
+        self.counts, self.layout = counted.samples, counted.layout
         self._backgrounds: dict[int, Background] = {}
+
+    def words_fitted(self, order: int) -> float:
+        return float(self.counts(order).counts.sum()) if order >= 0 else 0.0
 
     def at(self, order: int) -> Background:
         if order not in self._backgrounds:
@@ -61,12 +64,14 @@ class Models:
 class Fitter:
     """What a run knows of its model before it reads the input. Several threads may fit units at once.
 
-    If `own_pass`, a unit's models come `from_blocks`, else `from_counts`.
+    A `preset` model does not depend on the input's letters. If `own_pass`, a model has several chains, and a first
+    look at a unit finds which draws what.
     """
 
     def __init__(self, options: ModelOptions, alphabet: Alphabet, highest_order: int, read: Reader) -> None:
         """`highest_order` is the highest that the default, auto or max can judge a row at."""
-        options.check(alphabet)
+        if options.symmetric and alphabet.complement is None:
+            raise UsageError(f"--symmetric needs an alphabet with a complement, and {alphabet.name} has none")
         self.options, self.alphabet, self.phases = options, alphabet, options.phases
         pieces = None if options.pieces is None else read_pieces(options.pieces)
         self.partition = Partition(options.fit, (), pieces, options.drift or None)
@@ -89,19 +94,36 @@ class Fitter:
             raise UsageError(f"--fit gc needs an alphabet that tells G and C from A and T, and {alphabet.name} cannot")
         self.own_pass, self.needs_names = not self.partition.is_uniform, self.partition.needs_names
 
+    @property
+    def stored_features(self) -> list[str]:
+        """The options that the model of -U was fitted with, as far as they decide what can use it."""
+        fit, _, pieces, drift = self.partition
+        held = {f"fit={fit}": fit, "pieces": pieces, "drift": drift} if self.options.model_file else {}
+        return [feature for feature, value in held.items() if value]
+
+    def require_single_table(self, option: str) -> None:
+        """Refuse an `option` that writes SPatt's or MEME's format if the model will not fit in it."""
+        if self.phases > 1 or not self.partition.is_uniform:
+            raise UsageError(
+                f"{option} holds one table, and a model with --phases, --fit, --pieces or --drift has several; "
+                "use `spatt model --save` without --as"
+            )
+
     def from_counts(self, counts: WordCounts | None) -> Models:
         if self.preset is not None:
             return self.preset
         assert counts is not None
         return self.fit(Counted(pooled(counts), self.word_length - 1))
 
-    def from_blocks(self, blocks: Iterable[Block], *, is_whole_input: bool = True) -> Models:
-        """`blocks` are read up to twice. If they are one unit of several, call `finish` after the last."""
+    def from_blocks(self, blocks: Iterable[Block]) -> Models:
+        """`blocks` are read up to twice."""
+        return self.preset if self.preset and self.partition.is_uniform else self.fit(self.training_counts(blocks))
+
+    def training_counts(self, blocks: Iterable[Block], is_whole_input: bool = True) -> Counted:
+        """What `fit` takes; for a preset model, only the layout. After the last of several units, call `finish`."""
         if self.preset is None:
-            return self.fit(self.count(blocks, self.word_length - 1, is_whole_input))
-        if self.partition.is_uniform:
-            return self.preset
-        return Models(self.preset.order, False, self._lay_out(blocks, is_whole_input)[0], self.preset.model)
+            return self.count(blocks, self.word_length - 1, is_whole_input)
+        return Counted(self.preset.counts, self.preset.order, self._lay_out(blocks, is_whole_input)[0])
 
     def finish(self) -> None:
         """Refuse pieces on records that no unit had. Those that a model file holds may be on any."""
@@ -122,6 +144,8 @@ class Fitter:
         )
 
     def fit(self, counted: Counted, on_input: bool = True) -> Models:
+        if self.preset is not None:
+            return Models(self.preset.order, False, counted, self.preset.model)
         order = counted.highest_order
         is_needed = isinstance(self.options.order, int) or (not on_input and self.options.order != "auto")
         check_words(counted, order if is_needed else 0, self.alphabet, on_input)
@@ -129,7 +153,7 @@ class Fitter:
             order = best(candidates(counted.samples, order, self.options, self.alphabet)).order
             order = min(order, self._highest_order) if on_input else order
         model = cache(lambda order: fitted_model(counted, order, self.options, self.alphabet))
-        return Models(order, on_input, counted.layout, model)
+        return Models(order, on_input, counted, model)
 
     def _counted_order(self) -> int:
         order, highest = self.options.order, self._highest_order
@@ -142,10 +166,9 @@ class Fitter:
         most, cheap = (_order_with(words // self.phases, self.alphabet.size) for words in (_AUTO_WORDS, _CHEAP_WORDS))
         return most if self.options.background else min(most, max(highest, cheap))
 
-    def _fit_background(self, paths: Any, read: Reader) -> None:
+    def _fit_background(self, sources: Sequence[Source], read: Reader) -> None:
         order = self.word_length - 1
-        is_one = isinstance(paths, str | os.PathLike | Text)
-        blocks = read([paths] if is_one else paths, order)
+        blocks = read(sources, order)
         if not self.partition.is_uniform:
             from spatt.sequences.spool import Spool
 
@@ -213,7 +236,7 @@ def uniform(alphabet: Alphabet, phases: int) -> Model:
 
 
 def _fixed(model: Model) -> Models:
-    return Models(model.order, False, Layout(), lambda _: model)
+    return Models(model.order, False, Counted(lambda _: ContextCounts(np.zeros(0)), model.order), lambda _: model)
 
 
 def _order_with(words: int, letters: int) -> int:

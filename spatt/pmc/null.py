@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Protocol
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 # From a law, and each row's count, mean and whether its upper tail is wanted, to a logarithm; nan if it is not sure.
 TailKernel = Callable[[Law, Ints, Floats, Bools], Floats]
+Shared = TypeVar("Shared")
 
 
 class Null:
@@ -40,11 +41,11 @@ class Null:
         max_dfa_states: int | None = None,
         given: tuple[Pattern, int] | None = None,
         fitted_counts: WordCounts | None = None,
-        fitted_words: float = 0,
+        fitted_words: Callable[[], float] = float,
     ) -> None:
         """`given` is a pattern and its count. `fitted_counts` are the input's, if the model was fitted on them.
 
-        `fitted_words` is the number of (m+1)-letter words in the fit, from anywhere; only --sensitivity sets it.
+        `fitted_words` gives the number of (m+1)-letter words in the fit, from anywhere.
         """
         self.fitted_words = fitted_words
         self.alphabet, self.background, self.runs, self.rules = alphabet, background, runs, rules
@@ -53,12 +54,18 @@ class Null:
         self.max_dfa_states = max_dfa_states or max_states
         self._itineraries: dict[tuple[bool, bool], Itinerary] = {}
         self._trials: dict[int, int] = {}
+        self._shared: dict[object, Any] = {}
         self._mixing: dict[tuple[int, float], int | None] = {}
 
     @property
     def only_chain(self) -> MarkovChain | None:
         chains = self.background.chains
         return chains[0] if len(chains) == 1 and isinstance(chains[0], MarkovChain) else None
+
+    def shared(self, make: Callable[[Null], Shared]) -> Shared:
+        """What a method computes once for all its batches of rows."""
+        found: Shared = self._shared[make] if make in self._shared else self._shared.setdefault(make, make(self))
+        return found
 
     def itinerary(self, opens: bool, closes: bool) -> Itinerary:
         if (opens, closes) not in self._itineraries:
@@ -113,9 +120,14 @@ class CountLaws(Protocol):
     """A batch of rows. A value that a row's limits put out of reach is nan, and `failures` says why."""
 
     null: Null
-    subject: WordFamilies | Pattern
+    rows: int
+    families: WordFamilies | None  # if they are words or dyads of one shape
     shortest: int
+    longest: int
     failures: list[Exception]
+    automata_used: int  # by words that the all-words form did not serve
+
+    def patterns(self) -> Iterator[Pattern]: ...
 
     def means(self) -> Floats: ...
 

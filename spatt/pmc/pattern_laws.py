@@ -56,8 +56,7 @@ class PatternLaws:
     def __init__(self, null: Null, pattern: Pattern) -> None:
         self.null, self.shortest, self.longest = null, pattern.shortest, pattern.longest
         self.families: WordFamilies | None = None
-        self.automata_used = 0
-        self.subject: WordFamilies | Pattern = pattern
+        self.rows, self.automata_used = 1, 0
         self.failures: list[Exception] = []
         self._pattern = pattern
         self._moments: Floats | None = None

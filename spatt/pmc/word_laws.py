@@ -79,7 +79,6 @@ class WordLaws:
     def __init__(self, null: Null, families: WordFamilies, means: Floats | None, part: SharedRows | None) -> None:
         self.null, self.shortest, self.longest = null, families.span, families.span
         self.families: WordFamilies | None = families
-        self.subject: WordFamilies | Pattern = families
         self.failures: list[Exception] = []
         self.automata_used = 0
         self._families, self._means, self._part = families, means, part

@@ -19,3 +19,4 @@ class Scores(NamedTuple):
     order: Ints | None = None
     extras: Mapping[str, Floats] = {}  # the method's own columns
     letters: int = 0  # how many the null hypothesis draws
+    failures: Sequence[Exception] = ()  # why some rows have no statistics

@@ -3,14 +3,10 @@
 import os
 from collections.abc import Callable, Iterator
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeGuard
+from typing import Any, NamedTuple, Protocol, TypeGuard, runtime_checkable
 
 from spatt import files
 from spatt.errors import UsageError
-
-if TYPE_CHECKING:
-    from Bio.Seq import MutableSeq, Seq
-    from Bio.SeqRecord import SeqRecord
 
 CHUNK = 1 << 20
 
@@ -22,7 +18,14 @@ class Text(NamedTuple):
     name: str = "sequence"
 
 
-Source: TypeAlias = "files.FilePath | Text | Seq | MutableSeq | SeqRecord"
+@runtime_checkable
+class BiopythonSequence(Protocol):
+    """A `Seq` or a `SeqRecord`, told without importing Biopython."""
+
+    def reverse_complement(self) -> Any: ...
+
+
+Source = files.FilePath | Text | BiopythonSequence
 
 
 def source_name(source: Source) -> str:

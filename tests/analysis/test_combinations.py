@@ -7,13 +7,15 @@ import itertools
 import os
 import random as random_module
 import warnings
+from unittest import mock
 
 import enumeration
 import numpy as np
 import pytest
 from plain_matching import other_strand, random_pattern
 
-from spatt.analysis.statistics import scan
+from spatt.analysis.pipeline import run
+from spatt.analysis.statistics import ExactJob
 from spatt.counting.rules import Rules
 from spatt.errors import SpattWarning, UsageError
 from spatt.models.background import DriftingChain
@@ -174,15 +176,13 @@ def check(chosen, rows_of=ROWS):
     for name in chosen:
         options |= OPTIONS.get(name) or {"patterns": name}
     options = {name: value for name, value in options.items() if value is not None}
-    job = scan("exact", list(FILES), dict(options))
-    seen = []
-    job.observer.save = seen.append
-    tables = []
-    job.layout = lambda scores: tables.append(rank(scores, job.selection)) or tables[-1]
+    seen, tables = [], []
+    with mock.patch.object(run, "save_null", lambda plan, nulls, replace: seen.append(nulls)):
+        parts = list(
+            run.run(ExactJob(list(FILES), **options), lambda *scores: tables.append(rank(*scores)) or tables[-1])
+        )
     printed = {
-        pair
-        for part in job.tables()
-        for pair in zip(part.get("record", []), part.get("start", [0] * part.rows), strict=False)
+        pair for part in parts for pair in zip(part.get("record", []), part.get("start", [0] * part.rows), strict=False)
     }
     usable = [
         unit

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from spatt.analysis.blocks import block_boundaries, lasso_path
+from spatt import block_boundaries, lasso_path
 from spatt.blockseg.reading import read_matrix
 from spatt.errors import DataError, UsageError
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from spatt.analysis.local_scores import local_score
+from spatt import local_score
 from spatt.errors import DataError, LimitError, SpattWarning, UsageError
 from spatt.sequences.sources import Text
 

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from model_support import DNA, blocks_of, count, fasta, fit, fitter_for, random_dna
 
+from spatt import exact
 from spatt.counting.segments import SegmentFinder
 from spatt.errors import DataError, SpattWarning, UsageError
 from spatt.models.gc import Mixture
 from spatt.models.pieces import read_pieces
 from spatt.sequences import sources
-from spatt.sequences.alphabet import parse_alphabet
 from spatt.sequences.circular import circular
 from spatt.sequences.sources import Text
 from spatt.sequences.units import Windows, read_units
@@ -78,7 +78,7 @@ def test_windows_keep_their_place_in_the_record(tmp_path):
     letters = random_dna(100, 0)
     fitter = fitter_for(order=0, pieces=bed(tmp_path, "r0\t10\t50\tx\nr0\t60\t100\tx\nother\t0\t5\tx\n"))
     blocks = list(list(read_units([Text(fasta([letters]))], DNA, Windows(40, 40), history=3))[1].blocks)
-    background = fitter.from_blocks(blocks, is_whole_input=False).at(0)
+    background = fitter.fit(fitter.training_counts(blocks, is_whole_input=False)).at(0)
     ((_, _, stretches),) = stretches_of(background.layout, blocks)
     assert [stretch.length for stretch in stretches] == [10, 10, 20]
     inside = count([letters[40:50], letters[60:80]], 0) / 30
@@ -183,10 +183,10 @@ def test_bad_pieces(text, cause, tmp_path):
         ({"order": -2}, "not an order"),
         ({"order": 20}, "limit"),
         ({"pseudocount": float("nan")}, "must be 0, or"),
-        ({"alphabet": parse_alphabet("protein"), "symmetric": True}, "complement"),
-        ({"alphabet": parse_alphabet("[ag][ct]"), "fit": "gc"}, "tells G and C"),
+        ({"alphabet": "protein", "symmetric": True}, "complement"),
+        ({"alphabet": "[ag][ct]", "fit": "gc"}, "tells G and C"),
     ],
 )
 def test_options_without_a_meaning(options, cause):
     with pytest.raises(UsageError, match=cause):
-        fitter_for(**options)
+        exact(Text("ACGT"), patterns="a", **options)

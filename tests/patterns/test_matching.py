@@ -7,6 +7,7 @@ from plain_matching import ABC, blocks_of, plain_ends, random_pattern, random_re
 from spatt.counting import matches
 from spatt.counting.occurrences import OccurrenceCounter
 from spatt.counting.rules import Rules
+from spatt.patterns.matching import shortest_matches
 from spatt.patterns.nfa import Nfa
 from spatt.patterns.parsing import parse_pattern
 
@@ -36,7 +37,7 @@ def test_ends_and_shortest_matches_agree_with_the_plain_matcher(seed, monkeypatc
         found = [[] for _ in patterns]
         for block, all_ends in matches.counted_ends(blocks, patterns, 3, rules, history, threads=2):
             for ends in all_ends:
-                lengths = matches.shortest_matches(patterns[ends.pattern], block.codes, ends)
+                lengths = shortest_matches(patterns[ends.pattern], block.codes, ends)
                 found[ends.pattern] += zip(ends.records, ends.offsets, lengths, strict=True)
         assert found == expected, (drawn, records, rules)
 

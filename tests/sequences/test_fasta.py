@@ -6,7 +6,6 @@ from Bio.Seq import MutableSeq, Seq
 from Bio.SeqRecord import SeqRecord
 from plain_reading import DNA, PROTEIN, Refused, checked_stream, plain_records, read_file, spelled
 
-from spatt import notes
 from spatt.errors import DataError, SpattWarning, UsageError
 from spatt.sequences import sources
 from spatt.sequences.alphabet import parse_alphabet
@@ -131,11 +130,11 @@ def test_bad_alphabets_are_refused(name):
         parse_alphabet(name)
 
 
-def test_what_was_read_is_noted(tmp_path, monkeypatch):
-    heard, sizes = [], []
-    monkeypatch.setattr(notes, "_listener", None)
-    notes.listen(heard.append)
-    read_file(tmp_path, CLEAN, on_bytes=sizes.append)
+def test_what_was_read_is_noted(tmp_path, caplog):
+    sizes = []
+    with caplog.at_level("INFO", "spatt"):
+        read_file(tmp_path, CLEAN, on_bytes=sizes.append)
+    heard = caplog.messages
     assert heard == [f"{tmp_path / 'input.fa'}: records 2, letters 16, gaps 1"]
     assert sum(sizes) == len(CLEAN)
 

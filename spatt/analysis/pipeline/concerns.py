@@ -28,7 +28,10 @@ class Concerns:
                 self._said.add(text)
                 warnings.warn(text, category, stacklevel=3)
 
-    def count_unsaid(self) -> None:
-        for kind, number in self._of_kind.items():
+    def __enter__(self) -> "Concerns":
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        for kind, number in () if error else self._of_kind.items():
             if number > _MOST_OF_A_KIND:
                 warnings.warn(f"{number - _MOST_OF_A_KIND:,} more {kind}", SpattWarning, stacklevel=3)

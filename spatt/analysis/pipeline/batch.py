@@ -5,11 +5,11 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from spatt.analysis.concerns import Concern, Concerns
-from spatt.analysis.options import UnitOptions
+from spatt.analysis.pipeline.concerns import Concern, Concerns
+from spatt.analysis.pipeline.inputs import Stream
+from spatt.analysis.pipeline.job import UnitOptions
 from spatt.errors import DataError, NothingUsable, SkippedFile
 from spatt.report.table import INTEGER, TEXT, Table, column, concatenate
-from spatt.sequences.blocks import Block
 from spatt.sequences.units import Unit
 from spatt.workers import ordered_map
 
@@ -25,13 +25,13 @@ _LARGE_UNIT = 1 << 23  # it has threads of its own
 class Batch(Generic[Result, Output]):
     def __init__(
         self,
-        options: UnitOptions,
-        analyse: Callable[[Iterable[Block], int], tuple[Result, list[Concern]]],
+        job: UnitOptions,
+        analyse: Callable[[Stream], tuple[Result, list[Concern]]],
         tabulate: Callable[[list[Result], Table], Output],
     ) -> None:
-        """`analyse` takes a unit's blocks and a number of threads; `tabulate`, results and their units' columns."""
-        self._options, self._analyse, self._tabulate = options, analyse, tabulate
-        self._by_file = options.get("by") == "file"
+        """`tabulate` takes results and the columns that name their units."""
+        self._job, self._analyse, self._tabulate = job, analyse, tabulate
+        self._by_file = job.by == "file"
 
     def run(self, units: Iterable[Unit], files: int, rows: int, threads: int) -> Iterator[Output]:
         """At least one output, for the header. A unit has about `rows` rows."""
@@ -40,12 +40,12 @@ class Batch(Generic[Result, Output]):
             shared = max(1, threads // files) if self._by_file else 1
             return self._work(batch, threads if batch[-1].end - batch[-1].start > _LARGE_UNIT else shared)
 
-        concerns, is_empty = Concerns(), True
-        for outputs, found in ordered_map(work, self._batches(units, rows), threads):
-            concerns.say(found)
-            is_empty = is_empty and not outputs
-            yield from outputs
-        concerns.count_unsaid()
+        is_empty = True
+        with Concerns() as concerns:
+            for outputs, found in ordered_map(work, self._batches(units, rows), threads):
+                concerns.say(found)
+                is_empty = is_empty and not outputs
+                yield from outputs
         if is_empty:
             yield self._tabulate([], self._columns([]))
 
@@ -65,11 +65,11 @@ class Batch(Generic[Result, Output]):
         units, results, concerns = [], [], []
         for unit in batch:
             try:
-                result, own = self._analyse(unit.blocks, threads)
+                result, own = self._analyse(Stream(unit.blocks, threads, is_whole_input=False))
             except NothingUsable as error:
                 own = [Concern(f"left out: {error}", "units were left out")]
             except DataError as error:
-                if not self._options.get("keep_going"):
+                if not self._job.keep_going:
                     raise
                 own = [Concern(str(error), category=SkippedFile)]
             else:
@@ -81,13 +81,11 @@ class Batch(Generic[Result, Output]):
     def _place(self, unit: Unit) -> str:
         if self._by_file:
             return unit.file
-        return f"{unit.file}, record {unit.record}" + (
-            f", {unit.start}-{unit.end}" if "window" in self._options else ""
-        )
+        return f"{unit.file}, record {unit.record}" + (f", {unit.start}-{unit.end}" if self._job.window else "")
 
     def _columns(self, units: list[Unit]) -> Table:
         formats = {"file": TEXT} if self._by_file else {"file": TEXT, "record": TEXT}
-        if "window" in self._options:
+        if self._job.window:
             formats |= {"start": INTEGER, "end": INTEGER}
         return Table(
             {name: column([getattr(unit, name) for unit in units], format) for name, format in formats.items()}

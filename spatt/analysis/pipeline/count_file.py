@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spatt.analysis.rows import Rows
+from spatt.analysis.pipeline.rows import RowSet
 from spatt.arrays import Ints
 from spatt.counting.words import WordCounts
 from spatt.errors import DataError
 from spatt.files import FilePath, label, read_lines
-from spatt.patterns.families import WordFamilies, matching_words
+from spatt.patterns.families import matching_words
 from spatt.patterns.pattern import Pattern
 from spatt.sequences.alphabet import Alphabet
 from spatt.sequences.blocks import GAP
@@ -25,11 +25,11 @@ class CountFile:
                 self._add(fields, f"{self._source}, line {number}")
         self._tables = self._complete_tables()
 
-    def observed(self, rows: Sequence[Rows], both_strands: bool) -> list[Ints]:
+    def observed(self, rows: Sequence[RowSet], both_strands: bool) -> list[Ints]:
         return [
-            each.subjects.total(self._table(each.subjects.length))
-            if isinstance(each.subjects, WordFamilies)
-            else np.array([self._count(pattern, both_strands) for pattern in each.subjects])
+            each.families.total(self._table(each.families.length))
+            if each.families is not None
+            else np.array([self._count(pattern, both_strands) for pattern in each.patterns])
             for each in rows
         ]
 
@@ -79,8 +79,7 @@ class CountFile:
 
     def _count(self, pattern: Pattern, both_strands: bool) -> int:
         """The sum over its words if they are all listed, else its own line."""
-        is_anchored = any(branch.opens_record or branch.closes_record for branch in pattern.branches)
-        if pattern.shortest == pattern.longest and pattern.longest in self._tables and not is_anchored:
+        if pattern.shortest == pattern.longest and pattern.longest in self._tables and not pattern.is_anchored:
             return int(self._tables[pattern.longest][matching_words(pattern, self._alphabet.size)].sum())
         text = pattern.label + "|{rc}" * both_strands
         if pattern.mismatches or self._key(text) not in self._counts:

@@ -1,0 +1,1 @@
+"""The steps that the subcommands share. `run.py` shows them in order."""

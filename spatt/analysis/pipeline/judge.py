@@ -1,0 +1,62 @@
+"""A method applied to all the rows of a unit, in batches that share the threads."""
+
+import logging
+from collections.abc import Iterator
+
+import numpy as np
+
+from spatt import progress
+from spatt.analysis.pipeline.count import Sample
+from spatt.analysis.pipeline.fit import Nulls
+from spatt.analysis.pipeline.inputs import Stream
+from spatt.analysis.pipeline.plan import Plan
+from spatt.analysis.pipeline.rank import plain_counts
+from spatt.methods.judgement import Method
+from spatt.pmc.null import CountLaws
+from spatt.report.scores import Scores
+from spatt.workers import ordered_map
+
+logger = logging.getLogger(__name__)
+
+_QUEUED_BATCHES = 256  # so that one slow pattern does not hold up the rest
+
+
+def judge(method: Method, plan: Plan, sample: Sample, nulls: Nulls, stream: Stream) -> Scores:
+    counts = plain_counts(plan.rows, sample.observed)
+    total, threads = len(counts.observed), stream.threads
+    stage = progress.begin(method.scope.name, total, "row") if stream.is_whole_input else progress.Stage("")
+    columns, over = np.empty((2 + len(method.extras), total)), np.empty(total, bool)
+
+    def batches() -> Iterator[list[tuple[slice, CountLaws]]]:
+        first = 0
+        for each, orders, observed in zip(plan.rows, nulls.orders, sample.observed, strict=True):
+            for laws in each.laws(nulls.by_order, orders, observed, threads):
+                yield [(slice(first, first := first + laws.rows), laws)]
+
+    def work(batch: list[tuple[slice, CountLaws]]) -> tuple[list[Exception], int]:
+        part, laws = batch.pop()  # the queue must not keep a finished automaton
+        found = method.judge(laws, counts.observed[part], plan.job.tail)
+        own = found.expected, found.log_pvalue, *[found.extras[name] for name in method.extras]
+        for whole, values in zip((*columns, over), (*own, found.over), strict=True):
+            whole[part] = values
+        stage.advance(laws.rows)
+        return laws.failures, laws.automata_used
+
+    ahead = _QUEUED_BATCHES if any(each.patterns for each in plan.rows) else 0
+    results = list(ordered_map(work, batches(), threads if total > 1 else 1, ahead))
+    failures = [failure for failures, _ in results for failure in failures]
+    if stream.is_whole_input and failures and total == 1:
+        raise failures[0]
+    if stream.is_whole_input and (automata := sum(used for _, used in results)):
+        logger.info(f"rows of words that went through their automata: {automata:,}")
+    orders = [np.broadcast_to(order, each.size) for each, order in zip(plan.rows, nulls.orders, strict=True)]
+    runs = zip(sample.runs.kinds, sample.runs.copies, strict=True)
+    return counts._replace(
+        expected=columns[0],
+        log_pvalue=columns[1],
+        over=over,
+        order=np.concatenate(orders) if len(orders) > 1 else orders[0],
+        extras=dict(zip(method.extras, columns[2:], strict=True)),
+        letters=sum((run.length + run.wrapped_length) * copies for run, copies in runs),
+        failures=failures,
+    )

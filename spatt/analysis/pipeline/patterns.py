@@ -1,0 +1,89 @@
+"""From the options that name patterns to the rows of a table."""
+
+from collections.abc import Sequence
+
+from spatt import limits
+from spatt.analysis.pipeline.job import PatternOptions, RowOptions
+from spatt.analysis.pipeline.rows import PatternSet, RowSet, WordSet
+from spatt.errors import LimitError, UsageError
+from spatt.patterns.families import WordFamilies, all_words
+from spatt.patterns.pattern import Pattern
+from spatt.sequences.alphabet import Alphabet
+
+
+def on_both_strands(job: PatternOptions, alphabet: Alphabet) -> bool:
+    both = job.both_strands or bool(job.enzymes)
+    if both and alphabet.complement is None:
+        option = "-b" if job.both_strands else "--enzyme"
+        raise UsageError(
+            f"{option} needs an alphabet with a complement, such as dna or acgt:tgca; {alphabet.name} has none"
+        )
+    return both
+
+
+def typed_patterns(job: PatternOptions, alphabet: Alphabet) -> list[Pattern]:
+    """Those of -p, -P and --enzyme, as typed: one strand, with their mismatches."""
+    patterns = []
+    if job.patterns:
+        from spatt.patterns.parsing import parse_pattern
+
+        patterns += [parse_pattern(text, alphabet) for text in job.patterns]
+    for path in job.pattern_files:
+        from spatt.patterns.lists import read_patterns
+
+        patterns += read_patterns(path, alphabet)
+    if job.enzymes:
+        from spatt.patterns.enzymes import enzyme_sites
+
+        patterns += enzyme_sites(job.enzymes, alphabet)
+    if not patterns and not isinstance(job, RowOptions):
+        raise UsageError("no pattern is given; give -p, -P or --enzyme")
+    return [pattern._replace(mismatches=job.mismatches) for pattern in patterns]
+
+
+def as_counted(patterns: list[Pattern], job: PatternOptions, alphabet: Alphabet) -> list[Pattern]:
+    return [pattern.on_both_strands(alphabet) for pattern in patterns] if on_both_strands(job, alphabet) else patterns
+
+
+def table_rows(job: RowOptions, alphabet: Alphabet) -> list[RowSet]:
+    """Words, then dyads, then patterns."""
+    both, patterns = on_both_strands(job, alphabet), as_counted(typed_patterns(job, alphabet), job, alphabet)
+    if job.length and patterns and not job.all_words:
+        raise UsageError(
+            "-l beside a pattern adds a row for every word; confirm that with --all-words, or leave -l out"
+        )
+    most = limits.WORDS_WITH_MISMATCHES if job.mismatches else limits.WORDS
+    for length in job.length:
+        limits.check_power("words", alphabet.size, length, most, "lower -l")
+    words = [WordSet(all_words(alphabet, length, both)) for length in dict.fromkeys(job.length)]
+    if half := job.dyads:
+        cure = "lower --dyads or --gaps"
+        limits.check_power("dyads", alphabet.size, 2 * half, min(most, limits.DYADS), cure, len(job.gaps))
+        if 2 * half + max(job.gaps) > limits.MATCH_LENGTH:
+            raise LimitError(f"a dyad would be longer than the limit of {limits.MATCH_LENGTH:,} letters; lower --gaps")
+        words += _dyads(all_words(alphabet, 2 * half, both), list(dict.fromkeys(job.gaps)))
+    rows: list[RowSet] = [_loosened(each, job.mismatches) if job.mismatches else each for each in words]
+    if patterns:
+        rows.append(PatternSet(patterns, alphabet.size))
+    if not rows:
+        raise UsageError("nothing to count; give -l LENGTH for all words, or -p, -P, --enzyme or --dyads")
+    return rows
+
+
+def _dyads(words: WordFamilies, gaps: Sequence[int]) -> list[WordSet]:
+    half = words.length // 2
+    halves = [""]
+    for _ in range(half):
+        halves = [start + letter for start in halves for letter in words.alphabet.letters]
+    spelled = [f"{left}\0{right}" for left in halves for right in halves]
+    if words.partners is not None:
+        pairs = zip(words.words.tolist(), words.partners.tolist(), strict=True)
+        spelled = [spelled[word] + (f"|{spelled[partner]}" if partner != word else "") for word, partner in pairs]
+    text = "\n".join(spelled)
+    # At this order each half is expected as often as it is seen.
+    return [WordSet(words._replace(gap=gap), text.replace("\0", f".({gap})").split("\n"), half - 1) for gap in gaps]
+
+
+def _loosened(words: WordSet, mismatches: int) -> PatternSet:
+    patterns = [words.families.pattern(row)._replace(mismatches=mismatches) for row in range(words.size)]
+    return PatternSet(patterns, words.families.alphabet.size, words)

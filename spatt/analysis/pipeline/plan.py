@@ -1,0 +1,93 @@
+"""All that a test settles before it reads its input, so that a bad job is refused at once."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from spatt import limits
+from spatt.analysis.pipeline.inputs import Inputs
+from spatt.analysis.pipeline.job import TestJob
+from spatt.analysis.pipeline.orders import Orders
+from spatt.analysis.pipeline.patterns import as_counted, table_rows
+from spatt.analysis.pipeline.refusals import refuse_combinations, refuse_undeclared
+from spatt.analysis.pipeline.rows import PatternSet, RowSet
+from spatt.analysis.pipeline.tally import Tally, counting_rules
+from spatt.counting.rules import Rules
+from spatt.errors import LimitError
+from spatt.methods.judgement import Scope
+from spatt.models.fitting import Fitter
+from spatt.models.options import ModelOptions
+from spatt.patterns.pattern import Pattern
+
+if TYPE_CHECKING:
+    from spatt.analysis.pipeline.count_file import CountFile
+
+
+class Plan(NamedTuple):
+    """Several threads may follow it at once, each on its own unit."""
+
+    job: TestJob
+    inputs: Inputs
+    rows: Sequence[RowSet]
+    given: Pattern | None
+    orders: Orders
+    fitter: Fitter
+    tally: Tally  # of the rows, and then of the pattern that is given
+    listed: "CountFile | None"
+    kept_letters: int  # how many of a segment's first letters the null needs
+
+    @property
+    def history(self) -> int:
+        return max(self.tally.history, self.fitter.word_length - 1)
+
+
+def prepare(job: TestJob, scope: Scope, rows: Sequence[RowSet] | None = None) -> Plan:
+    refuse_combinations(job, scope.name)
+    inputs = Inputs(job)
+    alphabet, rows = inputs.alphabet, rows or table_rows(job, inputs.alphabet)
+    refuse_undeclared(scope, job, rows)
+    orders = Orders(rows, job.part(ModelOptions), alphabet.size)
+    fitter = Fitter(orders.to_fit, alphabet, orders.highest, inputs.background_blocks)
+    if stored := fitter.stored_features:
+        refuse_combinations(job, scope.name, stored)
+        refuse_undeclared(scope, job, (), stored)
+    if job.save_transitions or job.save_stationary:
+        fitter.require_single_table("-M" if job.save_transitions else "-S")
+
+    counted, given, listed = list(rows), None, None
+    if job.given is not None:
+        from spatt.patterns.parsing import parse_pattern
+
+        (given,) = as_counted([parse_pattern(job.given, alphabet)], job, alphabet)
+        counted.append(PatternSet([given], alphabet.size))
+    if job.count_file is not None:
+        from spatt.analysis.pipeline.count_file import CountFile
+
+        listed = CountFile(job.count_file, alphabet)
+    rules, words = counting_rules(job, fitter.phases), 0 if fitter.own_pass else fitter.word_length
+    if scope.needs_words:
+        words = max(words, *(each.span for each in rows))
+        limits.check_power("words to count", alphabet.size, words, limits.WORDS, scope.cure)
+    if scope.needs_automata:
+        _refuse_wide_dyads(rows, rules, job.max_states or limits.STATES)
+    if fitter.preset is None:
+        orders.warn_if_counts_are_held()
+
+    order = fitter.word_length - 1 if fitter.preset is None else fitter.preset.order
+    opens = any(pattern.opens_record for each in counted for pattern in each.patterns)
+    kept_letters = max(order if job.start == "observed" else 0, int(opens))
+    return Plan(
+        job, inputs, rows, given, orders, fitter, Tally(counted, alphabet.size, rules, words), listed, kept_letters
+    )
+
+
+def _refuse_wide_dyads(rows: Sequence[RowSet], rules: Rules, max_states: int) -> None:
+    """Or thousands of rows would each reach the limit in turn."""
+    if dyads := [each.families for each in rows if each.families is not None and each.families.gap]:
+        from spatt.patterns.matching import matcher_of
+        from spatt.pmc.dfa import minimal_dfa
+
+        widest = max(dyads, key=lambda families: families.gap).pattern(0)
+        try:
+            minimal_dfa(matcher_of([widest], dyads[0].alphabet.size), rules, max_states)
+        except LimitError as error:
+            raise LimitError(f"dyad {widest.label}: {error}; spatt sspatt and gaussian take any gap") from None

@@ -1,0 +1,139 @@
+"""Consecutive rows of a table that are counted and judged alike. The other steps know only `RowSet`."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+
+from spatt.arrays import Ints
+from spatt.counting.rules import Rules
+from spatt.counting.words import WordCounts
+from spatt.patterns.families import WordFamilies
+from spatt.patterns.pattern import Pattern
+from spatt.sequences.blocks import Block
+
+if TYPE_CHECKING:
+    from spatt.patterns.matcher import Matcher
+    from spatt.pmc.null import CountLaws, Null
+
+
+class RowCounter(Protocol):
+    """Takes the blocks of one stream in order."""
+
+    def add(self, block: Block) -> None: ...
+    def counts(self) -> Ints: ...
+
+
+class RowSet(ABC):
+    labels: WordFamilies | Sequence[str]
+    size: int
+    shortest: int | Ints  # each row's shortest match, or one length for all
+    longest: int | Ints
+    default_order = 1
+    families: WordFamilies | None = None  # if the rows are all the words or dyads of a shape
+    patterns: Sequence[Pattern] = ()  # if they are not
+
+    @property
+    def least_length(self) -> int:
+        return int(np.min(self.shortest))
+
+    @property
+    def span(self) -> int:
+        return int(np.max(self.longest))
+
+    def word_length(self, rules: Rules) -> int:
+        """The length of the words whose plain counts give those of the rows; 0 if they need `counters`."""
+        is_words = isinstance(self.labels, WordFamilies) and not (rules.renewal or rules.presence)
+        return self.span if is_words else 0
+
+    @abstractmethod
+    def traits(self) -> Iterator[tuple[str, str]]:
+        """What a method may have no formula for, each with the label of a row that has it."""
+
+    @abstractmethod
+    def counters(self, rules: Rules) -> Sequence[RowCounter]: ...
+
+    @abstractmethod
+    def observed(self, counters: Sequence[RowCounter], words: WordCounts | None, rules: Rules) -> Ints:
+        """The rows' counts, once the stream is read."""
+
+    @abstractmethod
+    def laws(self, nulls: Mapping[int, Null], orders: int | Ints, counts: Ints, threads: int) -> Iterator[CountLaws]:
+        """Consecutive batches of rows, each under the null of its order."""
+
+    def _in_phase(self, words: WordCounts | None, rules: Rules) -> Ints:
+        assert words is not None
+        by_phase = words.of_length(self.span)
+        return np.asarray(
+            by_phase.sum(axis=0) if rules.phase is None and rules.phases > 1 else by_phase[rules.phase or 0]
+        )
+
+
+class WordSet(RowSet):
+    families: WordFamilies
+
+    def __init__(self, families: WordFamilies, labels: Sequence[str] | None = None, default_order: int = 1) -> None:
+        self.families, self.labels, self.default_order = families, labels or families, default_order
+        self.size, self.shortest, self.longest = len(families.words), families.span, families.span
+
+    def traits(self) -> Iterator[tuple[str, str]]:
+        if self.families.gap:
+            yield "a spacer", self.families.pattern(0).label
+
+    def counters(self, rules: Rules) -> Sequence[RowCounter]:
+        from spatt.counting.spaced import SpacedWordCounter
+
+        return [SpacedWordCounter(self.families, rules)]
+
+    def observed(self, counters: Sequence[RowCounter], words: WordCounts | None, rules: Rules) -> Ints:
+        return counters[0].counts() if counters else self.families.total(self._in_phase(words, rules))
+
+    def laws(self, nulls: Mapping[int, Null], orders: int | Ints, counts: Ints, threads: int) -> Iterator[CountLaws]:
+        from spatt.pmc.word_laws import word_batches
+
+        return word_batches(nulls[int(orders)], self.families, counts, threads)
+
+
+class PatternSet(RowSet):
+    def __init__(self, patterns: Sequence[Pattern], letters: int, words: WordSet | None = None) -> None:
+        """If the patterns are `words` with mismatches, they keep those words' labels and default order."""
+        self.patterns, self.size, self._letters = patterns, len(patterns), letters
+        self.shortest, self.longest = np.array([(each.shortest, each.longest) for each in patterns]).T
+        self.labels = [pattern.label for pattern in patterns] if words is None else words.labels
+        self.default_order = 1 if words is None else words.default_order
+
+    def traits(self) -> Iterator[tuple[str, str]]:
+        for pattern, varies in zip(self.patterns, np.less(self.shortest, self.longest), strict=True):
+            if pattern.is_anchored:
+                yield "< or >", pattern.label
+            if varies:
+                yield "several lengths", pattern.label
+
+    @cached_property
+    def _scanners(self) -> tuple[list[Matcher], Ints]:
+        from spatt.patterns.matching import scanners
+
+        return scanners(self.patterns, self._letters)
+
+    def counters(self, rules: Rules) -> Sequence[RowCounter]:
+        from spatt.counting.occurrences import OccurrenceCounter
+
+        return [OccurrenceCounter(matcher, rules) for matcher in self._scanners[0]]
+
+    def observed(self, counters: Sequence[RowCounter], words: WordCounts | None, rules: Rules) -> Ints:
+        if counters:
+            return np.concatenate([counter.counts() for counter in counters])[self._scanners[1]]
+        from spatt.counting.neighbours import counts_within
+
+        assert isinstance(self.labels, WordFamilies)
+        return counts_within(self.labels, self._in_phase(words, rules), self.patterns[0].mismatches)
+
+    def laws(self, nulls: Mapping[int, Null], orders: int | Ints, counts: Ints, threads: int) -> Iterator[CountLaws]:
+        from spatt.pmc.pattern_laws import PatternLaws
+
+        for pattern, order in zip(self.patterns, np.broadcast_to(orders, self.size).tolist(), strict=True):
+            yield PatternLaws(nulls[order], pattern)
