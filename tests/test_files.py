@@ -14,7 +14,7 @@ from Bio import bgzf
 from xopen import xopen
 
 from spatt.errors import DataError, UsageError
-from spatt.files import read_chunks, read_lines, refuse_overwrite, write_whole
+from spatt.io.files import read_chunks, read_lines, refuse_overwrite, write_whole
 
 CONTENT = b">a\n" + bytes(random.Random(0).choices(b"ACGT", k=3000))
 SUFFIXES = ["gz", "bz2", "xz", "zst"]
@@ -33,7 +33,7 @@ def read(path, content, size=1000):
 
 
 def python(code, **options):
-    return subprocess.run([sys.executable, "-c", f"from spatt.files import *\n{code}"], check=False, **options)
+    return subprocess.run([sys.executable, "-c", f"from spatt.io.files import *\n{code}"], check=False, **options)
 
 
 def on_a_small_disk(path, **options):

@@ -12,8 +12,8 @@ from spatt.errors import LimitError, SpattWarning
 from spatt.options import option
 from spatt.patterns.families import spell
 from spatt.patterns.pattern import Pattern
-from spatt.pmc.chain import PatternChain
-from spatt.pmc.free_chain import chain_after_contexts
+from spatt.pmc.automaton.chain import PatternChain
+from spatt.pmc.automaton.free_chain import chain_after_contexts
 from spatt.report.dot import dot_lines
 from spatt.report.table import INTEGER, TEXT, Table, column
 from spatt.sequences.alphabet import parse_alphabet

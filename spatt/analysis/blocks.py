@@ -14,7 +14,7 @@ from spatt.blockseg.boundaries import block_means
 from spatt.blockseg.reading import Bins, as_matrix, read_matrix
 from spatt.blockseg.stability import stable_boundaries
 from spatt.errors import UsageError
-from spatt.files import FilePath, label, refuse_overwrite, write_whole
+from spatt.io.files import FilePath, label, refuse_overwrite, write_whole
 from spatt.options import Options, argument, option
 from spatt.report.canvas import canvas
 from spatt.report.table import INTEGER, SIGNIFICANT, TEXT, Table, column

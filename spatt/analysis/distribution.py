@@ -30,7 +30,7 @@ from spatt.methods.inversion import log_tails
 from spatt.methods.judgement import ANY_LAW, Scope
 from spatt.methods.large_deviations import POINT, log_approximations
 from spatt.options import option
-from spatt.pmc.pattern_laws import PatternLaws
+from spatt.pmc.automaton.pattern_laws import PatternLaws
 from spatt.report.table import PROBABILITY, Table, column
 from spatt.sequences.alphabet import parse_alphabet
 

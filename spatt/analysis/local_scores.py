@@ -15,14 +15,14 @@ from spatt.analysis.pipeline.rank import selection_of
 from spatt.analysis.pipeline.refusals import refuse_combinations
 from spatt.arrays import Floats, Ints
 from spatt.errors import DataError, LimitError, SpattWarning, UsageError
-from spatt.files import FilePath, label
+from spatt.io.files import FilePath, label
 from spatt.localscore.exact import exact_log_hazards, log_pvalues
 from spatt.localscore.karlin import karlin_log_hazards
 from spatt.localscore.scales import KYTE_DOOLITTLE, letter_scores, read_scale
 from spatt.localscore.scoring import Scored, score_letters, score_tracks
 from spatt.localscore.sums import sum_log_pvalues
 from spatt.localscore.tracks import plain_track, read_tracks
-from spatt.models.fitting import Fitter
+from spatt.models.fit.fitting import Fitter
 from spatt.models.options import ChainOptions, ModelOptions, Order
 from spatt.options import option
 from spatt.report.corrections import FLOOR, probabilities, signed_scores

@@ -8,12 +8,12 @@ from spatt.analysis.pipeline.concerns import Concern
 from spatt.analysis.pipeline.inputs import Inputs, Stream
 from spatt.analysis.pipeline.job import CircleOptions, Job, SequenceOptions, UnitOptions
 from spatt.analysis.pipeline.refusals import refuse_combinations
-from spatt.files import FilePath, refuse_overwrite
-from spatt.models.comparison import Comparison
-from spatt.models.fitting import Counted
+from spatt.io.files import FilePath, refuse_overwrite
+from spatt.models.fit.comparison import Comparison
+from spatt.models.fit.fitting import Counted
+from spatt.models.fit.selection import Quality, best
+from spatt.models.formats.writing import Format, save_model
 from spatt.models.options import EstimateOptions, Kind, ModelOptions, PartitionOptions
-from spatt.models.selection import Quality, best
-from spatt.models.writing import Format, save_model
 from spatt.options import Several, option
 from spatt.report.table import DECIMALS, INTEGER, PROBABILITY, TEXT, Table, column, concatenate
 

@@ -16,7 +16,7 @@ from spatt.errors import LimitError, SpattWarning
 from spatt.methods.judgement import ANY_COUNT, ONE_CHAIN, PLAIN_COUNTS, Scope
 from spatt.patterns.matching import Ends
 from spatt.patterns.pattern import Pattern
-from spatt.pmc.waits import Waits
+from spatt.pmc.automaton.waits import Waits
 from spatt.report.corrections import FLOOR
 from spatt.sequences.alphabet import parse_alphabet
 from spatt.sequences.blocks import GAP, Block

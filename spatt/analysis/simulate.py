@@ -12,9 +12,9 @@ from spatt.analysis.pipeline.inputs import Inputs
 from spatt.analysis.pipeline.job import Job, NullOptions, SequenceOptions
 from spatt.analysis.pipeline.refusals import refuse_combinations
 from spatt.errors import UsageError
-from spatt.models.fitting import ANY_ORDER, Fitter
+from spatt.models.fit.fitting import ANY_ORDER, Fitter
 from spatt.models.options import ModelOptions
-from spatt.models.simulation import Drawer, fasta_text, shuffled
+from spatt.models.simulate.simulation import Drawer, fasta_text, shuffled
 from spatt.options import option
 from spatt.sequences.blocks import RECORD_END, Block
 from spatt.sequences.spool import Spool

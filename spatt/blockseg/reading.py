@@ -8,9 +8,9 @@ import numpy as np
 
 from spatt import limits
 from spatt.arrays import Floats, Ints
-from spatt.delimited import Row, finite_numbers, number_in, read_rows
 from spatt.errors import DataError, LimitError, UsageError
-from spatt.files import FilePath, label
+from spatt.io.delimited import Row, finite_numbers, number_in, read_rows
+from spatt.io.files import FilePath, label
 
 logger = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from spatt.analysis.blocks import BlockJob, LassoJob, block_boundaries, lasso_pa
 from spatt.cli.options import subcommand
 from spatt.cli.output import write_tables
 from spatt.errors import UsageError
-from spatt.files import refuse_overwrite
+from spatt.io.files import refuse_overwrite
 
 _PATH = click.Option(
     ["--path", "steps"], type=int, metavar="STEPS", help="Print instead that many steps of the lasso path."

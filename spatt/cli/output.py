@@ -8,7 +8,7 @@ from spatt.analysis.pipeline.inputs import Inputs
 from spatt.analysis.pipeline.job import Job, SequenceOptions
 from spatt.cli import terminal
 from spatt.errors import UsageError
-from spatt.files import refuse_overwrite, write_whole
+from spatt.io.files import refuse_overwrite, write_whole
 from spatt.report.matrix import Matrix
 from spatt.report.table import Table
 from spatt.report.tsv import write_tsv

@@ -23,7 +23,7 @@ def _die_of(numbers: list[signal.Signals]) -> None:
     number = signal.sigwait(numbers)
     try:
         from spatt.cli import terminal
-        from spatt.files import abandon_outputs
+        from spatt.io.files import abandon_outputs
 
         abandon_outputs()
         terminal.stop_progress(patience=0.5)

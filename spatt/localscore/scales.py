@@ -7,9 +7,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from spatt.arrays import Floats
-from spatt.delimited import finite_number, number_in, read_rows
 from spatt.errors import DataError, SpattWarning, UsageError
-from spatt.files import FilePath, label
+from spatt.io.delimited import finite_number, number_in, read_rows
+from spatt.io.files import FilePath, label
 from spatt.sequences.alphabet import Alphabet
 
 # Kyte and Doolittle (1982), J. Mol. Biol. 157:105

@@ -12,7 +12,7 @@ from spatt.localscore.lattice import on_lattice
 from spatt.localscore.records import Records, scan
 from spatt.localscore.tracks import Track
 from spatt.localscore.walk import ScoreWalk, independent_walk, letter_walk
-from spatt.models.fitting import Fitter
+from spatt.models.fit.fitting import Fitter
 from spatt.models.markov import MarkovChain
 from spatt.sequences.blocks import GAP, RECORD_END, Block
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from spatt.arrays import Floats, Ints
-from spatt.delimited import Row, finite_number, number_in, read_rows
 from spatt.errors import DataError, SpattWarning
-from spatt.files import FilePath, label
+from spatt.io.delimited import Row, finite_number, number_in, read_rows
+from spatt.io.files import FilePath, label
 
 logger = logging.getLogger(__name__)
 

@@ -8,16 +8,16 @@ That is Poisson's law if A is 0, and the geometric Poisson if it has one entry.
 import cython
 import numpy as np
 from cython.cimports.libc.math import NAN
-from cython.cimports.spatt.pmc.law import Law
-from cython.cimports.spatt.pmc.parts import divide
+from cython.cimports.spatt.pmc.pgf.law import Law
+from cython.cimports.spatt.pmc.pgf.parts import divide
 
 from spatt.arrays import Floats, Ints
 from spatt.errors import LimitError
 from spatt.methods.inversion import log_tails
 from spatt.methods.judgement import ANY_COUNT, ONE_CHAIN, PLAIN_COUNTS, Judgement, Method, Scope, Tail, upper_tails
 from spatt.pmc.clumps import Clumps
-from spatt.pmc.law import ANYWHERE, AT_MINUS_ONE, NOWHERE
 from spatt.pmc.null import CountLaws
+from spatt.pmc.pgf.law import ANYWHERE, AT_MINUS_ONE, NOWHERE
 
 
 @cython.cclass

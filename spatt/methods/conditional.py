@@ -7,9 +7,9 @@ from spatt.errors import LimitError, UsageError
 from spatt.methods.gaussian import from_moments
 from spatt.methods.judgement import PLAIN_COUNTS, Judgement, Method, Scope, Tail
 from spatt.patterns.pattern import Pattern
-from spatt.pmc.coverage import Flow, has_coverage
-from spatt.pmc.estimation import PatternFlow, shuffled_words
 from spatt.pmc.null import CountLaws, Null
+from spatt.pmc.shuffle.coverage import Flow, has_coverage
+from spatt.pmc.shuffle.estimation import PatternFlow, shuffled_words
 
 
 class _Shuffle:

@@ -12,11 +12,11 @@ The circle passes near the saddle point, so the terms hardly cancel; if they do,
 import cython
 from cython.cimports.libc.math import INFINITY, M_PI, NAN, cos, exp, expm1, fabs, log, log1p, sin, sqrt
 from cython.cimports.spatt.methods.rows import TailFinder
-from cython.cimports.spatt.pmc.law import Law, cexp, cexpm1
-from cython.cimports.spatt.pmc.parts import divide, make, scale, size
+from cython.cimports.spatt.pmc.pgf.law import Law, cexp, cexpm1
+from cython.cimports.spatt.pmc.pgf.parts import divide, make, scale, size
 
 from spatt.arrays import Bools, Floats, Ints
-from spatt.pmc.law import AT_MINUS_ONE, NOWHERE
+from spatt.pmc.pgf.law import AT_MINUS_ONE, NOWHERE
 
 _NOWHERE = cython.declare(cython.int, NOWHERE)
 _AT_MINUS_ONE = cython.declare(cython.int, AT_MINUS_ONE)

@@ -10,8 +10,8 @@ from functools import partial
 import cython
 from cython.cimports.libc.math import INFINITY, M_PI, NAN, exp, expm1, fabs, log, log1p
 from cython.cimports.spatt.methods.rows import TailFinder
-from cython.cimports.spatt.pmc.law import Law
-from cython.cimports.spatt.pmc.saddle import Saddle
+from cython.cimports.spatt.pmc.pgf.law import Law
+from cython.cimports.spatt.pmc.pgf.saddle import Saddle
 
 from spatt.arrays import Bools, Floats, Ints
 from spatt.methods.judgement import ANY_LAW, Judgement, Method, Scope, Tail, upper_tails

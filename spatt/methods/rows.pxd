@@ -1,5 +1,5 @@
-from spatt.pmc.law cimport Law
-from spatt.pmc.saddle cimport Saddle
+from spatt.pmc.pgf.law cimport Law
+from spatt.pmc.pgf.saddle cimport Saddle
 
 cdef class TailFinder:
     cdef Law law

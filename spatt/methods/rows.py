@@ -4,11 +4,11 @@
 import cython
 import numpy as np
 from cython.cimports.libc.math import NAN
-from cython.cimports.spatt.pmc.law import Law
-from cython.cimports.spatt.pmc.saddle import Saddle
+from cython.cimports.spatt.pmc.pgf.law import Law
+from cython.cimports.spatt.pmc.pgf.saddle import Saddle
 
 from spatt.arrays import Bools, Floats, Ints
-from spatt.pmc.law import raise_deferred
+from spatt.pmc.pgf.law import raise_deferred
 
 
 @cython.cclass

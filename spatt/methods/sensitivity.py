@@ -9,10 +9,10 @@ from spatt.errors import LimitError
 from spatt.methods.binomial import BINOMIAL
 from spatt.methods.judgement import PLAIN_COUNTS, Judgement, Method, Scope, Tail
 from spatt.patterns.pattern import Pattern
-from spatt.pmc.coverage import Flow, has_coverage
-from spatt.pmc.estimation import PatternFlow, fitted_words
 from spatt.pmc.mixing import mixing_steps
 from spatt.pmc.null import CountLaws, Null
+from spatt.pmc.shuffle.coverage import Flow, has_coverage
+from spatt.pmc.shuffle.estimation import PatternFlow, fitted_words
 
 _MOST_STEPS = 20_000  # a guess: a chain that has not mixed by then is taken for periodic
 

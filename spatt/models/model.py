@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from spatt.arrays import Floats
 from spatt.models.background import Background, DriftingChain, Layout
-from spatt.models.layouts import Label, Partition
+from spatt.models.heterogeneous.layouts import Label, Partition
 from spatt.models.markov import MarkovChain
 from spatt.models.options import Kind
 

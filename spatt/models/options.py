@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 from spatt import limits
 from spatt.errors import UsageError
-from spatt.files import FilePath
+from spatt.io.files import FilePath
 from spatt.options import Options, Several, option
 from spatt.sequences.sources import Source
 

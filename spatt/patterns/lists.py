@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from spatt.errors import DataError, UsageError
-from spatt.files import FilePath, label, read_lines
+from spatt.io.files import FilePath, label, read_lines
 from spatt.patterns.parsing import parse_pattern
 from spatt.patterns.pattern import Pattern, distinct
 from spatt.sequences.alphabet import Alphabet

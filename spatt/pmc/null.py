@@ -16,12 +16,12 @@ from spatt.models.markov import MarkovChain
 from spatt.patterns.families import WordFamilies
 from spatt.patterns.pattern import Pattern
 from spatt.pmc.clumps import Clumps
-from spatt.pmc.law import Law
 from spatt.pmc.mixing import mixing_steps
+from spatt.pmc.pgf.law import Law
 from spatt.sequences.alphabet import Alphabet
 
 if TYPE_CHECKING:
-    from spatt.pmc.itinerary import Itinerary
+    from spatt.pmc.automaton.itinerary import Itinerary
 
 # From a law, and each row's count, mean and whether its upper tail is wanted, to a logarithm; nan if it is not sure.
 TailKernel = Callable[[Law, Ints, Floats, Bools], Floats]
@@ -69,7 +69,7 @@ class Null:
 
     def itinerary(self, opens: bool, closes: bool) -> Itinerary:
         if (opens, closes) not in self._itineraries:
-            from spatt.pmc.itinerary import Itinerary
+            from spatt.pmc.automaton.itinerary import Itinerary
 
             self._itineraries[opens, closes] = Itinerary(
                 self.background,

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from spatt.errors import SpattError, UsageError
-from spatt.files import FilePath, write_whole
+from spatt.io.files import FilePath, write_whole
 from spatt.printable import printable
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from spatt.errors import DataError
-from spatt.files import FilePath, label, refuse_overwrite
+from spatt.io.files import FilePath, label, refuse_overwrite
 from spatt.report import pictures
 from spatt.report.canvas import canvas
 from spatt.report.pictures import LAWS, Columns, varying

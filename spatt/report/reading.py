@@ -5,9 +5,9 @@ from collections.abc import Collection
 
 import numpy as np
 
-from spatt.delimited import stream_table
 from spatt.errors import DataError
-from spatt.files import FilePath, label
+from spatt.io.delimited import stream_table
+from spatt.io.files import FilePath, label
 
 _GUARDED = ("'=", "'+", "'-", "'@")  # how we write text that a spreadsheet would take for a formula
 

@@ -7,7 +7,7 @@ from itertools import chain, pairwise
 import numpy as np
 
 from spatt.errors import DataError
-from spatt.files import label
+from spatt.io.files import label
 from spatt.sequences.alphabet import Alphabet
 from spatt.sequences.blocks import Block
 from spatt.sequences.composition import CompositionCheck

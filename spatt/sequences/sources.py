@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any, NamedTuple, Protocol, TypeGuard, runtime_checkable
 
-from spatt import files
 from spatt.errors import UsageError
+from spatt.io import files
 
 CHUNK = 1 << 20
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Literal, NamedTuple
 
-from spatt import files
 from spatt.errors import DataError, UsageError
+from spatt.io import files
 from spatt.sequences.alphabet import Alphabet
 from spatt.sequences.blocks import Block
 from spatt.sequences.circular import circular as close_circles

@@ -8,7 +8,7 @@ from scipy import optimize, special, stats
 import spatt
 from spatt.methods.closed_forms import binomial_log_points, binomial_log_tails, normal_log_tails
 from spatt.methods.large_deviations import BAHADUR_RAO, log_approximations
-from spatt.pmc.law import Law
+from spatt.pmc.pgf.law import Law
 
 TABLE = np.array(
     [[0.45, 0.16, 0.10, 0.29], [0.11, 0.41, 0.22, 0.26], [0.4, 0.28, 0.11, 0.21], [0.18, 0.23, 0.45, 0.14]]

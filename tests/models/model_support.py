@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from spatt.models.fitting import Fitter
+from spatt.models.fit.fitting import Fitter
 from spatt.models.options import ModelOptions
-from spatt.models.simulation import Drawer, fasta_text
+from spatt.models.simulate.simulation import Drawer, fasta_text
 from spatt.sequences.alphabet import parse_alphabet
 from spatt.sequences.reading import read_blocks
 from spatt.sequences.sources import Text

@@ -10,10 +10,10 @@ from model_support import DNA, count, random_dna
 import spatt
 from spatt.errors import DataError
 from spatt.models import stationary
-from spatt.models.estimate import estimate, on_both_strands
+from spatt.models.fit.estimate import estimate, on_both_strands
+from spatt.models.fit.samples import ContextCounts
 from spatt.models.markov import MarkovChain
 from spatt.models.options import ModelOptions
-from spatt.models.samples import ContextCounts
 
 
 def full_transitions(counts, pseudocount=0):

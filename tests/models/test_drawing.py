@@ -11,7 +11,7 @@ from scipy import stats
 
 from spatt.models.background import DriftingChain
 from spatt.models.markov import MarkovChain
-from spatt.models.simulation import fasta_text, shuffled
+from spatt.models.simulate.simulation import fasta_text, shuffled
 from spatt.sequences import sources
 
 

@@ -9,11 +9,11 @@ from model_support import DNA, blocks_of, count, draw, fasta, fit, fitter_for, r
 from numpy.polynomial.chebyshev import chebval, chebvander
 from scipy import optimize, special, stats
 
-from spatt.models import trees
 from spatt.models.background import Background, DriftingChain, Layout
+from spatt.models.fit import trees
+from spatt.models.fit.mixture import mixture_parameters, mixture_transitions
+from spatt.models.fit.selection import Quality, fitted_quality, ratio_test
 from spatt.models.markov import MarkovChain
-from spatt.models.mixture import mixture_parameters, mixture_transitions
-from spatt.models.selection import Quality, fitted_quality, ratio_test
 
 LAMBDA = "examples/lambda.fa"
 

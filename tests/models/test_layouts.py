@@ -9,8 +9,8 @@ from model_support import DNA, blocks_of, count, fasta, fit, fitter_for, random_
 from spatt import exact
 from spatt.counting.segments import SegmentFinder
 from spatt.errors import DataError, SpattWarning, UsageError
-from spatt.models.gc import Mixture
-from spatt.models.pieces import read_pieces
+from spatt.models.heterogeneous.gc import Mixture
+from spatt.models.heterogeneous.pieces import read_pieces
 from spatt.sequences import sources
 from spatt.sequences.circular import circular
 from spatt.sequences.sources import Text

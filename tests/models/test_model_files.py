@@ -8,11 +8,11 @@ import pytest
 from model_support import DNA, fasta, fit, fitter_for, random_dna
 
 from spatt.errors import DataError, UsageError
+from spatt.models.formats.reading import read_model
+from spatt.models.formats.storage import model_text
+from spatt.models.formats.tables import stationary_text
+from spatt.models.formats.writing import save_model
 from spatt.models.model import terms_of
-from spatt.models.reading import read_model
-from spatt.models.storage import model_text
-from spatt.models.tables import stationary_text
-from spatt.models.writing import save_model
 from spatt.sequences.alphabet import parse_alphabet
 
 STORED = Path(__file__).parent / "version1"

@@ -14,8 +14,8 @@ import spatt
 from spatt.methods.inversion import log_tails
 from spatt.patterns.families import all_words
 from spatt.patterns.parsing import parse_pattern
-from spatt.pmc.pattern_laws import PatternLaws
-from spatt.pmc.word_laws import word_batches
+from spatt.pmc.automaton.pattern_laws import PatternLaws
+from spatt.pmc.words.word_laws import word_batches
 
 SEEDS = range(*map(int, os.environ.get("SPATT_SEEDS", "0-24").split("-")))
 ALPHABETS = ["ab:ba", "abc:bac", "acgt:tgca"]

@@ -5,7 +5,7 @@ import pytest
 
 from spatt.models.markov import MarkovChain
 from spatt.patterns.families import all_words
-from spatt.pmc.dyads import dyad_probabilities, dyad_variances
+from spatt.pmc.words.dyads import dyad_probabilities, dyad_variances
 from spatt.sequences.alphabet import parse_alphabet
 
 AB = parse_alphabet("ab:ba")

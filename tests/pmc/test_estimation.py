@@ -8,9 +8,9 @@ import pytest
 from spatt.models.markov import MarkovChain
 from spatt.patterns.families import all_words
 from spatt.patterns.parsing import parse_pattern
-from spatt.pmc.coverage import Flow
-from spatt.pmc.estimation import PatternFlow, fitted_words, shuffled_words
 from spatt.pmc.mixing import mixing_steps
+from spatt.pmc.shuffle.coverage import Flow
+from spatt.pmc.shuffle.estimation import PatternFlow, fitted_words, shuffled_words
 from spatt.sequences.alphabet import parse_alphabet
 
 DNA, AB = parse_alphabet("dna"), parse_alphabet("ab")

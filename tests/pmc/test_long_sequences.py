@@ -15,9 +15,9 @@ from spatt.models.background import Background, DriftingChain, Layout, Stretch
 from spatt.models.markov import MarkovChain
 from spatt.patterns.families import all_words
 from spatt.patterns.parsing import parse_pattern
+from spatt.pmc.automaton.pattern_laws import PatternLaws
 from spatt.pmc.null import Null
-from spatt.pmc.pattern_laws import PatternLaws
-from spatt.pmc.word_laws import word_batches
+from spatt.pmc.words.word_laws import word_batches
 from spatt.sequences.alphabet import parse_alphabet
 
 ALPHABET = parse_alphabet("abc:bac")

@@ -7,7 +7,7 @@ import pytest
 from spatt.counting.rules import Rules
 from spatt.models.markov import MarkovChain
 from spatt.patterns.parsing import parse_pattern
-from spatt.pmc.waits import Waits
+from spatt.pmc.automaton.waits import Waits
 from spatt.sequences.alphabet import parse_alphabet
 
 AB, DNA = parse_alphabet("ab"), parse_alphabet("dna")

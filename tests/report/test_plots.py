@@ -7,7 +7,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from spatt.errors import DataError, SpattError, UsageError
-from spatt.files import write_whole
+from spatt.io.files import write_whole
 from spatt.report.plots import plot
 from spatt.report.reading import read_columns
 from spatt.report.table import Table

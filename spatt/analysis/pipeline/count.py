@@ -13,8 +13,8 @@ from spatt.counting.runs import RunCollector, Runs, single_run
 from spatt.counting.words import WordCounts
 from spatt.errors import NothingUsable, UsageError
 from spatt.models.background import Layout
-from spatt.models.fitting import Counted
-from spatt.models.gc import Mixture
+from spatt.models.fit.fitting import Counted
+from spatt.models.heterogeneous.gc import Mixture
 
 
 class Sample(NamedTuple):

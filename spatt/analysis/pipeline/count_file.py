@@ -8,7 +8,7 @@ from spatt.analysis.pipeline.rows import RowSet
 from spatt.arrays import Ints
 from spatt.counting.words import WordCounts
 from spatt.errors import DataError
-from spatt.files import FilePath, label, read_lines
+from spatt.io.files import FilePath, label, read_lines
 from spatt.patterns.families import matching_words
 from spatt.patterns.pattern import Pattern
 from spatt.sequences.alphabet import Alphabet

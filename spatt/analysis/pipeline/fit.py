@@ -10,7 +10,7 @@ from spatt import limits
 from spatt.analysis.pipeline.count import Sample
 from spatt.analysis.pipeline.plan import Plan
 from spatt.arrays import Ints
-from spatt.models.fitting import Models, uniform
+from spatt.models.fit.fitting import Models, uniform
 from spatt.pmc.null import Null
 
 logger = logging.getLogger(__name__)

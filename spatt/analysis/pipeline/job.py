@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Literal
 
 from spatt import limits
-from spatt.files import FilePath
+from spatt.io.files import FilePath
 from spatt.models.options import ModelOptions, PhaseOptions
 from spatt.options import Options, Several, argument, option
 from spatt.sequences.sources import Source

@@ -8,7 +8,7 @@ import numpy as np
 from spatt.analysis.pipeline.rows import RowSet
 from spatt.arrays import Ints
 from spatt.errors import SpattWarning, UsageError
-from spatt.models.fitting import Models
+from spatt.models.fit.fitting import Models
 from spatt.models.options import ModelOptions
 
 

@@ -14,7 +14,7 @@ from spatt.analysis.pipeline.tally import Tally, counting_rules
 from spatt.counting.rules import Rules
 from spatt.errors import LimitError
 from spatt.methods.judgement import Scope
-from spatt.models.fitting import Fitter
+from spatt.models.fit.fitting import Fitter
 from spatt.models.options import ModelOptions
 from spatt.patterns.pattern import Pattern
 
@@ -84,7 +84,7 @@ def _refuse_wide_dyads(rows: Sequence[RowSet], rules: Rules, max_states: int) ->
     """Or thousands of rows would each reach the limit in turn."""
     if dyads := [each.families for each in rows if each.families is not None and each.families.gap]:
         from spatt.patterns.matching import matcher_of
-        from spatt.pmc.dfa import minimal_dfa
+        from spatt.pmc.automaton.dfa import minimal_dfa
 
         widest = max(dyads, key=lambda families: families.gap).pattern(0)
         try:

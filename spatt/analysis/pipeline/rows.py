@@ -93,7 +93,7 @@ class WordSet(RowSet):
         return counters[0].counts() if counters else self.families.total(self._in_phase(words, rules))
 
     def laws(self, nulls: Mapping[int, Null], orders: int | Ints, counts: Ints, threads: int) -> Iterator[CountLaws]:
-        from spatt.pmc.word_laws import word_batches
+        from spatt.pmc.words.word_laws import word_batches
 
         return word_batches(nulls[int(orders)], self.families, counts, threads)
 
@@ -133,7 +133,7 @@ class PatternSet(RowSet):
         return counts_within(self.labels, self._in_phase(words, rules), self.patterns[0].mismatches)
 
     def laws(self, nulls: Mapping[int, Null], orders: int | Ints, counts: Ints, threads: int) -> Iterator[CountLaws]:
-        from spatt.pmc.pattern_laws import PatternLaws
+        from spatt.pmc.automaton.pattern_laws import PatternLaws
 
         for pattern, order in zip(self.patterns, np.broadcast_to(orders, self.size).tolist(), strict=True):
             yield PatternLaws(nulls[order], pattern)

@@ -8,8 +8,8 @@ from spatt.analysis.pipeline.job import TestJob
 from spatt.analysis.pipeline.plan import Plan
 from spatt.analysis.pipeline.refusals import refuse_combinations
 from spatt.errors import DataError, UsageError
-from spatt.files import FilePath, read_chunks, write_whole
-from spatt.models.fitting import Fitter
+from spatt.io.files import FilePath, read_chunks, write_whole
+from spatt.models.fit.fitting import Fitter
 from spatt.models.markov import MarkovChain
 from spatt.models.options import ModelOptions
 from spatt.sequences.alphabet import Alphabet
@@ -40,7 +40,7 @@ def save_fit(job: TestJob) -> None:
 
 def _save(chain: MarkovChain, alphabet: Alphabet, job: TestJob, replace: bool) -> None:
     """In SPatt 2 the same letters name inputs, so unless `replace`, a file with other content is left as it is."""
-    from spatt.models.tables import stationary_text, transitions_text
+    from spatt.models.formats.tables import stationary_text, transitions_text
 
     wanted = ("-M", job.save_transitions, transitions_text), ("-S", job.save_stationary, stationary_text)
     files = [(option, path, "".join(text(chain, alphabet)).encode()) for option, path, text in wanted if path]

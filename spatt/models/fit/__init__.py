@@ -1,0 +1,1 @@
+"""From counts to transitions, and the choice of an order."""

@@ -1,0 +1,1 @@
+"""Model files: ours, SPatt's and MEME's."""

@@ -1,0 +1,1 @@
+"""Which of several chains draws each letter."""

@@ -1,0 +1,52 @@
+from spatt.pmc.automaton.circles cimport Traces
+from spatt.pmc.automaton.drift cimport Drift
+from spatt.pmc.pgf.law cimport Law
+from spatt.pmc.automaton.sweep cimport Sweep
+
+cdef class ChainLaw(Law):
+    cdef bint hasty
+    cdef Sweep sweep
+    cdef Traces traces
+    cdef Drift drift
+    cdef long long phases
+    cdef const long long[:, ::1] walks
+    cdef const double[:, ::1] legs
+    cdef const long long[:, ::1] stops
+    cdef const double[:, :, ::1] tables
+    cdef const long long[::1] table_bounds, periods
+    cdef const long long[:, ::1] start_counts
+    cdef double complex[::1] start_values
+    cdef long long[::1] start_clocks
+    cdef long long[::1] laps_at_one  # by leg
+    cdef long long longest
+    cdef readonly long long usual_steps  # that the first point took to converge
+    cdef double allowance  # the work that is left
+    # The evaluation under way.
+    cdef double complex theta
+    cdef double complex given_theta  # θ for the pattern of --given
+    cdef double complex total
+    cdef double doubt  # a bound on what rounding adds to the total
+    cdef double complex log_scale
+    cdef Py_ssize_t reference
+    cdef long long clock, slowest
+    cdef bint gave_up
+    # The leg under way, whose stops from `stop` to before `end` are still to come.
+    cdef Py_ssize_t chain
+    cdef const double *table
+    cdef long long period, steps, done
+    cdef Py_ssize_t stop, end
+    cdef double complex growth  # over the last period
+    cdef bint converged
+
+    cdef double complex log_pgf(self, double complex theta, double complex y) noexcept nogil
+    cdef bint _walk(self, Py_ssize_t walk, double base) noexcept nogil
+    cdef bint _leg(self, Py_ssize_t leg, Py_ssize_t stop, Py_ssize_t end) noexcept nogil
+    cdef bint _circles(self, Py_ssize_t leg, Py_ssize_t first, Py_ssize_t end) noexcept nogil
+    cdef long long _steps_to_forget(self, double other_work) noexcept nogil
+    cdef void _enter(self, Py_ssize_t leg, Py_ssize_t stop, Py_ssize_t end) noexcept nogil
+    cdef bint _afford(self, double work) noexcept nogil
+    cdef bint _converge(self, double dense_work) noexcept nogil
+    cdef void _extrapolate(self) noexcept nogil
+    cdef void _step(self, const double *table) noexcept nogil
+    cdef double complex _value(self, Py_ssize_t stop) noexcept nogil
+    cdef void _record(self, Py_ssize_t stop, double complex value) noexcept nogil

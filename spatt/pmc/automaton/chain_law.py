@@ -1,0 +1,314 @@
+# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, misc, has-type, attr-defined"
+"""The generating function of any pattern's count, from its chain: G(z) = Π start · (P + zQ)^length · 1.
+
+The product is over the segments, in the walks of an `Itinerary`. A `Sweep` applies P + zQ until its normalised vector
+has converged to the dominant eigenvector. Every further period then multiplies G by the same factor, so the cost does
+not grow with the length. Where two eigenvalues nearly meet, or the chain is periodic, convergence is slow or never
+comes: the matrix is then squared, or the sweep run to the end. The relative error of log G is about 1e-13.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import cython
+import numpy as np
+from cython.cimports.libc.math import INFINITY, NAN
+from cython.cimports.spatt.pmc.automaton.circles import Traces
+from cython.cimports.spatt.pmc.automaton.drift import Drift
+from cython.cimports.spatt.pmc.automaton.sweep import Sweep, squaring_work
+from cython.cimports.spatt.pmc.pgf.law import Law
+from cython.cimports.spatt.pmc.pgf.parts import scale, size
+
+from spatt.arrays import Complexes, Floats
+from spatt.pmc.automaton.chain import PatternChain
+from spatt.pmc.automaton.itinerary import ORIGIN, Itinerary
+from spatt.pmc.automaton.squaring import apply_powers
+from spatt.pmc.pgf.law import deferring_errors, raise_deferred
+
+_ORIGIN = cython.declare(cython.int, ORIGIN)
+# Work is counted in multiplications of a sweep, of which a core was measured to do 2e9 a second.
+PATIENT_WORK = 2e11  # a bound: a minute or two
+_HASTY_WORK = cython.declare(cython.double, 2e8)  # a guess: no point is abandoned within a tenth of a second
+
+
+class Budget(NamedTuple):
+    work: float  # after which every value is nan
+    hasty: bool  # whether to abandon a point z that takes ten times the steps of the first to converge
+
+
+@cython.final
+@cython.cclass
+class ChainLaw(Law):
+    def __init__(self, chain: PatternChain, itinerary: Itinerary, longest: int) -> None:
+        Law.__init__(self, 1)
+        self.sweep, self.longest, self.hasty = Sweep(chain, itinerary.starts), longest, True
+        self.allowance = PATIENT_WORK
+        self.walks, self.legs, self.stops = itinerary.route
+        self.phases = itinerary.background.phases
+        self.traces: Traces = Traces(chain, itinerary, itinerary.route.stops) if itinerary.circular else None
+        self.tables, self.table_bounds, self.periods = itinerary.tables, itinerary.table_bounds, itinerary.periods
+        self.start_counts = chain.start_counts
+        self.drift = Drift(self.sweep, self.tables.shape[1], self.phases, longest)
+        self.start_values = np.empty(self.start_counts.shape[0], np.complex128)
+        self.start_clocks = np.zeros(self.start_counts.shape[0], np.int64)
+        self.laps_at_one = np.zeros(self.legs.shape[0], np.int64)
+        if itinerary.circular:
+            self.moments()
+
+    def within(self, budget: Budget, work: Callable[[], Floats]) -> Floats:
+        """Do some work that evaluates this law. A law that has once needed patience is never hasty again."""
+        self.allowance, self.hasty = budget.work, self.hasty and budget.hasty
+        try:
+            return work()
+        finally:
+            self.allowance = PATIENT_WORK
+
+    def joint(self, theta: cython.doublecomplex, given_thetas: Complexes) -> Complexes:
+        """log E[e^(θN + φN′)] for each φ, where N′ counts the pattern of --given."""
+        values: cython.doublecomplex[::1] = np.array(given_thetas, np.complex128)
+        with cython.nogil:
+            for index in range(values.shape[0]):
+                self.given_theta = values[index]
+                values[index] = self.at(theta.real, theta.imag)
+        self.given_theta = 0
+        raise_deferred()
+        return np.asarray(values)
+
+    def log_pgf(self, theta: cython.doublecomplex, y: cython.doublecomplex) -> cython.doublecomplex:
+        self.theta, self.total, self.doubt, self.gave_up = theta, 0, 0, self.allowance < 0
+        self.sweep.aim(theta, y, self.given_theta)
+        for walk in range(self.walks.shape[0]):
+            before: cython.doublecomplex = self.total
+            if self.gave_up or not self._walk(walk, 1):
+                self.total = before
+                if self.gave_up or not self._walk(walk, 0):
+                    return NAN
+        self.usual_steps = self.usual_steps or self.slowest
+        return self.total if self.doubt <= 1e-9 * size(self.total) or self.given_theta != 0 else NAN
+
+    def _walk(self, walk: cython.Py_ssize_t, base: cython.double) -> cython.bint:
+        """Add a walk's runs to the total; false if this base does not suit it, or if we `gave_up`."""
+        leg: cython.Py_ssize_t
+        last: cython.Py_ssize_t = self.walks[walk, 0] - 1
+        first_stop: cython.Py_ssize_t = self.walks[walk - 1, 1] if walk else 0
+        self.reference, self.log_scale = self.walks[walk, 3], 0
+        self.sweep.begin(base)
+        if self.walks[walk, 4]:
+            return self._circles(last, first_stop, self.walks[walk, 1]) and self.total == self.total
+        self._enter(last, first_stop, first_stop + 1)
+        if self.table_bounds[self.chain + 1] > self.table_bounds[self.chain] + 1:
+            # A drifting walk has one leg and one stop.
+            self.drift.coefficients, self.drift.reference = self.table, self.reference
+            self.drift.terms = self.table_bounds[self.chain + 1] - self.table_bounds[self.chain]
+            self.drift.position, self.drift.increment = self.legs[last, 2], self.legs[last, 3]
+            self.log_scale = self.drift.follow(self.steps, self.walks[walk, 2])
+            self._record(first_stop, self._value(first_stop))
+            rows: cython.double = self.sweep.states + self.drift.terms * self.tables.shape[1]
+            return self._afford(self.drift.steps_taken * (rows * self.sweep.letters + 100)) and self.total == self.total
+        if self.walks[walk, 2]:
+            self.sweep.mark(at_end=True)
+        for leg in range(self.walks[walk - 1, 0] if walk else 0, last + 1):
+            if self.legs[leg, 0] == _ORIGIN:
+                self.sweep.rejoin()
+            elif not self._leg(leg, first_stop, self.walks[walk, 1] if leg == last else first_stop):
+                return False
+        return self.total == self.total
+
+    def _leg(self, leg: cython.Py_ssize_t, stop: cython.Py_ssize_t, end: cython.Py_ssize_t) -> cython.bint:
+        """Sweep one leg, and record its stops."""
+        self._enter(leg, stop, end)
+        dense_work: cython.double = squaring_work(self.sweep.states, end - stop, self.steps)
+        if not self._converge(dense_work):
+            return False
+        if self.done == self.steps:
+            return True
+        if self.converged:
+            self._extrapolate()
+            return True
+        return self._afford(2 * dense_work) and _by_squaring(self)
+
+    def _circles(self, leg: cython.Py_ssize_t, first: cython.Py_ssize_t, end: cython.Py_ssize_t) -> cython.bint:
+        """A long circle's matrix has rank one, and then its trace is what a second lap adds to the first."""
+        stop: cython.Py_ssize_t
+        first_long: cython.Py_ssize_t = end
+        other_work: cython.double = self.traces.work(first, end) / 3
+        self._enter(leg, end, end)
+        if self.period == self.phases and not self._converge(other_work):
+            return False
+        first_lap: cython.longlong = self.steps + 1
+        if self.converged:
+            first_lap = max(self.done, self._steps_to_forget(other_work))
+        # The trace at z = 1 is taken to be 1, so the circle must be long there too.
+        self.laps_at_one[leg] = self.laps_at_one[leg] or first_lap
+        first_lap = max(first_lap, self.laps_at_one[leg])
+        if self.gave_up:
+            return False
+        if first_lap <= self.steps:
+            self.log_scale = 0
+            self.sweep.rejoin()
+            self._enter(leg, end, end)
+            if not self._converge(other_work):
+                return False
+            while self.converged and first_long > first and self.stops[first_long - 1, 0] >= max(first_lap, self.done):
+                first_long -= 1
+            if first_long < end:
+                self.stop = first_long
+                self._extrapolate()
+        if first_long > first:
+            if not self._afford(self.traces.work(first, first_long)):
+                return False
+            self.traces.evaluate(self.chain, self.table, first, first_long, self.theta, self.sweep.excesses[1])
+            for stop in range(first, first_long):
+                self._record(stop, self.traces.logs[stop])
+        return True
+
+    def _steps_to_forget(self, other_work: cython.double) -> cython.longlong:
+        """How long a converged vector takes to return when it is disturbed. It never does if two modes lead alike."""
+        steps: cython.longlong = 0
+        self.sweep.perturb()
+        while steps <= self.steps and self._afford(self.period * self.sweep.states * self.sweep.letters):
+            if steps * self.sweep.states * self.sweep.letters > other_work:
+                return self.steps + 1
+            for _ in range(self.period):
+                self._step(self.table)
+            steps += self.period
+            is_finite: cython.bint = size(self.sweep.normalise(self.reference)) < INFINITY
+            if is_finite and self.sweep.has_returned(self.growth, self.reference, self.tables.shape[1] // self.phases):
+                break
+        self.sweep.values, self.sweep.earlier = self.sweep.earlier, self.sweep.values
+        return steps
+
+    def _enter(self, leg: cython.Py_ssize_t, stop: cython.Py_ssize_t, end: cython.Py_ssize_t) -> cython.void:
+        self.chain = cython.cast(cython.Py_ssize_t, self.legs[leg, 0])
+        self.steps = cython.cast(cython.longlong, self.legs[leg, 1])
+        self.table = cython.address(self.tables[self.table_bounds[self.chain], 0, 0])
+        self.period, self.stop, self.end = self.periods[self.chain], stop, end
+        self.done, self.converged = 0, False
+        self.clock += 1
+
+    def _afford(self, work: cython.double) -> cython.bint:
+        self.allowance -= work
+        self.gave_up = self.allowance < 0
+        return not self.gave_up
+
+    def _converge(self, dense_work: cython.double) -> cython.bint:
+        """Step until the vector repeats, the leg ends, or squaring would be less work than going on."""
+        step_work: cython.double = self.sweep.states * (self.sweep.letters + 2.0) + 40
+        self.sweep.remember()
+        while True:
+            while self.stop < self.end and self.stops[self.stop, 0] == self.done:
+                self._record(self.stop, self._value(self.stop))
+                self.stop += 1
+            shorter: cython.longlong = min(self.done, self.steps - self.done)
+            if self.converged or self.done == self.steps or shorter * step_work > dense_work:
+                break
+            is_impatient: cython.bint = self.hasty and self.usual_steps and self.done * step_work > _HASTY_WORK
+            if not self._afford(step_work) or (is_impatient and self.done > 10 * self.usual_steps):
+                self.gave_up = True
+                return False
+            self._step(self.table)
+            self.done += 1
+            if self.done % self.period == 0:
+                self.growth = self.sweep.normalise(self.reference)
+                if self.growth != self.growth:
+                    return False
+                self.log_scale += self.growth
+                # An anchored pattern's growth tends to 0: it has converged when what is to come is negligible.
+                spread: cython.doublecomplex = scale(self.log_scale, 1.0 / self.steps)
+                is_fading: cython.bint = self.done > 2 * self.longest and size(spread) > size(self.growth)
+                self.converged = self.sweep.repeats(spread if is_fading else self.growth)
+                self.sweep.remember()
+        self.slowest = max(self.slowest, self.done)
+        return True
+
+    def _extrapolate(self) -> cython.void:
+        """Finish a leg whose vector repeats with each period."""
+        stop: cython.Py_ssize_t
+        residue: cython.longlong
+        period: cython.longlong = self.period
+        # When log G is huge its last digits are wanted too, so let the vector converge further.
+        if size(self.growth) * (self.steps - self.done) > 1e4 * period:
+            room: cython.longlong = (self.stops[self.stop, 0] if self.stop < self.end else self.steps) - self.done
+            for _ in range(min(self.done // 2, room) // period):
+                for _ in range(period):
+                    self._step(self.table)
+                self.done += period
+                self.growth = self.sweep.normalise(self.reference)
+                self.log_scale += self.growth
+        for residue in range(period if self.stop < self.end else (self.steps - self.done) % period + 1):
+            if residue:
+                self._step(self.table)
+            for stop in range(self.stop, self.end):
+                ahead: cython.longlong = self.stops[stop, 0] - self.done
+                if period == 1 or ahead % period == residue:
+                    periods: cython.longlong = ahead if period == 1 else ahead // period
+                    self._record(stop, self._value(stop) + scale(self.growth, periods))
+        self.log_scale += scale(self.growth, (self.steps - self.done) // period)
+
+    def _step(self, table: cython.p_const_double) -> cython.void:
+        self.sweep.step(table)
+        self.clock += 1
+
+    def _value(self, stop: cython.Py_ssize_t) -> cython.doublecomplex:
+        """log G of a kind of run, from the vector as it is now."""
+        start: cython.Py_ssize_t = self.stops[stop, 1]
+        if self.start_clocks[start] != self.clock:
+            self.start_clocks[start] = self.clock
+            opening: cython.doublecomplex = 0
+            if self.start_counts[start, 0]:
+                opening += scale(self.theta, self.start_counts[start, 0])
+            if self.start_counts[start, 1]:
+                opening += scale(self.given_theta, self.start_counts[start, 1])
+            self.start_values[start] = opening + self.sweep.log_mean(start)
+        value: cython.doublecomplex = self.start_values[start] + self.log_scale
+        # The two cancel where the pattern is far rarer from this start than from the reference, or impossible.
+        if self.sweep.base and size(value) < 1e-5 * size(self.log_scale):
+            self.doubt += 1e-15 * size(self.log_scale) * self.stops[stop, 2]
+            return value if size(value) > 1e-14 * size(self.log_scale) else 0
+        return value
+
+    def _record(self, stop: cython.Py_ssize_t, value: cython.doublecomplex) -> cython.void:
+        self.total += scale(value, self.stops[stop, 2])
+        if self.run_values is not None:
+            self.run_values[self.stops[stop, 3]] = value
+
+    def _by_squaring(self) -> complex:
+        """Finish a leg by squaring the matrix of one step, which acts on (base, values)."""
+        sweep: Sweep = self.sweep
+        base: cython.double = sweep.base
+        state: cython.Py_ssize_t
+        column: cython.Py_ssize_t
+        matrix = np.zeros((sweep.states + 1, sweep.states + 2), np.complex128)
+        entries: cython.doublecomplex[:, ::1] = matrix
+        entries[0, sweep.states + 1] = base
+        for state in range(sweep.states):
+            entries[state + 1, sweep.states + 1] = sweep.values[state]
+        for column in range(0 if base else 1, sweep.states + 1):
+            sweep.begin(1)
+            if column:
+                sweep.base, sweep.values[column - 1] = 0, 1
+            sweep.step(self.table)
+            entries[0, column] = scale(sweep.mean(self.reference), base)
+            for state in range(sweep.states):
+                entries[state + 1, column] = sweep.values[state] - entries[0, column]
+        sweep.base = base
+        ahead = np.append(np.asarray(self.stops)[self.stop : self.end, 0], self.steps) - self.done
+        vectors = matrix[:, sweep.states + 1 :].repeat(len(ahead), axis=1)
+        vectors, log_scales = apply_powers(matrix[:, : sweep.states + 1].copy(), vectors, ahead, base != 0)
+        entries = vectors
+        for column in range(len(ahead)):
+            self.clock += 1
+            for state in range(sweep.states):
+                sweep.values[state] = entries[state + 1, column]
+            if self.stop + column < self.end:
+                self._record(self.stop + column, self._value(self.stop + column) + log_scales[column])
+        self.log_scale += log_scales[len(ahead) - 1]
+        return self.log_scale
+
+
+@cython.cfunc
+@cython.with_gil
+@cython.exceptval(check=False)
+def _by_squaring(law: ChainLaw) -> cython.bint:
+    log_scale: cython.doublecomplex = deferring_errors(law._by_squaring)
+    return log_scale == log_scale

@@ -1,0 +1,153 @@
+"""The order in which a recursion reads the segments, whatever the pattern. They are independent (Nuel, 5.4.6).
+
+A *run* is a kind of segment: all those with one length, start and model. A recursion goes backwards from the last
+letter, with a value for every state that the rest could start in. So one pass, a *walk*, serves all the runs
+that one chain draws: each is read off at a *stop*, once the steps equal its length. A run that several chains draw
+has a walk of its own, with a *leg* for each chain. The *itinerary* is all the walks.
+"""
+
+from collections import defaultdict
+from functools import cached_property
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from spatt.arrays import Codes, Floats, Ints
+from spatt.counting.runs import Run, Runs
+from spatt.models.background import Background, DriftingChain, Stretch
+from spatt.models.markov import MarkovChain
+from spatt.pmc.automaton.chain import Starts
+
+ORIGIN = -1  # as a leg's chain: a circle passes its origin here
+
+
+class Stop(NamedTuple):
+    steps: int  # into the walk's last leg
+    start: int
+    copies: int
+    kind: int  # of run
+
+
+class Walk(NamedTuple):
+    legs: list[Stretch]  # the last letters' first
+    closes_record: bool
+    reference: int  # a start with no known letters, which the values are kept relative to
+    stops: list[Stop]
+    is_circle: bool = False  # its stops are circles, and it has one leg
+
+
+class Route(NamedTuple):
+    """Walks as flat arrays, for the kernel."""
+
+    walks: Ints  # [walk, (end of its legs, end of its stops, closes the record, reference, is a circle)]
+    legs: Floats  # [leg, the fields of Stretch]
+    stops: Ints  # [stop, the fields of Stop]
+
+
+class Itinerary:
+    def __init__(
+        self,
+        background: Background,
+        runs: Runs,
+        letters: int,
+        *,
+        observed: bool,
+        opens: bool,
+        closes: bool,
+        circular: bool,
+    ) -> None:
+        """`observed` is the start; `opens` and `closes` say whether the patterns have those anchors."""
+        self.background, self.runs, self.letters, self.circular = background, runs, letters, circular
+        self._observed, self._opens, self._closes = observed, opens, closes
+        self._starts: dict[tuple[int, float, int, bool, int, int], int] = {}
+        self._shared: dict[tuple[int, bool, bool], list[Stop]] = defaultdict(list)
+        self.walks: list[Walk] = []
+        for kind, (run, copies) in enumerate(zip(runs.kinds, runs.copies, strict=True)):
+            self._add(kind, run, copies)
+        for (chain, closes_record, is_circle), stops in self._shared.items():
+            stops.sort()
+            reference = self._start(Stretch(chain, 0))
+            self.walks.append(Walk([Stretch(chain, stops[-1].steps)], closes_record, reference, stops, is_circle))
+        self.route, self.starts = _flattened(self.walks), self._start_laws()
+        # A drifting chain has a table for each degree, and any other has one.
+        shape = (-1, background.phases * letters**background.order, letters)
+        tables = [
+            (chain.coefficients if isinstance(chain, DriftingChain) else chain.transitions).reshape(shape)
+            for chain in background.chains
+        ]
+        self.tables: Floats = np.ascontiguousarray(np.concatenate(tables) if len(tables) > 1 else tables[0])
+        self.table_bounds: Ints = np.cumsum([0, *map(len, tables)])
+        self.possible: Codes = np.asarray(self.tables.any(axis=0), np.uint8)
+        self.periods: Ints = np.array(
+            [background.phases if isinstance(chain, DriftingChain) else chain.period for chain in background.chains]
+        )
+
+    @cached_property
+    def recurrent(self) -> Codes:
+        """[chain, context]: whether it is ever reached. No chain may drift."""
+        return np.array(
+            [cast("MarkovChain", chain).stationary.ravel() > 0 for chain in self.background.chains], np.uint8
+        )
+
+    def _add(self, kind: int, run: Run, copies: int) -> None:
+        layout, phases = self.background.layout, self.background.phases
+        legs = layout.stretches(run.place, run.length)
+        if self.circular and run.opens_record and run.closes_record:
+            self._shared[run.place, False, True].append(Stop(run.length, self._start(legs[0]), copies, kind))
+            return
+        opens = self._opens and run.opens_record
+        known = min(run.length, self.runs.kept_letters, max(self.background.order * self._observed, opens))
+        prefix = run.first_letters // self.letters ** (min(run.length, self.runs.kept_letters) - known) if known else 0
+        start = self._start(legs[0], run.phase, opens, known, prefix)
+        closes = self._closes and run.closes_record
+        if run.place >= 0 and not run.wrapped_length:
+            self._shared[run.place, closes, False].append(Stop(run.length - known, start, copies, kind))
+            return
+        legs = _without_first(legs, known)
+        if run.wrapped_length:
+            legs, closes = [*legs, Stretch(ORIGIN, 0), *layout.stretches(run.wrapped_place, run.wrapped_length)], False
+        reference = self._start(legs[0], (run.phase + known) % phases)
+        self.walks.append(Walk(legs[::-1], closes, reference, [Stop(legs[0].length, start, copies, kind)]))
+
+    def _start(self, first: Stretch, phase: int = 0, opens: bool = False, known: int = 0, prefix: int = 0) -> int:
+        return self._starts.setdefault((first.chain, first.position, phase, opens, known, prefix), len(self._starts))
+
+    def _start_laws(self) -> Starts:
+        """A segment takes a stationary context from before its start, conditional on ending with the known letters."""
+        order, phases = self.background.order, self.background.phases
+        words = self.letters**order
+        contexts, probabilities = [np.zeros(0, np.int64)], [np.zeros(0)]
+        for number, position, phase, _, known, prefix in self._starts:
+            chain = self.background.chains[number]
+            stride, phase = self.letters ** min(known, order), (phase + known) % phases
+            weights = np.ones(1)
+            if stride < words:
+                fixed = chain.at(position) if isinstance(chain, DriftingChain) else chain
+                weights = fixed.stationary[phase, prefix % stride :: stride]
+            weights = weights if weights.any() else np.ones_like(weights)
+            found = weights.nonzero()[0]
+            contexts.append(phase * words + found * stride + prefix % stride)
+            probabilities.append(weights[found] / weights.sum())
+        prefixes = np.array([start[2:] for start in self._starts], np.int64).reshape(-1, 4)
+        bounds = np.cumsum([len(entries) for entries in contexts])
+        return Starts(prefixes, bounds, np.concatenate(contexts), np.concatenate(probabilities))
+
+
+def _without_first(stretches: list[Stretch], letters: int) -> list[Stretch]:
+    while len(stretches) > 1 and letters >= stretches[0].length:
+        letters, stretches = letters - stretches[0].length, stretches[1:]
+    chain, length, position, increment = stretches[0]
+    return [Stretch(chain, length - letters, position + letters * increment, increment), *stretches[1:]]
+
+
+def _flattened(walks: list[Walk]) -> Route:
+    rows, legs, stops = [], [], []
+    for walk in walks:
+        legs += walk.legs
+        stops += walk.stops
+        rows.append((len(legs), len(stops), walk.closes_record, walk.reference, walk.is_circle))
+    return Route(
+        np.array(rows, np.int64).reshape(-1, 5),
+        np.array(legs, float).reshape(-1, 4),
+        np.array(stops, np.int64).reshape(-1, 4),
+    )

@@ -1,0 +1,237 @@
+"""The law of any one pattern's count, through its automaton.
+
+A tail is sought by a list of attempts, from the quickest to the surest. Each gives a number that it can vouch for, or
+gives up. Only when the last gives up has the tail failed: it is then nan, and `failures` says why.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from enum import Enum, auto
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from spatt.arrays import Bools, Floats, Ints, sums_by
+from spatt.errors import LimitError, NothingUsable
+from spatt.patterns.families import WordFamilies
+from spatt.patterns.matching import matcher_of
+from spatt.patterns.pattern import Pattern
+from spatt.pmc.automaton.chain import pattern_chain
+from spatt.pmc.automaton.chain_law import PATIENT_WORK, Budget, ChainLaw
+from spatt.pmc.automaton.dfa import minimal_dfa
+from spatt.pmc.automaton.overlaps import chain_clumps
+from spatt.pmc.automaton.recursion import Extremes, Probabilities, Recursion
+from spatt.pmc.automaton.series import Series
+from spatt.pmc.clumps import Clumps, no_clumps
+from spatt.pmc.null import Null, TailKernel
+from spatt.pmc.pgf.combined import PresenceLaw
+from spatt.pmc.pgf.law import Law
+
+Result = TypeVar("Result")
+_SMALLEST_MEAN = 1e-250  # a bound: the moments are read from values 2^-100 times smaller, which must stay floats
+_LARGEST_SERIES = 1000  # a guess at the largest count that is worth a `Series`
+# Evaluations of G for one tail. An inversion was measured to take about 25; the rest are guesses from that. Long clumps
+# of overlapping occurrences put a pole of G near the saddle point, and then it takes far more, or never ends.
+_USUAL_POINTS, _HINDERED_POINTS, _PATIENT_POINTS = 30, 60, 200
+_TRIFLING_WORK = 1e8  # a guess: a twentieth of a second
+
+
+class GaveUp(Enum):
+    NOT_APPLICABLE = auto()
+    UNSURE = auto()  # its own check of accuracy failed, or its budget ran out
+    OVER_LIMIT = auto()  # and `failures` says which
+
+
+Answer = float | GaveUp  # of an attempt at one tail: its logarithm, or why there is none
+
+
+def _answer(log: float) -> Answer:
+    return log if log == log else GaveUp.UNSURE
+
+
+class PatternLaws:
+    """`CountLaws` of one row. `tails` takes any number of counts for it."""
+
+    def __init__(self, null: Null, pattern: Pattern) -> None:
+        self.null, self.shortest, self.longest = null, pattern.shortest, pattern.longest
+        self.families: WordFamilies | None = None
+        self.rows, self.automata_used = 1, 0
+        self.failures: list[Exception] = []
+        self._pattern = pattern
+        self._moments: Floats | None = None
+
+    def patterns(self) -> Iterator[Pattern]:
+        yield self._pattern
+
+    def means(self) -> Floats:
+        return self._both_moments()[:, 0]
+
+    def variances(self) -> Floats:
+        return self._both_moments()[:, 1]
+
+    def clumps(self) -> list[tuple[slice, Clumps]]:
+        if np.isnan(self.means()[0]):
+            return []
+        clumps = self._within_limits(self._clumps, None)
+        return [] if clumps is None else [(slice(0, 1), clumps)]
+
+    def tails(self, kernel: TailKernel, counts: Ints, upper: Bools, exactly: bool) -> Floats:
+        mean, logs, pending = self.means()[0], np.full(len(counts), np.nan), np.arange(len(counts))
+        if np.isnan(mean):
+            return logs
+        if self.null.given is not None and self.variances()[0] == 0:  # the count of --given decides this one
+            return np.where(np.where(upper, counts <= mean.round(), counts >= mean.round()), 0, -np.inf)
+        series = self._series(counts[0]) if exactly and len(counts) == 1 and upper[0] else None
+        quick, patient = self._budgets(series.work() if series else np.inf, len(counts))
+        attempts: list[Callable[[Ints, Bools], Iterable[Answer]]] = [
+            partial(self._by_kernel, kernel, quick),
+            partial(self._by_series, series, patient),
+            partial(map, self._by_extremes),
+            partial(self._by_kernel, kernel, patient),
+            partial(map, partial(self._within_limits, self._by_recursion, GaveUp.OVER_LIMIT, exactly)),
+        ]
+        for attempt in attempts:
+            answers = list(attempt(counts[pending], upper[pending]))
+            gave_up = np.array([isinstance(answer, GaveUp) for answer in answers], bool)
+            logs[pending[~gave_up]] = [answer for answer in answers if not isinstance(answer, GaveUp)]
+            if not len(pending := pending[gave_up]):
+                break
+        return logs
+
+    def _budgets(self, series_work: float, tails: int) -> tuple[Budget, Budget]:
+        """For the kernel's first and second attempts. The cheaper the series, the sooner the first yields to it."""
+        point_work = self._chain_law.usual_steps * self._chain.size * self.null.alphabet.size
+        most = PATIENT_WORK + _PATIENT_POINTS * point_work * tails
+        first = most if series_work > most else max(_HINDERED_POINTS * point_work, series_work / 4, _TRIFLING_WORK)
+        return Budget(-1 if series_work < _USUAL_POINTS * point_work else first, hasty=True), Budget(most, hasty=False)
+
+    def _by_kernel(self, kernel: TailKernel, budget: Budget, counts: Ints, upper: Bools) -> Iterable[Answer]:
+        """From the generating function: by inversion, or by the approximation that is asked for."""
+        means = self.means().repeat(len(counts))
+        work = partial(self.null.tails, kernel, self.law, self.shortest, counts, means, upper)
+        return map(_answer, self._chain_law.within(budget, work).tolist())
+
+    def _by_series(self, series: Series | None, budget: Budget, counts: Ints, _: Bools) -> Iterable[Answer]:
+        if series is None or series.work() >= budget.work:
+            return [GaveUp.NOT_APPLICABLE] * len(counts)
+        return [_answer(series.log_tail())]
+
+    def _by_extremes(self, count: int, upper: bool) -> Answer:
+        """A tail is empty, or certain, if the count is beyond the largest or the smallest that can occur."""
+        sign = 1 if upper else -1
+        with suppress(LimitError):
+            if sign * count > self._extreme(sign):
+                return -np.inf
+            if -sign * count >= self._extreme(-sign):
+                return 0.0
+        return GaveUp.NOT_APPLICABLE
+
+    def _by_recursion(self, exactly: bool, count: int, upper: bool) -> Answer:
+        if not exactly:
+            raise LimitError("this approximation cannot be computed for it; use spatt exact")
+        law = self._whole_law(int(count) + 2)
+        return min(0.0, float(np.logaddexp.reduce(law[count:] if upper else law[: count + 1])))
+
+    def _series(self, count: int) -> Series | None:
+        null, mean = self.null, self.means()[0]
+        if null.given is not None or null.rules.presence or not 0 < mean < count <= _LARGEST_SERIES or count < 2:
+            return None
+        steps = int(count) * self._pattern.longest + self._chain_law.usual_steps
+        if steps * mean > 3 * null.trials(self.shortest):  # a frequent pattern's quotients would cancel
+            return None
+        return Series(self._chain, self._itinerary, int(count), mean, steps)
+
+    def _within_limits(self, work: Callable[..., Result], otherwise: Result, *arguments: object) -> Result:
+        try:
+            return work(*arguments)
+        except LimitError as error:
+            # Without its traceback, which would keep the automaton in memory.
+            self.failures.append(LimitError(f"pattern {self._pattern.label!r}: {error}"))
+            return otherwise
+
+    def _both_moments(self) -> Floats:
+        if self._moments is None:
+            self._moments = self._within_limits(self._build, np.full((1, 2), np.nan))
+        return self._moments
+
+    def _build(self) -> Floats:
+        """Build the chain and its law, and return [[mean, variance]]."""
+        null = self.null
+        patterns = [self._pattern] if null.given is None else [self._pattern, null.given[0]]
+        matcher = matcher_of(patterns, null.alphabet.size)
+        self._itinerary = null.itinerary(matcher.opens_record, matcher.closes_record)
+        self._dfa = minimal_dfa(matcher, null.rules, null.max_dfa_states)
+        self._chain = pattern_chain(
+            self._dfa, self._itinerary.possible, self._itinerary.starts, null.rules.circular, null.max_states
+        )
+        self.law = self._assemble(max([pattern.longest for pattern in patterns]))
+        moments: Floats = self.law.moments()
+        is_tiny = moments[0, 0] < _SMALLEST_MEAN and null.given is None
+        if is_tiny and self._chain.marks.any() and (moments[0, 0] > 0 or self._extreme(1) > 0):
+            raise LimitError(f"its expected count is under the limit of {_SMALLEST_MEAN}; test a part of it")
+        if moments[0, 0] != moments[0, 0]:
+            law = np.exp(self._whole_law(most + 1)) if (most := int(self._extreme(1))) else np.ones(1)
+            counts = np.arange(len(law))
+            moments[0] = law @ counts, law @ (counts - law @ counts) ** 2
+        return moments
+
+    def _assemble(self, longest: int) -> Law:
+        null = self.null
+        law = self._chain_law = ChainLaw(self._chain, self._itinerary, longest)
+        if null.given is not None:
+            from spatt.pmc.automaton.given import GivenLaw, joint_presence
+
+            joint = joint_presence(law, null.runs) if null.rules.presence else law.joint
+            return GivenLaw(joint, null.given[1], null.given[0].longest)
+        return law if null.runs.records is None else PresenceLaw(law, len(null.runs.kinds), null.runs.records)
+
+    def _extreme(self, sign: int) -> float:
+        """The largest possible value of sign × count; with --given, a bound on it."""
+        runs, given = self.null.runs, self.null.given
+
+        def by_run(arithmetic: Extremes) -> Floats:
+            found = Recursion(self._chain, self._itinerary, arithmetic).by_run(self._itinerary.walks)
+            return np.array([found[kind][0, 0] for kind in range(len(runs.kinds))])
+
+        if runs.records is not None:
+            bounds, kinds, copies = runs.records
+            return float(np.sign(np.add.reduceat(by_run(Extremes(sign))[kinds], bounds[:-1])) @ copies)
+        alone = float(by_run(Extremes(sign)) @ runs.copies)
+        if given is None:
+            return alone
+        return min(alone, float(by_run(Extremes(sign, -sign)) @ runs.copies) + sign * given[1])
+
+    def _whole_law(self, counts: int) -> Floats:
+        """The logarithms of P(N = n) for n < counts - 1, then of the rest."""
+        runs, given = self.null.runs, self.null.given
+        arithmetic = Probabilities(max(2, counts), 1 if given is None else given[1] + 2)
+        whole = Recursion(self._chain, self._itinerary, arithmetic)
+        if runs.records is None:
+            by_run = whole.by_run(self._itinerary.walks)
+            law = whole.of_total((by_run[kind], copies) for kind, copies in enumerate(runs.copies))
+        else:
+            presence = Recursion(self._chain, self._itinerary, Probabilities(2, 1 if given is None else 2))
+            by_run = presence.by_run(self._itinerary.walks)
+            shapes = np.split(runs.records.kinds, runs.records.bounds[1:-1])
+            records = (presence.of_total((by_run[kind], 1) for kind in shape) for shape in shapes)
+            room = [(0, size - min(size, 2)) for size in arithmetic.shape]
+            padded = (np.pad(record, room, constant_values=-np.inf) for record in records)
+            law = whole.of_total(zip(padded, runs.records.copies.tolist(), strict=True))
+        if given is None:
+            return law[:, 0]
+        if law[:, given[1]].max() == -np.inf:
+            raise NothingUsable(
+                f"the model cannot give {given[0].label!r} its count of {given[1]}; add a --pseudocount"
+            )
+        return arithmetic.normalised(law[:, given[1]])
+
+    def _clumps(self) -> Clumps:
+        null = self.null
+        if null.rules.renewal or null.rules.presence:
+            return no_clumps(1)
+        starts, reference = self._itinerary.starts, self._itinerary.walks[0].reference
+        entries = slice(starts.bounds[reference], starts.bounds[reference + 1])
+        start = sums_by(self._chain.start_states[entries], starts.probabilities[entries], self._chain.size)
+        table = self._itinerary.tables[0]
+        return chain_clumps(self._dfa, self._chain, table, start, self._pattern.longest, null.max_states)

@@ -1,0 +1,1 @@
+"""A law known by its generating function; sums of laws; the saddle point."""

@@ -1,0 +1,1 @@
+"""Counts among the sequences that share the counts of shorter words."""

@@ -1,0 +1,1 @@
+"""All words or dyads at once, without automata."""

@@ -1,0 +1,160 @@
+"""The laws of all words or dyads of one shape. The all-words form serves where it can, and automata elsewhere."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import nullcontext
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from spatt.arrays import Bools, Floats, Ints
+from spatt.models.markov import MarkovChain
+from spatt.patterns.families import WordFamilies
+from spatt.patterns.pattern import Pattern
+from spatt.pmc.clumps import Clumps, from_overlaps, no_clumps
+from spatt.pmc.null import Null, TailKernel
+from spatt.pmc.pgf.combined import PresenceLaw, Stack, sum_of
+from spatt.pmc.pgf.law import Law
+from spatt.pmc.words.word_form import SharedRows, WordForm, circles_are_long, is_stationary
+from spatt.pmc.words.word_rows import WordRows
+
+if TYPE_CHECKING:
+    from spatt.pmc.automaton.pattern_laws import PatternLaws
+
+_ROWS_AT_ONCE = 16384  # a guess, as is the next: enough to hide the cost of a batch, few enough to share out
+_AUTOMATA_AT_ONCE = 32
+_BUILDING = threading.Lock()
+
+
+def word_batches(null: Null, families: WordFamilies, counts: Ints, threads: int) -> Iterator["WordLaws"]:
+    """Consecutive batches of rows. `counts` only say how much accuracy the far tails need."""
+    means = _plain_means(null, families)
+    form = WordForm.of(null, families, max(counts.max(), 0 if means is None else means.max()))
+    rows = len(families.words)
+    shared = rows if form is None else form.rows_at_once(families)
+    for first in range(0, rows, shared):
+        stop = min(rows, first + shared)
+        part = None if form is None else SharedRows(form, families.take(slice(first, stop)), threads)
+        step = (
+            _AUTOMATA_AT_ONCE
+            if form is None and means is None
+            else min(_ROWS_AT_ONCE, max(16, 256 // len(null.background.chains), rows // 16))
+        )
+        for start in range(first, stop, step):
+            chosen = slice(start, min(stop, start + step))
+            yield WordLaws(null, families.take(chosen), None if means is None else means[chosen], part)
+
+
+def _plain_means(null: Null, families: WordFamilies) -> Floats | None:
+    """Probability × positions, where that is the mean."""
+    rules = null.rules
+    if rules.renewal or rules.presence or not is_stationary(null):
+        return None
+    if rules.circular and not circles_are_long(null, families.span):
+        return None
+    positions = np.zeros((len(null.background.chains), rules.phases))
+    np.add.at(positions, [run.place for run in null.runs.kinds], null.runs.positions(families.span, rules))
+    means = None
+    for chain, ends in zip(null.background.chains, positions, strict=True):
+        assert isinstance(chain, MarkovChain)
+        if families.gap:
+            from spatt.pmc.words.dyads import dyad_probabilities
+
+            part = _weighted(ends, dyad_probabilities(chain, families))
+        else:
+            part = _weighted(ends, chain.word_probabilities(families.length))
+        means = part if means is None else means + part
+    assert means is not None
+    return families.total(means)
+
+
+def _weighted(ends: Floats, probabilities: Floats) -> Floats:
+    """With one phase a plain product is several times as fast as `@`."""
+    return np.asarray(ends @ probabilities if len(ends) > 1 else ends * probabilities[0])
+
+
+class WordLaws:
+    """`CountLaws` of a batch of rows."""
+
+    def __init__(self, null: Null, families: WordFamilies, means: Floats | None, part: SharedRows | None) -> None:
+        self.null, self.shortest, self.longest = null, families.span, families.span
+        self.families: WordFamilies | None = families
+        self.failures: list[Exception] = []
+        self.automata_used = 0
+        self._families, self._means, self._part = families, means, part
+        self.rows = len(families.words)
+        self._law: Law | None = None
+        self._moments: Floats | None = None
+        self._automata: dict[int, PatternLaws] = {}
+
+    def patterns(self) -> Iterator[Pattern]:
+        return map(self._families.pattern, range(self.rows))
+
+    def means(self) -> Floats:
+        return self._both_moments()[:, 0] if self._means is None else self._means
+
+    def variances(self) -> Floats:
+        return self._both_moments()[:, 1]
+
+    def clumps(self) -> list[tuple[slice, Clumps]]:
+        if self.null.rules.renewal or self.null.rules.presence:
+            return [(slice(0, self.rows), no_clumps(self.rows))]
+        if self._part is not None and (chain := self.null.only_chain):
+            return [(slice(0, self.rows), from_overlaps(*WordRows(self._families, chain).overlaps()))]
+        return [(slice(row, row + 1), each) for row in range(self.rows) for _, each in self._automaton(row).clumps()]
+
+    def tails(self, kernel: TailKernel, counts: Ints, upper: Bools, exactly: bool) -> Floats:
+        law, logs = self._word_law(), np.full(self.rows, np.nan)
+        if law is not None:
+            logs = self.null.tails(kernel, law, self.shortest, counts, self.means(), upper)
+        for first in range(0, self.rows if law is None else 0, _AUTOMATA_AT_ONCE):
+            rows = slice(first, min(first + _AUTOMATA_AT_ONCE, self.rows))
+            if stack := self._stack(range(rows.start, rows.stop)):
+                means = self.means()[rows]
+                logs[rows] = self.null.tails(kernel, stack, self.shortest, counts[rows], means, upper[rows])
+        # A row whose kernel gave up goes through the attempts of its own automaton.
+        for row in np.isnan(logs).nonzero()[0].tolist():
+            (logs[row],) = self._automaton(row).tails(kernel, counts[row : row + 1], upper[row : row + 1], exactly)
+        return logs
+
+    def _stack(self, rows: range) -> Law | None:
+        """These rows' automata as one law. Small ones are built under the interpreter's lock, so threads take turns."""
+        if self.null.given is not None or self.null.rules.presence:
+            return None
+        with _BUILDING if self._families.gap < 10 else nullcontext():
+            automata = [self._automaton(row) for row in rows]
+            is_whole = not np.isnan([each.means()[0] for each in automata]).any()
+        return Stack([each.law for each in automata]) if is_whole else None
+
+    def _word_law(self) -> Law | None:
+        if self._law is None and self._part is not None:
+            runs, self._law = self.null.runs, sum_of(self._part.laws(self._families))
+            if runs.records is not None:
+                self._law = PresenceLaw(self._law, len(runs.kinds), runs.records)
+        return self._law
+
+    def _both_moments(self) -> Floats:
+        if self._moments is None:
+            law = self._word_law()
+            self._moments = moments = np.full((self.rows, 2), np.nan) if law is None else law.moments()
+            chain, kinds, rules = self.null.only_chain, self.null.runs.kinds, self.null.rules
+            if self._families.gap and self._means is not None and chain and rules.phases == 1 and not rules.circular:
+                from spatt.pmc.words.dyads import dyad_variances
+
+                lengths, copies = np.array([run.length for run in kinds]), np.array(self.null.runs.copies)
+                moments[:, 0], moments[:, 1] = self._means, dyad_variances(chain, self._families, lengths, copies)
+            for row in np.isnan(moments[:, 1]).nonzero()[0].tolist():
+                laws = self._automaton(row)
+                moments[row] = laws.means()[0], laws.variances()[0]
+        return self._moments
+
+    def _automaton(self, row: int) -> "PatternLaws":
+        from spatt.pmc.automaton.pattern_laws import PatternLaws
+
+        if row not in self._automata:
+            if len(self._automata) == _AUTOMATA_AT_ONCE:
+                self._automata.clear()
+            self._automata[row] = PatternLaws(self.null, self._families.pattern(row))
+            self._automata[row].failures = self.failures
+            self.automata_used += 1
+        return self._automata[row]
