@@ -38,10 +38,10 @@ def _function(
 
     kind = _JOBS[name] = job
     assert isinstance(kind, type) and issubclass(kind, Options)
-    fields = sorted((kind.fields[each] for each in kind.in_order()), key=lambda field: field.kw_only is True)
+    fields = sorted(kind.fields.items(), key=lambda named: named[1].kw_only)
     manners = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY
-    parameters = [inspect.Parameter(each.name, manners[each.kw_only is True], default=each.default) for each in fields]
-    entries = [f"{each.name}: {described(each.type)}\n    {kind.usage(each.name).help}" for each in fields]
+    parameters = [inspect.Parameter(key, manners[field.kw_only], default=field.default) for key, field in fields]
+    entries = [f"{key}: {described(field.type)}\n    {field.help}" for key, field in fields]
     function.__doc__ = "\n".join([run.__doc__ or kind.__doc__ or "", "", *entries])
     function.__name__ = function.__qualname__ = name
     function.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

@@ -1,13 +1,13 @@
 """Options are frozen dataclasses. A field is declared once, and is then a keyword of the API, an option of the
 command line, and a line of the help of both. Values are cast and checked when the object is made."""
 
-import dataclasses
+import inspect
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from numbers import Integral, Real
 from types import UnionType
-from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
 
 import numpy as np
 
@@ -28,22 +28,25 @@ class Several(Generic[Item]):
         def __set__(self, options: object, value: Item | Iterable[Item] | None) -> None: ...
 
 
-class Usage(NamedTuple):
+class Field(NamedTuple):
+    default: Any
     help: str
     flags: str = ""  # messages use the first; by default, the field's name
     metavar: str | None = None
     least: float | None = None
     most: float = 10**15  # holds if there is a `least`; a float is exact up to here
     writes: bool = False  # a path that is an output, not an input
-
-
-def argument(default: object, help: str, metavar: str | None = None, *, kw_only: Literal[False]) -> Any:
-    """A field that needs no keyword."""
-    return dataclasses.field(default=default, kw_only=kw_only, metadata={"usage": Usage(help, metavar=metavar)})
+    kw_only: bool = True
+    type: Any = None  # its annotation
 
 
 def option(default: object, help: str, flags: str = "", metavar: str | None = None, **more: Any) -> Any:
-    return dataclasses.field(default=default, metadata={"usage": Usage(help, flags, metavar, **more)})
+    return Field(default, help, flags, metavar, **more)
+
+
+def argument(*, kw_only: Literal[False], default: object, help: str, metavar: str | None = None) -> Any:
+    """A field that needs no keyword. Type checkers read that from the call."""
+    return Field(default, help, metavar=metavar, kw_only=kw_only)
 
 
 if TYPE_CHECKING:
@@ -57,13 +60,19 @@ else:  # Python 3.10 lacks it, and only type checkers read it
 # mypy is not told that they are frozen, as it would then take an inherited `Several` for what may be passed to it.
 @dataclass_transform(kw_only_default=True, field_specifiers=(argument,))
 class Options:
-    """A subclass needs a docstring, or `dataclass` spends start-up time on making one. None means the default."""
+    """Subclasses are written as dataclasses are, but `dataclass` would add 6 ms to every start. None is the default."""
 
-    fields: "Mapping[str, dataclasses.Field[Any]]"
+    fields: ClassVar[dict[str, Field]] = {}  # group by group as the bases are listed, and then the class's own
 
     def __init_subclass__(cls) -> None:
-        dataclasses.dataclass(cls, frozen=True, kw_only=True, init=False, repr=False, eq=False)
-        cls.fields = cls.__dataclass_fields__  # type: ignore[attr-defined]
+        cls.fields = {name: field for base in cls.__bases__ for name, field in vars(base)["fields"].items()}
+        for name, kind in inspect.get_annotations(cls).items():
+            field = vars(cls)[name]
+            cls.fields[name] = field._replace(type=kind, flags=field.flags or "--" + name.replace("_", "-"))
+            setattr(cls, name, field.default)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"options are frozen; take a `part` with another {name}")
 
     def __init__(self, /, *positional: object, **keywords: object) -> None:
         names = [name for name, field in self.fields.items() if not field.kw_only]
@@ -99,7 +108,7 @@ class Options:
     def paths(self, written: bool) -> list[Any]:
         """The values of the options that name outputs, or of those that name inputs."""
         named = self.named().items()
-        values = [value for name, value in named if self.usage(name).writes == written and self.takes_paths(name)]
+        values = [value for name, value in named if self.fields[name].writes == written and self.takes_paths(name)]
         return [path for value in values for path in (value if type(value) is tuple else [value])]
 
     @classmethod
@@ -113,32 +122,21 @@ class Options:
         return os.PathLike[str] in cls.kinds(name)[0]
 
     @classmethod
-    def usage(cls, name: str) -> Usage:
-        usage: Usage = cls.fields[name].metadata["usage"]
-        return usage if usage.flags else usage._replace(flags="--" + name.replace("_", "-"))
-
-    @classmethod
     def flag(cls, name: str) -> str:
-        return cls.usage(name).flags.split()[0]
-
-    @classmethod
-    def in_order(cls) -> list[str]:
-        """The fields, group by group as the bases are listed, and then the class's own."""
-        groups = [name for base in cls.__bases__ if base is not Options for name in base.in_order()]  # type: ignore[attr-defined]
-        return list(dict.fromkeys([*groups, *cls.fields]))
+        return cls.fields[name].flags.split()[0]
 
     def _checked(self, name: str, value: Any) -> object:
-        kind, usage = self.fields[name].type, self.usage(name)
+        field = self.fields[name]
         try:
-            value = _cast(value, kind)
+            value = _cast(value, field.type)
         except WrongType:
-            raise WrongType(f"{name} takes {described(kind)}, not {value!r:.60}") from None
+            raise WrongType(f"{name} takes {described(field.type)}, not {value!r:.60}") from None
         numbers = [*value[:1], *value[-1:]] if isinstance(value, range) else value if type(value) is tuple else [value]
-        for number in (each for each in numbers if usage.least is not None and not isinstance(each, str)):
-            if not number >= usage.least:
-                raise UsageError(f"{self.flag(name)} must be {usage.least} or more")
-            if number > usage.most:
-                raise LimitError(f"{self.flag(name)} must be from {usage.least} to its limit of {usage.most:,}")
+        for number in (each for each in numbers if field.least is not None and not isinstance(each, str)):
+            if not number >= field.least:
+                raise UsageError(f"{self.flag(name)} must be {field.least} or more")
+            if number > field.most:
+                raise LimitError(f"{self.flag(name)} must be from {field.least} to its limit of {field.most:,}")
         return value
 
 

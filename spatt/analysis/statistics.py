@@ -1,6 +1,7 @@
 """The subcommands that count patterns and judge the counts."""
 
 from collections.abc import Iterator
+from importlib import import_module
 from typing import TYPE_CHECKING, Literal
 
 from spatt.analysis.pipeline.inputs import Inputs, Stream
@@ -55,10 +56,9 @@ class GaussianJob(TestJob):
     )
 
     def method(self) -> "Method":
-        from spatt.methods import conditional, gaussian, martingale
-
-        methods = {"conditional": conditional.CONDITIONAL, "martingale": martingale.MARTINGALE}
-        return methods.get(self.variance, gaussian.GAUSSIAN)
+        name = "gaussian" if self.variance == "markov" else self.variance
+        method: Method = getattr(import_module(f"spatt.methods.{name}"), name.upper())
+        return method
 
 
 class CompoundPoissonJob(TestJob):

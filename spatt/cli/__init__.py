@@ -31,5 +31,7 @@ sspatt, gspatt, cpspatt, ldspatt, xspatt = (
 def prepare_process() -> None:
     """Before numpy loads: its idle BLAS threads, and collections during the imports, would double the start-up."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(100_000)
+    gc.set_threshold(400_000)
     signals.watch()
+    # Here, where the stack is shallow: at some depths CPython maps and frees memory for each call that numpy makes.
+    import numpy  # noqa: F401

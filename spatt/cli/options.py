@@ -59,7 +59,7 @@ def job_of(job_type: type[AnyJob], keywords: dict[str, Any]) -> AnyJob:
 
 def parameters(job_type: type[Job], *own: click.Option) -> list[click.Parameter]:
     """Each is None, or empty, unless it is typed, so that the defaults stay with the job."""
-    names = sorted(job_type.in_order(), key="threads".__eq__)
+    names = sorted(job_type.fields, key="threads".__eq__)
     *fields, threads = [parameter for name in names for parameter in _parameters_of(job_type, name)]
     return [
         *fields,
@@ -71,11 +71,11 @@ def parameters(job_type: type[Job], *own: click.Option) -> list[click.Parameter]
 
 
 def _parameters_of(job_type: type[Job], name: str) -> list[click.Parameter]:
-    usage, (kinds, several) = job_type.usage(name), job_type.kinds(name)
-    if not job_type.fields[name].kw_only:
-        return [click.Argument([name], not several, type=PATH, nargs=-1 if several else 1, metavar=usage.metavar)]
+    field, (kinds, several) = job_type.fields[name], job_type.kinds(name)
+    if not field.kw_only:
+        return [click.Argument([name], not several, type=PATH, nargs=-1 if several else 1, metavar=field.metavar)]
     if name == "tail":
-        tails = zip(("--over", "--under"), usage.help.split(" | "), strict=True)
+        tails = zip(("--over", "--under"), field.help.split(" | "), strict=True)
         return [click.Option([flag], is_flag=True, default=None, help=help) for flag, help in tails]
     words = [kind for kind in kinds if isinstance(kind, str)]
     settings: dict[str, Any] = {"type": kinds[0], "metavar": {int: "N", float: "X"}.get(kinds[0])}
@@ -88,8 +88,8 @@ def _parameters_of(job_type: type[Job], name: str) -> list[click.Parameter]:
     elif words:
         settings = {"type": click.Choice(words)}
     settings |= {"multiple": True} if several else {"default": None}
-    settings |= {"metavar": usage.metavar} if usage.metavar else {}
-    return [click.Option([*usage.flags.split(), name], help=usage.help, **settings)]
+    settings |= {"metavar": field.metavar} if field.metavar else {}
+    return [click.Option([*field.flags.split(), name], help=field.help, **settings)]
 
 
 def messages() -> list[click.Parameter]:

@@ -1,6 +1,5 @@
 """Options are cast and checked once, and a method is given only what it declares."""
 
-import dataclasses
 import pickle
 import pydoc
 from pathlib import Path
@@ -80,7 +79,7 @@ def test_numpy_s_values_are_cast_and_the_job_is_frozen():
     job = ExactJob(LAMBDA, length=np.arange(2, 4), renewal=np.True_, order=np.int32(2), pseudocount=1, top=None)
     assert job.named() == {"sources": (LAMBDA,), "length": (2, 3), "renewal": True, "order": 2, "pseudocount": 1.0}
     assert (type(job.order), type(job.renewal), type(job.length[0])) == (int, bool, int)
-    with pytest.raises(dataclasses.FrozenInstanceError):
+    with pytest.raises(AttributeError, match="frozen"):
         job.order = 3
     with pytest.raises(TypeError, match="lenght"):
         spatt.exact(LAMBDA, lenght=4)
@@ -88,7 +87,7 @@ def test_numpy_s_values_are_cast_and_the_job_is_frozen():
 
 def test_help_explains_each_keyword_and_a_function_can_be_sent_to_another_process():
     text = pydoc.render_doc(spatt.exact, renderer=pydoc.plaintext)
-    assert all(f"{name}: " in text and ExactJob.usage(name).help in text for name in ExactJob.fields)
+    assert all(f"{name}: " in text and ExactJob.fields[name].help in text for name in ExactJob.fields)
     assert pickle.loads(pickle.dumps(spatt.exact)) is spatt.exact
 
 

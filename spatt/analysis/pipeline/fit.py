@@ -25,7 +25,7 @@ class Nulls(NamedTuple):
 def fit(plan: Plan, sample: Sample, is_whole_input: bool = True) -> Nulls:
     models = plan.fitter.from_counts(sample.words) if sample.counted is None else plan.fitter.fit(sample.counted)
     orders = plan.orders.under(models)
-    distinct = sorted({order for each in orders for order in np.ravel(each).tolist()})
+    distinct = sorted({order for each in orders for order in np.array(each, ndmin=1).tolist()})
     nulls = {order: _null(plan, sample, models, order) for order in distinct}
     if sample.mixture is not None:
         sample.mixture.warn(min(each.span for each in plan.rows), max(0, *nulls))

@@ -41,7 +41,7 @@ class RowSet(ABC):
     def least_length(self) -> int:
         return int(np.min(self.shortest))
 
-    @property
+    @cached_property
     def span(self) -> int:
         return int(np.max(self.longest))
 
@@ -135,5 +135,5 @@ class PatternSet(RowSet):
     def laws(self, nulls: Mapping[int, Null], orders: int | Ints, counts: Ints, threads: int) -> Iterator[CountLaws]:
         from spatt.pmc.automaton.pattern_laws import PatternLaws
 
-        for pattern, order in zip(self.patterns, np.broadcast_to(orders, self.size).tolist(), strict=True):
+        for pattern, order in zip(self.patterns, np.full(self.size, orders).tolist(), strict=True):
             yield PatternLaws(nulls[order], pattern)

@@ -6,11 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from spatt.arrays import Floats, Ints
-from spatt.models.fit.drift import drifting_rows
 from spatt.models.fit.mending import mended
-from spatt.models.fit.mixture import mixture_parameters, mixture_transitions
 from spatt.models.fit.samples import ContextCounts
-from spatt.models.fit.trees import parsimonious_leaves, variable_length_leaves
 from spatt.models.graph import find_classes
 from spatt.models.options import ModelOptions
 from spatt.sequences.alphabet import Alphabet
@@ -45,6 +42,9 @@ def estimate(sample: ContextCounts, options: ModelOptions, alphabet: Alphabet, *
 
 
 def _reduced(sample: ContextCounts, counts: Floats, options: ModelOptions) -> Estimate:
+    from spatt.models.fit.mixture import mixture_parameters, mixture_transitions
+    from spatt.models.fit.trees import parsimonious_leaves, variable_length_leaves
+
     phases, contexts, letters = counts.shape
     if options.kind == "mtd":
         tables = [mixture_transitions(own) if own.any() else own for own in counts + options.pseudocount]
@@ -76,6 +76,8 @@ def _shared_rows(sample: ContextCounts, counts: Floats, leaves: Ints | None, opt
     rows = by_leaf(counts) + options.pseudocount
     terms = rows[None]
     if options.drift and sample.positions is not None:
+        from spatt.models.fit.drift import drifting_rows
+
         seen = np.flatnonzero(by_leaf(counts).any(axis=1))
         binned, positions = by_leaf(sample.counts)[:, seen], by_leaf(sample.positions)[:, seen]
         terms = np.concatenate([terms, np.zeros((options.drift, *rows.shape))])

@@ -14,8 +14,6 @@ from spatt.io.files import FilePath, label
 from spatt.models.background import Background, Layout
 from spatt.models.fit.estimate import estimate
 from spatt.models.fit.samples import CELLS, FEWEST_BINS, ContextCounts, CountsByOrder, pooled, tallied
-from spatt.models.fit.selection import best, candidates
-from spatt.models.formats.reading import read_model
 from spatt.models.heterogeneous.gc import gc_bounds, gc_codes
 from spatt.models.heterogeneous.layouts import Label, Partition, Patchwork, lay_out, survey
 from spatt.models.heterogeneous.pieces import read_pieces
@@ -150,6 +148,8 @@ class Fitter:
         is_needed = isinstance(self.options.order, int) or (not on_input and self.options.order != "auto")
         check_words(counted, order if is_needed else 0, self.alphabet, on_input)
         if self.options.order == "auto":
+            from spatt.models.fit.selection import best, candidates
+
             order = best(candidates(counted.samples, order, self.options, self.alphabet)).order
             order = min(order, self._highest_order) if on_input else order
         model = cache(lambda order: fitted_model(counted, order, self.options, self.alphabet))
@@ -177,6 +177,8 @@ class Fitter:
         self.preset, self.partition, self.word_length = self.fit(counted, on_input=False), counted.partition, 0
 
     def _load(self, path: FilePath) -> Model:
+        from spatt.models.formats.reading import read_model
+
         order = self.options.order
         model = read_model(path, self.alphabet, order if isinstance(order, int) else None)
         if order not in (None, model.order):

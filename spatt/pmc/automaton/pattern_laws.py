@@ -77,7 +77,7 @@ class PatternLaws:
         return [] if clumps is None else [(slice(0, 1), clumps)]
 
     def tails(self, kernel: TailKernel, counts: Ints, upper: Bools, exactly: bool) -> Floats:
-        mean, logs, pending = self.means()[0], np.full(len(counts), np.nan), np.arange(len(counts))
+        mean, logs, pending = self.means()[0], np.full(len(counts), np.nan), list(range(len(counts)))
         if np.isnan(mean):
             return logs
         if self.null.given is not None and self.variances()[0] == 0:  # the count of --given decides this one
@@ -92,10 +92,10 @@ class PatternLaws:
             partial(map, partial(self._within_limits, self._by_recursion, GaveUp.OVER_LIMIT, exactly)),
         ]
         for attempt in attempts:
-            answers = list(attempt(counts[pending], upper[pending]))
-            gave_up = np.array([isinstance(answer, GaveUp) for answer in answers], bool)
-            logs[pending[~gave_up]] = [answer for answer in answers if not isinstance(answer, GaveUp)]
-            if not len(pending := pending[gave_up]):
+            answers = dict(zip(pending, attempt(counts.take(pending), upper.take(pending)), strict=True))
+            for index, answer in answers.items():
+                logs[index] = np.nan if isinstance(answer, GaveUp) else answer
+            if not (pending := [index for index, answer in answers.items() if isinstance(answer, GaveUp)]):
                 break
         return logs
 
