@@ -20,6 +20,7 @@ class Judgement(NamedTuple):
 
 # For a scope's `takes`. They are listed, so that a new option is refused until a method is shown to take it.
 PLAIN_COUNTS = frozenset({"circular", "count_file", "order=auto", "order=max", "start=stationary", "start=observed"})
+PLAIN_COUNTS |= {"fit=all"}
 ANY_COUNT = frozenset({"renewal", "presence", "phase", "nobs", "seqlen", "a spacer", "several lengths", "< or >"})
 ONE_CHAIN = frozenset({"background", "model_file", "order=-1", "pseudocount", "symmetric", "phases"}) | {
     f"kind={kind}" for kind in ("vlmc", "pmm", "mtd")

@@ -11,6 +11,7 @@ from spatt.sequences.sources import Source
 Order = int | Literal["auto", "max"] | None
 Kind = Literal["full", "vlmc", "pmm", "mtd"]
 Grouping = Literal["file", "record", "gc"]
+Start = Literal["auto", "stationary", "observed", "fitted"]
 KINDS = get_args(Kind)
 GROUPINGS = get_args(Grouping)
 
@@ -32,7 +33,12 @@ class EstimateOptions(Options):
 class ChainOptions(EstimateOptions):
     """One chain."""
 
-    order: Order = option(None, "Markov order: a number (default 1), -1 for uniform, auto or max.", "-m --order", "M")
+    order: Order = option(
+        None,
+        "Markov order: a number, -1 for uniform, auto or max. The default is 1, or less for rows under 3 letters.",
+        "-m --order",
+        "M",
+    )
     kind: Kind = option("full", "Fewer parameters for the same order.")
 
     def check(self) -> None:
@@ -52,10 +58,22 @@ class PhaseOptions(Options):
 class PartitionOptions(PhaseOptions):
     """Chains that differ from place to place."""
 
-    fit: Grouping | None = option(None, "A model for each file, record or bin of GC content.")
+    fit: Literal["auto", "all"] | Grouping = option(
+        "auto", "One chain for all, or one for each file, record or bin of GC content. auto (default) is all or gc."
+    )
     pieces: FilePath | None = option(None, "A model for each label of the BED file.", metavar="BED")
     drift: int = option(
         0, "Transitions that are a polynomial in the position.", metavar="DEGREE", least=0, most=limits.DRIFT_DEGREE
+    )
+
+
+class StartOptions(Options):
+    """The ends of segments."""
+
+    start: Start = option(
+        "auto",
+        "A segment's first letters: as anywhere, as seen, or with a fitted law of their own, like its last. "
+        "auto (default) is stationary or fitted.",
     )
 
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Literal
 
 from spatt import limits
 from spatt.io.files import FilePath
-from spatt.models.options import ModelOptions, PhaseOptions
+from spatt.models.options import ModelOptions, PhaseOptions, StartOptions
 from spatt.options import Options, Several, argument, option
 from spatt.sequences.sources import Source
 from spatt.workers import usable_cpus
@@ -114,12 +114,9 @@ class StateOptions(Options):
     )
 
 
-class NullOptions(ModelOptions):
+class NullOptions(ModelOptions, StartOptions):
     """Random sequences."""
 
-    start: Literal["stationary", "observed"] | None = option(
-        None, "The law of each segment's first letters (default stationary)."
-    )
     seqlen: int | None = option(None, "Take one sequence of N letters in place of files; needs a given model.", least=1)
 
 

@@ -49,7 +49,7 @@ def judge(method: Method, plan: Plan, sample: Sample, nulls: Nulls, stream: Stre
         raise failures[0]
     if stream.is_whole_input and (automata := sum(used for _, used in results)):
         logger.info(f"rows of words that went through their automata: {automata:,}")
-    orders = [np.full(each.size, order, np.int8) for each, order in zip(plan.rows, nulls.orders, strict=True)]
+    orders = [np.full(each.size, order) for each, order in zip(plan.rows, nulls.orders, strict=True)]
     runs = zip(sample.runs.kinds, sample.runs.copies, strict=True)
     return counts._replace(
         expected=columns[0],

@@ -132,8 +132,8 @@ def _features(job: Options, bare: bool = True) -> list[str]:
         choices = [
             f"{name}={each}" for each in values if each in kinds or (name, each, len(values)) == ("order", -1, 1)
         ]
-        if choices != ["kind=full"]:
-            features += [*choices, name] if bare or not (choices or name == "order") else choices
+        is_bare = choices not in (["kind=full"], ["fit=all"]) if bare else not (choices or name == "order")
+        features += [*choices, name] if is_bare else choices
     return features
 
 

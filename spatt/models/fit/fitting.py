@@ -72,7 +72,9 @@ class Fitter:
             raise UsageError(f"--symmetric needs an alphabet with a complement, and {alphabet.name} has none")
         self.options, self.alphabet, self.phases = options, alphabet, options.phases
         pieces = None if options.pieces is None else read_pieces(options.pieces)
-        self.partition = Partition(options.fit, (), pieces, options.drift or None)
+        self.partition = Partition(
+            None if options.fit in ("auto", "all") else options.fit, (), pieces, options.drift or None
+        )
         self.word_length = 0
         self._highest_order = highest_order
         self._names_seen: set[str] = set()
