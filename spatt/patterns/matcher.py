@@ -1,4 +1,4 @@
-# mypy: disable-error-code="valid-type, untyped-decorator, empty-body"
+# mypy: disable-error-code="valid-type, untyped-decorator, empty-body, no-any-return"
 """All that counting and the construction of a DFA know of patterns. Each kind of pattern extends `Matcher`."""
 
 import cython
@@ -33,3 +33,51 @@ class Matcher:
 
     def forget(self, state: cython.p_ulonglong, pattern: cython.int) -> cython.void:
         """Drop a pattern's matches under way, as renewal counting does after an occurrence."""
+
+
+@cython.final
+@cython.cclass
+class Pair(Matcher):
+    """Two matchers of any kinds as one, with the first one's patterns first. It reads a letter at a time."""
+
+    first: Matcher
+    second: Matcher
+
+    def __init__(self, first: Matcher, second: Matcher) -> None:
+        self.first, self.second = first, second
+        opens, closes = first.opens_record or second.opens_record, first.closes_record or second.closes_record
+        size = first.state_size + second.state_size
+        Matcher.__init__(self, first.letters, first.patterns + second.patterns, size, opens, closes)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def run(
+        self, state: cython.p_ulonglong, codes: cython.p_const_uchar, at: cython.Py_ssize_t, end: cython.Py_ssize_t
+    ) -> cython.Py_ssize_t:
+        self.first.run(state, codes, at, at + 1)
+        return self.second.run(state + self.first.state_size, codes, at, at + 1)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def open_record(self, state: cython.p_ulonglong) -> cython.void:
+        self.first.open_record(state)
+        self.second.open_record(state + self.first.state_size)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def accepts(self, state: cython.p_ulonglong, pattern: cython.int, at_end: cython.bint) -> cython.bint:
+        if pattern < self.first.patterns:
+            return self.first.accepts(state, pattern, at_end)
+        return self.second.accepts(state + self.first.state_size, pattern - self.first.patterns, at_end)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def forget(self, state: cython.p_ulonglong, pattern: cython.int) -> cython.void:
+        if pattern < self.first.patterns:
+            self.first.forget(state, pattern)
+        else:
+            self.second.forget(state + self.first.state_size, pattern - self.first.patterns)
