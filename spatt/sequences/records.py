@@ -83,14 +83,14 @@ class RecordSlice:
             if lead <= offset and stop <= length and (stop == length or not ends):
                 part = codes[offset - lead : stop + ends]
             else:
-                pieces = _around(codes, offset - lead, stop)
+                pieces = around(codes, offset - lead, stop)
                 if ends:
                     pieces.append(_ENDINGS[RECORD_END if stop == length else GAP])
                 part = np.concatenate(pieces)
             yield Block(part, lead, number, offset, file, names)
 
 
-def _around(codes: Codes | Scratch, start: int, stop: int) -> list[Codes]:
+def around(codes: Codes | Scratch, start: int, stop: int) -> list[Codes]:
     """Positions `start` to `stop` of a record that repeats without end in both directions. An empty one is all gaps."""
     length = len(codes) - 1
     if not length:

@@ -11,7 +11,7 @@ from spatt.sequences.alphabet import Alphabet
 from spatt.sequences.blocks import Block
 from spatt.sequences.circular import circular as close_circles
 from spatt.sequences.reading import read_blocks
-from spatt.sequences.records import Record, RecordSlice, whole_records
+from spatt.sequences.records import IN_MEMORY, Record, RecordSlice, whole_records
 from spatt.sequences.sources import Source, source_name
 from spatt.sequences.spool import Spool
 
@@ -45,28 +45,31 @@ def read_units(
     names: bool = False,
     keep_going: bool = False,
     on_bytes: Callable[[int], object] | None = None,
+    read_parts: Callable[[Source, int], Iterator[Block]] | None = None,
 ) -> Iterator[Unit]:
     """The units in the input's order. One may have no usable letter.
 
     By file, and always under `keep_going`, a bad file is one unit, whose blocks raise the DataError.
+    `read_parts` gives a file's parts in place of its records, with that history. It is called on one thread.
     """
     if isinstance(by, Windows) and min(by) < 1:
         raise UsageError("--window and --step must be at least 1")
     read = partial(read_blocks, alphabet=alphabet, mask_lower=mask_lower, on_bytes=on_bytes, needs_letters=False)
     for source in sources:
-        file = source_name(source)
-        if by == "file":
-            stream = read([source], history=history, names=names)
-            yield Unit(close_circles(stream, history) if circular else stream, file)
-            continue
-        blocks: Iterable[Block] = read([source], history=0, names=True)
-        if keep_going:
-            # No unit of a file may be given before all of it is known to be sound.
+        file, lead = source_name(source), history if by == "file" else 0
+        blocks: Iterable[Block] = (
+            read_parts(source, lead) if read_parts else read([source], history=lead, names=names or by != "file")
+        )
+        # Under `keep_going`, no record of a file may be given before all of it is known to be sound.
+        if read_parts if by == "file" else keep_going:
             try:
-                blocks = Spool(blocks)
+                blocks = Spool(blocks, IN_MEMORY) if by == "file" else Spool(blocks)
             except DataError as error:
                 yield Unit(_Failure(error), file)
                 continue
+        if by == "file":
+            yield Unit(close_circles(blocks, history) if circular else blocks, file)
+            continue
         for record in whole_records(blocks, numbered=False):
             if isinstance(by, Windows) and record.length > by.size:
                 yield from _windows(record, file, by, history, circular)

@@ -7,7 +7,7 @@ import numpy as np
 
 from spatt.analysis.pipeline.concerns import Concern, Concerns
 from spatt.analysis.pipeline.inputs import Stream
-from spatt.analysis.pipeline.job import UnitOptions
+from spatt.analysis.pipeline.job import SequenceOptions, UnitOptions
 from spatt.errors import DataError, NothingUsable, SkippedFile
 from spatt.report.table import INTEGER, TEXT, Table, column, concatenate
 from spatt.sequences.units import Unit
@@ -32,6 +32,7 @@ class Batch(Generic[Result, Output]):
         """`tabulate` takes results and the columns that name their units."""
         self._job, self._analyse, self._tabulate = job, analyse, tabulate
         self._by_file = job.by == "file"
+        self._has_parts = getattr(job.part(SequenceOptions), "has_parts", False)
 
     def run(self, units: Iterable[Unit], files: int, rows: int, threads: int) -> Iterator[Output]:
         """At least one output, for the header. A unit has about `rows` rows."""
@@ -81,15 +82,21 @@ class Batch(Generic[Result, Output]):
     def _place(self, unit: Unit) -> str:
         if self._by_file:
             return unit.file
+        if self._has_parts and self._job.window:
+            return f"{unit.file}, letters {unit.start}-{unit.end} of {unit.record}"
         return f"{unit.file}, record {unit.record}" + (f", {unit.start}-{unit.end}" if self._job.window else "")
 
     def _columns(self, units: list[Unit]) -> Table:
         formats = {"file": TEXT} if self._by_file else {"file": TEXT, "record": TEXT}
         if self._job.window:
             formats |= {"start": INTEGER, "end": INTEGER}
-        return Table(
-            {name: column([getattr(unit, name) for unit in units], format) for name, format in formats.items()}
-        )
+        columns = {name: column([getattr(unit, name) for unit in units], format) for name, format in formats.items()}
+        if self._has_parts and self._job.window:
+            from spatt.analysis.pipeline.positions import placed_columns
+
+            starts, ends = (np.array([getattr(unit, side) for unit in units], np.int64) for side in ("start", "end"))
+            columns |= placed_columns([unit.record for unit in units], np.arange(len(units)), starts, ends)
+        return Table(columns)
 
 
 def with_units(tables: Sequence[Table], units: Table) -> Table:

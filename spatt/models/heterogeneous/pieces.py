@@ -1,12 +1,12 @@
 """Labelled pieces of records, from a BED file."""
 
-import re
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
 from spatt.errors import DataError
-from spatt.io.files import FilePath, label, read_lines
+from spatt.io.files import FilePath, label, read_chunks
+from spatt.sequences.sources import CHUNK
 
 
 class Piece(NamedTuple):
@@ -31,29 +31,16 @@ class Pieces(NamedTuple):
 
 def read_pieces(path: FilePath) -> Pieces:
     """The first four columns of a BED file."""
-    found = []
-    for number, text in read_lines(path):
-        fields = [field.strip() for field in text.strip().split("\t")]
-        if len(fields) < 4:
-            fields = text.split()
-        if not fields or fields[0].startswith("#") or (fields[0] in ("track", "browser") and not _is_position(fields)):
-            continue
-        where = f"{label(path)}, line {number}"
-        if not _is_position(fields):
-            raise DataError(
-                f"{where}: BED has a record, a start, an end and a label, with tabs between and plain whole numbers; "
-                "a heading needs '#' before it"
-            )
-        if len(fields) < 4 or not fields[3]:
-            raise DataError(f"{where}: the piece has no label; put one in the fourth column")
-        found.append((fields[0], Piece(int(fields[1]), int(fields[2]), fields[3], number)))
+    from spatt.io.intervals import Lines, bed_lines
+
+    lines, found = Lines(read_chunks(path, CHUNK), label(path)), []
+    for bed in bed_lines(lines):
+        if not bed.name:
+            raise lines.error(bed.line, "the piece has no label; put one in the fourth column")
+        found.append((bed.record, Piece(bed.start, bed.end, bed.name, bed.line)))
     if not found:
         raise DataError(f"{label(path)}: there is no piece in this file; give a record, a start, an end and a label")
     return arranged(label(path), found)
-
-
-def _is_position(fields: list[str]) -> bool:
-    return len(fields) >= 3 and all(re.fullmatch("[0-9]{1,18}", field) for field in fields[1:3])
 
 
 def arranged(source: str, found: Iterable[tuple[str, Piece]]) -> Pieces:
