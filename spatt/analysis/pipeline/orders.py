@@ -2,25 +2,39 @@
 
 import warnings
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 
+from spatt import limits
 from spatt.analysis.pipeline.rows import RowSet
+from spatt.analysis.pipeline.tally import Consumer
 from spatt.arrays import Ints
 from spatt.errors import SpattWarning, UsageError
-from spatt.models.fit.fitting import Models
+from spatt.methods.judgement import Scope
+from spatt.models.fit.fitting import Counted, Models
+from spatt.models.heterogeneous.layouts import Patchwork
 from spatt.models.options import ModelOptions
+from spatt.patterns.pattern import Branch, Pattern
+
+_LONGEST_SITE = 64  # a bound: a bit for each letter
 
 
 class Orders:
-    """A set of words has one order, and a set of patterns one for each."""
+    """A set of words has one order, and a set of patterns one for each.
 
-    def __init__(self, rows: Sequence[RowSet], model: ModelOptions, letters: int) -> None:
+    Under -m max, some patterns get no chain of their own order, and one of order 0 stands in. They are the `refused`,
+    by their number in the table, and, for a method that `takes_sites`, those with wildcards, whose `sites` are counted.
+    """
+
+    def __init__(self, rows: Sequence[RowSet], model: ModelOptions, letters: int, scope: Scope) -> None:
         self._rows, self._asked = rows, model.order
         self._by_default = model.order is None and model.model_file is None
-        if model.order == "max":
-            _refuse_loose_patterns(rows, letters)
         self._own = [each.shortest - 2 for each in rows]  # the highest that does not already hold a row's count
+        self.refused: dict[int, UsageError] = {}
+        self.sites: list[Branch] = []
+        if model.order == "max":
+            self._set_patterns_aside(letters, model.phases, scope)
         self.to_fit, self.highest = model, max(0, *(int(np.max(orders)) for orders in self._own))
         # The fitter knows one default order. For others it keeps every order, as it does for max.
         if self._by_default and any(each.default_order != 1 for each in rows):
@@ -34,6 +48,23 @@ class Orders:
             return list(orders)
         return list(map(np.minimum, self._own, orders))
 
+    def shown(self, orders: list[int | Ints]) -> list[int | Ints]:
+        """For the column `order`, in place of those that `under` gave."""
+        return [each.shortest - 2 for each in self._rows] if self._asked == "max" else orders
+
+    def count_sites(
+        self, consumers: list[Consumer], letters: int, phases: int, counted: Counted | None
+    ) -> dict[Branch, Ints]:
+        """Add a consumer that will fill these tables."""
+        if not self.sites:
+            return {}
+        from spatt.counting.sites import SiteCounter
+
+        chains_in = counted.layout.chains_in if counted and isinstance(counted.layout, Patchwork) else None
+        counter = SiteCounter(self.sites, letters, phases, len(counted.labels) if counted else 1, chains_in)
+        consumers.append((counter.add, True))
+        return counter.tables
+
     def warn_if_counts_are_held(self) -> None:
         """For a model that is fitted on the sequences that it judges."""
         if isinstance(self._asked, int) and min(np.min(each.longest) for each in self._rows) <= self._asked + 1:
@@ -43,13 +74,46 @@ class Orders:
             )
             warnings.warn(message, SpattWarning, stacklevel=2)
 
+    def _set_patterns_aside(self, letters: int, phases: int, scope: Scope) -> None:
+        first = 0
+        for each, orders in zip(self._rows, self._own, strict=True):
+            if each.families is not None and each.families.gap:
+                raise UsageError("-m max has no meaning for dyads, which have gaps; give -m a number")
+            for row, pattern in enumerate(each.patterns):
+                assert not isinstance(orders, int)
+                is_site = scope.takes_sites and pattern.has_wildcard(letters)
+                needs_chain = not (is_site and scope.fixes_counts)
+                if is_site and not _site_fault(pattern):
+                    self.sites += pattern.branches
+                if why := _chain_fault(pattern, letters, phases) if needs_chain else _site_fault(pattern):
+                    message = f"-m max cannot take {pattern.label!r}, which has {why}; give -m a number"
+                    self.refused[first + row] = UsageError(message)
+                if why or not needs_chain:
+                    orders[row] = 0
+            first += each.size
+        if len(self.refused) == first:
+            raise self.refused[0]
 
-def _refuse_loose_patterns(rows: Sequence[RowSet], letters: int) -> None:
-    for each in rows:
-        if each.families is not None and each.families.gap:
-            raise UsageError("-m max has no meaning for dyads, which have gaps; give -m a number")
-        for pattern in each.patterns:
-            if pattern.has_wildcard(letters) or pattern.shortest != pattern.longest:
-                raise UsageError(
-                    f"-m max has no meaning for {pattern.label!r}, with its gaps or several lengths; give a number"
-                )
+
+def _chain_fault(pattern: Pattern, letters: int, phases: int) -> str | None:
+    if pattern.shortest != pattern.longest:
+        return "several lengths"
+    if phases * letters ** (pattern.longest - 1) > limits.TRANSITIONS:
+        return f"a model of {letters}^{pattern.longest - 1} transitions, past the limit of {limits.TRANSITIONS:,}"
+    return None
+
+
+def _site_fault(pattern: Pattern) -> str | None:
+    if pattern.shortest != pattern.longest:
+        return "several lengths"
+    if pattern.mismatches or pattern.is_anchored:
+        return "wildcards, and also mismatches, < or >"
+    if not 2 <= pattern.longest <= _LONGEST_SITE:
+        return f"wildcards, and not from 2 to {_LONGEST_SITE} letters"
+    if any(_share_places(*pair) for pair in combinations(pattern.branches, 2)):
+        return "strands or alternatives that, less their ends, can match at one place"
+    return None
+
+
+def _share_places(first: Branch, second: Branch) -> bool:
+    return all(a.letters & b.letters for a, b in zip(first.positions[1:-1], second.positions[1:-1], strict=True))

@@ -1,0 +1,174 @@
+"""The counts that a shuffle keeps, as a graph: contexts are its vertices, and (m+1)-letter words its edges.
+
+A vertex is phase × contexts + context, in the phase of the letter to come, and an edge is vertex × letters + letter.
+One more vertex, the root, leads from each segment's end to any segment's start. So segments share their counts, and
+each sequence of the null is a circuit through every edge.
+"""
+
+from collections.abc import Callable
+from copy import copy
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from spatt.arrays import Bools, Floats, Ints, sums_by
+from spatt.errors import UsageError
+from spatt.pmc.null import Null
+
+_INVERTED_VERTICES = 1100  # measured: beyond order 5 of DNA, the inverse takes longer than the rows
+_IDLE_SHIFT = 0.005  # a bound, in standard deviations, on a change of the means that is not worth making
+
+
+class WordGraph:
+    """One chain's."""
+
+    def __init__(self, edges: Floats, visits: Floats, segments: int) -> None:
+        """`edges` are [phase, context, letter]. `segments` are those with ends."""
+        self.phases, self.contexts, self.letters = edges.shape
+        self.order = round(np.log(self.contexts) / np.log(self.letters)) if self.contexts > 1 else 0
+        self.edges, self.visits = edges.ravel(), visits.ravel()
+        self._used = np.flatnonzero(self.edges)
+        self._tails, self._heads = self._used // self.letters, self._head(self._used)
+        self._ends = self.visits - sums_by(self._tails, self.edges[self._used], len(self.visits))
+        self._starts = self.visits - sums_by(self._heads, self.edges[self._used], len(self.visits))
+        if min(self._ends.min(), self._starts.min()) < 0:
+            raise UsageError(
+                "conditional needs each circle's length to be a multiple of --phases; leave out --circular"
+            )
+        self._segments, self.weight = segments, 1.0
+        self._walk = self._renumbered()
+        vertices = len(self._walk[1])
+        self.is_inverted = vertices <= _INVERTED_VERTICES
+        self._inverse = cache(self._inverted)
+        # Guesses. The cofactor matters less where counts are large, and a walk comes back less where vertices are many.
+        rough = max(1e-4 * (self.visits.sum() / vertices) ** 0.5, 2e-8 * vertices)
+        self.rough_tolerance = 0.0 if self.is_inverted else min(2e-3, rough)
+
+    def with_places(self, length: int, places: float) -> "WordGraph":
+        """Segments may end anywhere in a circuit. Each mark gets a `weight` that gives words their real places."""
+        if self._segments < 2:
+            return self
+        flow, chances = self.visits, self.edges[self._used] / self.visits[self._tails]
+        for _ in range(self.order, length):
+            flow = sums_by(self._heads, chances * flow[self._tails], len(flow))
+        if not flow.any() or abs(places - flow.sum()) < _IDLE_SHIFT * places**0.5:
+            return self
+        weighted = copy(self)
+        weighted.weight = places / flow.sum()
+        return weighted
+
+    def may_be_one_cluster(self, words: Ints, counts: Floats) -> Bools:
+        """Which rows' occurrences could well close a circle, as a cluster with no first word, which is not counted."""
+        is_dense = (counts + 3 * np.sqrt(counts) + 3) * (words.shape[2] - self.order) >= self.edges.sum()
+        is_dense &= not self._segments
+        for row in np.flatnonzero(is_dense):
+            is_dense[row] = np.isin(self._used, self._edges_of(words[[row % len(words)]], None)).all()
+        return np.asarray(is_dense)
+
+    def _edges_of(self, words: Ints, phase: int | None) -> Ints:
+        steps = np.arange(words.shape[2] - self.order)[::-1]
+        phases = (np.arange(self.phases) if phase is None else np.array([phase]))[:, None] - steps
+        table = self.contexts * self.letters
+        codes = sliding_window_view(words.clip(0), self.order + 1, axis=2) @ self.letters ** np.arange(
+            self.order, -1, -1
+        )
+        edges = codes[:, :, None] + phases % self.phases * table
+        is_possible = self.edges[edges].all(axis=3) & (words[:, :, :1] >= 0)
+        return np.where(is_possible[..., None], edges, -1).reshape(len(words), -1, len(steps))
+
+    def paths(self, words: Ints, phase: int | None, tolerance: float) -> "Paths":
+        """Of the words that end in that phase, or in any. They are letters, as [row, word, place]; -1 for no word."""
+        edges = self._edges_of(words, phase)
+        is_needed = (edges[:, :, 0] >= 0).any(axis=0)
+        edges = np.ascontiguousarray(edges[:, is_needed] if is_needed.any() else edges[:, :1])
+        vertices = np.concatenate([edges // self.letters, self._head(edges[..., -1:])], axis=2)
+        vertices[edges[..., 0] < 0] = -1
+        return Paths(self, edges, vertices, self._green(vertices.reshape(len(words), -1), tolerance))
+
+    def _green(self, vertices: Ints, tolerance: float) -> Floats:
+        """[row, a, b]: an inverse of the Laplacian, up to terms f(a) + g(b), which no cofactor feels."""
+        rows, size = vertices.shape
+        numbers, visits, offsets, heads, chances = self._walk
+        own = numbers[vertices]
+        if self.is_inverted:
+            return np.asarray(self._inverse()[own[:, :, None], own[:, None, :]])
+        from spatt.pmc.shuffle.green import excess_visits
+
+        wanted = np.flatnonzero(vertices.ravel() >= 0)
+        wanted = wanted[np.argsort(own.ravel()[wanted])]
+        targets, green = own[wanted // size], np.zeros((rows * size, size))
+        found = excess_visits(offsets, heads, chances, visits / visits.sum(), own.ravel()[wanted], targets, tolerance)
+        green[wanted] = found / visits[targets]
+        return green.reshape(rows, size, size)
+
+    def _renumbered(self) -> tuple[Ints, Floats, Ints, Ints, Floats]:
+        """The vertices that are visited, numbered anew, with the root; their visits; and their edges, in order."""
+        root = len(self.visits)
+        ends, starts = np.flatnonzero(self._ends), np.flatnonzero(self._starts)
+        visits = np.append(self.visits, self._ends.sum())
+        numbers = np.maximum(np.cumsum(visits > 0) - 1, 0)
+        tails = numbers[np.concatenate([self._tails, ends, np.full(len(starts), root)])]
+        heads = numbers[np.concatenate([self._heads, np.full(len(ends), root), starts])]
+        counts = np.concatenate([self.edges[self._used], self._ends[ends], self._starts[starts]])
+        visits, ranks = visits[visits > 0], np.argsort(tails, kind="stable")
+        offsets = np.searchsorted(tails[ranks], np.arange(len(visits) + 1))
+        return numbers, visits, offsets, heads[ranks], (counts / visits[tails])[ranks]
+
+    def _inverted(self) -> Floats:
+        _, visits, offsets, heads, chances = self._walk
+        matrix = np.eye(len(visits)) + visits / visits.sum()
+        np.subtract.at(matrix, (np.repeat(np.arange(len(visits)), np.diff(offsets)), heads), chances)
+        return np.asarray(np.linalg.inv(matrix) / visits)
+
+    def is_connected(self) -> bool:
+        """Only circles can fall apart."""
+        _, visits, offsets, heads, _ = self._walk
+        tails, reached = np.repeat(np.arange(len(visits)), np.diff(offsets)), np.arange(len(visits)) == 0
+        while not reached[onward := heads[reached[tails]]].all():
+            reached[onward] = True
+        return bool(reached.all())
+
+    def _head(self, edges: Ints) -> Ints:
+        phases = edges // (self.contexts * self.letters) + 1
+        return np.asarray(phases % self.phases * self.contexts + edges % self.contexts)
+
+
+class Paths(NamedTuple):
+    """Each row's words in one graph, as [row, word in a phase, place]; -1 for a word that lacks an edge."""
+
+    graph: WordGraph
+    edges: Ints
+    vertices: Ints
+    green: Floats
+
+
+def word_graphs(null: Null) -> Callable[[int], tuple[WordGraph, ...]]:
+    """From the words' length to a graph for each chain that has an edge."""
+    assert null.counts_by_chain is not None
+    order, rules, runs = null.background.order, null.rules, null.runs
+    edges = null.counts_by_chain(order).counts[:, 0]
+    chains, phases, contexts, _ = edges.shape
+    owners = np.array([run.place for run in runs.kinds])
+    is_open = [not (rules.circular and run.opens_record and run.closes_record) for run in runs.kinds]
+    is_long = [run.length + run.wrapped_length >= order for run in runs.kinds]
+    copies = np.array(runs.copies) * is_open * is_long
+    if order:
+        visits = np.roll(null.counts_by_chain(order - 1).counts[:, 0], 1, axis=1).reshape(chains, phases, contexts)
+    else:
+        visits = edges.sum(axis=3)
+        last = [(run.wrapped_length or run.phase + run.length) % phases for run in runs.kinds]
+        visits += sums_by(owners * phases + last, copies, visits.size).reshape(visits.shape)
+    segments = np.bincount(owners, copies, chains)
+    kept = np.flatnonzero(edges.any(axis=(1, 2, 3)))
+    graphs = [WordGraph(edges[chain], visits[chain], segments[chain]) for chain in kept]
+    if rules.circular and not all(graph.is_connected() for graph in graphs):
+        raise UsageError(f"some of these circles share no word of {order} letters; lower -m, or use --by record")
+
+    @cache
+    def for_length(length: int) -> tuple[WordGraph, ...]:
+        places = np.bincount(owners, runs.positions(length, rules._replace(phase=None)).sum(axis=1), chains)
+        return tuple(graph.with_places(length, own) for graph, own in zip(graphs, places[kept], strict=True))
+
+    return for_length

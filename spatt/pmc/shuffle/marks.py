@@ -1,0 +1,261 @@
+# cython: infer_types=True
+# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, assignment, union-attr"
+"""The number of sequences in which some occurrences of a row's words are marked.
+
+A sequence is a path through every edge of a `WordGraph`. Marked occurrences that share an edge form a cluster (Goulden
+and Jackson), which is a first *piece*, a whole word, and then pieces that each extend it by one more occurrence. Take
+the clusters' edges and inner vertices out of the graph, and give it a node for each word, with arcs
+
+    first vertex → word, for first pieces;    word → word, for extensions;    word → last vertex, for clusters' ends.
+
+Every *flow*, which is the number of passages through a node or along an arc, is then linear in the numbers of pieces,
+and Whittle's formula counts the marked sequences as Π nodes' flows! / Π arcs' flows! × a cofactor. Summed over k marks
+and divided by the number with none, that is the binomial moment S_k = E[C(N, k)].
+
+The flows are numbered: vertices, words, edges, clusters' ends, pieces. Only those that the row touches take part.
+"""
+
+import cython
+import numpy as np
+from cython.cimports.libc.math import NAN, fabs
+from cython.cimports.spatt.pmc.pgf.parts import divide, size
+from cython.cimports.spatt.pmc.shuffle.elimination import append_identity, eliminate
+
+from spatt import limits
+from spatt.pmc.shuffle.graph import Paths
+
+MOST_MARKS = 160  # a bound: their factorial must stay a float
+
+
+@cython.cclass
+class MarkedGraph:
+    """One chain's, for a batch of rows. Chains are independent, and `rest` holds the others. One thread uses it."""
+
+    def __init__(self, paths: Paths, rest: "MarkedGraph | None") -> None:
+        self.rest, self.is_last, self.weight = rest, rest is None, paths.graph.weight
+        self.edge_names, self.vertex_names, self.green = paths.edges, paths.vertices, paths.green
+        self.edge_counts, self.vertex_counts = paths.graph.edges, paths.graph.visits
+        _, members, length = paths.edges.shape
+        vertices = members * (length + 1)
+        self.most_pieces = pieces = min(members + members**2 * (length - 1), limits.CLUSTER_PIECES)
+        self.most_nodes = nodes = min(vertices, len(paths.graph.visits)) + members
+        self.most_flows = flows = nodes + members * (length + 1) + pieces
+        self.words, self.places, self.tails, self.heads, self.bounds = np.empty((5, flows + 1), np.intp)
+        self.path_vertices, self.path_edges = np.empty((2, members, length + 1), np.intp)
+        # Piece p adds changes[i] to the flow touched[i], for i from bounds[p] to bounds[p + 1].
+        self.touched, self.changes = np.empty(pieces * (2 * length + 4), np.intp), np.empty(pieces * (2 * length + 4))
+        self.names = np.empty(flows, np.int64)
+        self.start, self.pending, self.left = np.zeros((3, flows))
+        self.own_moments, self.moments = np.empty((2, MOST_MARKS + 1))
+        self.outside = np.empty((nodes, nodes))
+        self.flow, self.matrix = np.empty(flows, complex), np.empty(2 * nodes**2, complex)
+
+    def select(self, row: cython.Py_ssize_t) -> cython.bint:
+        """Build that row's graph, in every chain. False if it has too many kinds of piece."""
+        length: cython.Py_ssize_t = self.edge_names.shape[2]
+        self.members = self.flows = self.pieces = self.bounds[0] = 0
+        self.own_moments[0] = self.moments[0] = 1
+        for word in range(self.edge_names.shape[1]):
+            if self.edge_names[row, word, 0] >= 0:
+                for place in range(length + 1):
+                    found: cython.Py_ssize_t = self.find(self.vertex_names[row, word, place], 0)
+                    self.path_vertices[self.members, place] = found
+                    if found == self.flows:
+                        self.places[found] = word * (length + 1) + place
+                        self.add_arc(-1, -1, self.vertex_counts[self.names[found]])
+                self.words[self.members] = word
+                self.members += 1
+        self.vertices = self.flows
+        for _ in range(self.members):
+            self.add_arc(-1, -1, 0)
+        self.nodes = self.flows
+        for member in range(self.members):
+            for place in range(length):
+                found = self.find(self.edge_names[row, self.words[member], place], self.nodes)
+                self.path_edges[member, place] = found
+                if found == self.flows:
+                    count: cython.double = self.edge_counts[self.names[found]]
+                    self.add_arc(self.path_vertices[member, place], self.path_vertices[member, place + 1], count)
+        self.counted = self.flows
+        for member in range(self.members):
+            self.add_arc(self.vertices + member, self.path_vertices[member, length], 0)
+        self.first_piece = self.flows
+        for member in range(self.members):
+            if not self.add_piece(-1, member, 0):
+                return False
+        for earlier in range(self.members):
+            for member in range(self.members):
+                for shared in range(1, length):
+                    place = 0
+                    while place < shared and (
+                        self.path_edges[earlier, length - shared + place] == self.path_edges[member, place]
+                    ):
+                        place += 1
+                    if place == shared and not self.add_piece(earlier, member, shared):
+                        return False
+        if self.members:
+            self.reduce(row)
+        return self.is_last or self.rest.select(row)
+
+    def find(self, name: cython.longlong, first: cython.Py_ssize_t) -> cython.Py_ssize_t:
+        """The flow from `first` on that has that name; the next one if none has."""
+        self.names[self.flows] = name
+        while self.names[first] != name:
+            first += 1
+        return first
+
+    def add_arc(self, tail: cython.Py_ssize_t, head: cython.Py_ssize_t, count: cython.double) -> cython.void:
+        """Or, with no tail and head, a node."""
+        self.tails[self.flows], self.heads[self.flows], self.start[self.flows] = tail, head, count
+        self.flows += 1
+
+    def add_piece(
+        self, earlier: cython.Py_ssize_t, member: cython.Py_ssize_t, shared: cython.Py_ssize_t
+    ) -> cython.bint:
+        """A word whose first `shared` edges are the last of an earlier one."""
+        if self.pieces == self.most_pieces:
+            return False
+        for place in range(shared, self.edge_names.shape[2]):
+            self.pending[self.path_edges[member, place]] -= 1
+            self.pending[self.path_vertices[member, place]] -= place > 0
+        self.pending[self.vertices + member] = self.pending[self.counted + member] = self.pending[self.flows] = 1
+        if shared:
+            self.pending[self.counted + earlier] -= 1
+        self.add_arc(self.vertices + earlier if shared else self.path_vertices[member, 0], self.vertices + member, 0)
+        entry: cython.Py_ssize_t = self.bounds[self.pieces]
+        for index in range(self.flows):
+            if self.pending[index]:
+                self.touched[entry], self.changes[entry], self.pending[index] = index, self.pending[index], 0
+                entry += 1
+        self.pieces += 1
+        self.bounds[self.pieces] = entry
+        return True
+
+    def reduce(self, row: cython.Py_ssize_t) -> cython.void:
+        """Find `outside`: the Laplacian of the passages between the row's vertices through the rest of the graph.
+
+        With the row's own edges it is the inverse of Green's function. Any vertex may be the one that the cofactor
+        leaves out; `ground` is one that no cluster can use up.
+        """
+        count: cython.Py_ssize_t = self.vertices
+        leaving: cython.p_double = cython.address(self.left[0])
+        arriving: cython.p_double = cython.address(self.left[count])
+        for a in range(count):
+            leaving[a] = arriving[a] = self.start[a]
+        for arc in range(self.nodes, self.counted):
+            leaving[self.tails[arc]] -= self.start[arc]
+            arriving[self.heads[arc]] -= self.start[arc]
+        self.ground = 0
+        for a in range(count):
+            if leaving[a] > leaving[self.ground]:
+                self.ground = a
+
+        ground: cython.Py_ssize_t = self.places[self.ground]
+        matrix: cython.p_doublecomplex = cython.address(self.matrix[0])
+        for a in range(count):
+            source: cython.p_const_double = cython.address(self.green[row, self.places[a], 0])
+            offset: cython.double = self.green[row, ground, ground] - source[ground]
+            for b in range(count):
+                matrix[2 * a * count + b] = source[self.places[b]] - self.green[row, ground, self.places[b]] + offset
+        matrix[(2 * count + 1) * self.ground] = 1
+        append_identity(matrix, count)
+        eliminate(matrix, count, 2 * count)
+        for a in range(count):
+            for b in range(count):
+                self.outside[a, b] = matrix[(2 * a + 1) * count + b].real
+        for arc in range(self.nodes, self.counted):
+            self.outside[self.tails[arc], self.tails[arc]] -= self.start[arc]
+            self.outside[self.tails[arc], self.heads[arc]] += self.start[arc]
+        # What must be 0 is made so, or an alternating sum would magnify the error of Green's function.
+        for a in range(count):
+            for b in range(count):
+                if leaving[a] == 0:
+                    self.outside[a, b] = 0
+                elif arriving[b] == 0 and a != b and b != self.ground:
+                    self.outside[a, a] += self.outside[a, b]
+                    self.outside[a, b] = 0
+        for index in range(self.flows):
+            self.flow[index] = self.left[index] = self.start[index]
+        self.plain_cofactor = 1
+        self.plain_cofactor = self.cofactor(False).real
+
+    def cofactor(self, invert: cython.bint) -> cython.doublecomplex:
+        """det(I − P) / the ground's flow, at `flow`, over its value with no mark. P has the nodes' transitions.
+
+        If `invert`, `matrix` ends as [· | (I − P)⁻¹].
+        """
+        width: cython.Py_ssize_t = 2 * self.nodes if invert else self.nodes
+        matrix: cython.p_doublecomplex = cython.address(self.matrix[0])
+        for index in range(self.nodes * width):
+            matrix[index] = 0
+        for a in range(self.vertices):
+            for b in range(self.vertices):
+                matrix[a * width + b] = self.outside[a, b]
+        for arc in range(self.nodes, self.flows):
+            matrix[self.tails[arc] * (width + 1)] += self.flow[arc]
+            matrix[self.tails[arc] * width + self.heads[arc]] -= self.flow[arc]
+        for a in range(self.nodes):
+            is_left_out: cython.bint = a == self.ground or size(self.flow[a]) == 0
+            reciprocal: cython.doublecomplex = 0 if is_left_out else divide(1, self.flow[a])
+            for b in range(self.nodes):
+                matrix[a * width + b] *= reciprocal
+            matrix[a * width + self.ground] = 0
+            if is_left_out:
+                matrix[a * width + a] = 1
+        if invert:
+            append_identity(matrix, self.nodes)
+        return divide(eliminate(matrix, self.nodes, width), self.flow[self.ground] * self.plain_cofactor)
+
+    def moment(self, marks: cython.Py_ssize_t, budget: cython.longlong) -> cython.double:
+        """S_k of the sum over the chains, once all the lower ones were asked for; nan if `work` passes the budget.
+
+        `gross` is then what the moment would be if no cofactor were small, and so the scale of its rounding error.
+        """
+        self.total = self.gross = self.work = 0
+        if self.members:
+            self.add_markings(0, marks, 1, budget)
+        self.own_moments[marks] = self.moments[marks] = self.total if self.work <= budget else NAN
+        if not self.is_last:
+            self.moments[marks] += self.rest.moment(marks, budget - self.work)
+            for own in range(1, marks):
+                self.moments[marks] += self.own_moments[own] * self.rest.moments[marks - own]
+            self.work += self.rest.work
+            self.gross += self.rest.gross + fabs(self.moments[marks])
+        return self.moments[marks]
+
+    def add_markings(
+        self, first: cython.Py_ssize_t, marks: cython.Py_ssize_t, share: cython.double, budget: cython.longlong
+    ) -> cython.void:
+        """All the ways to add so many pieces, of the kinds from `first` on, to the flows `left`."""
+        if marks == 0:
+            self.add_marking(share)
+            return
+        for piece in range(first, self.pieces):
+            if self.work > budget:
+                return
+            self.work += 10
+            own: cython.double = share * self.weight / (self.left[self.first_piece + piece] + 1)
+            for entry in range(self.bounds[piece], self.bounds[piece + 1]):
+                index: cython.Py_ssize_t = self.touched[entry]
+                for used in range(cython.cast(cython.int, -self.changes[entry]) if self.start[index] else 0):
+                    flow: cython.double = self.left[index] - used
+                    own = 0 if flow <= 0 else own / flow if index < self.nodes else own * flow
+                self.left[index] += self.changes[entry]
+            if own:
+                self.add_markings(piece, marks - 1, own, budget)
+            for entry in range(self.bounds[piece], self.bounds[piece + 1]):
+                self.left[self.touched[entry]] -= self.changes[entry]
+
+    def add_marking(self, share: cython.double) -> cython.void:
+        for member in range(self.members):
+            ends: cython.double = self.left[self.counted + member]
+            if ends < 0:
+                return
+            while ends < self.left[self.vertices + member]:
+                ends += 1
+                share *= ends
+        for index in range(self.flows):
+            self.flow[index] = self.left[index]
+        self.work += self.nodes * self.nodes * (1 + self.nodes // 16)
+        self.total += share * self.cofactor(False).real
+        self.gross += share / (self.plain_cofactor * self.left[self.ground])
