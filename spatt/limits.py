@@ -13,6 +13,7 @@ STATES = 4_000_000
 # In a long list, a few huge automata would take ten times as long as all the rest. This is before the model is applied.
 LONG_LIST = 100
 STATES_IN_A_LONG_LIST = 60_000
+STATES_IN_A_LIBRARY = 400_000  # a long list with matrices: measured to take nearly all of up to 16 columns
 BYTES_PER_STATE = 128  # wider states lower the limit on their number
 MATCH_LENGTH = 10_000
 PATTERN_POSITIONS = 1_000_000

@@ -10,13 +10,11 @@ from spatt.analysis.pipeline.job import CountingOptions, Job, PatternOptions, Se
 from spatt.analysis.pipeline.patterns import as_counted, on_both_strands, typed_patterns
 from spatt.analysis.pipeline.refusals import refuse_combinations
 from spatt.analysis.pipeline.tally import counting_rules
-from spatt.arrays import Ints
 from spatt.counting.matches import counted_ends
 from spatt.models.options import ModelOptions
 from spatt.options import option
-from spatt.patterns.matching import NO_MATCH, Ends, shortest_matches
-from spatt.patterns.pattern import Pattern
-from spatt.report.table import PROBABILITY, VERBATIM, Table, column
+from spatt.patterns.matching import matches_at
+from spatt.report.table import INTEGER, PROBABILITY, VERBATIM, Table, column
 from spatt.sequences.alphabet import parse_alphabet
 from spatt.sequences.blocks import Block
 
@@ -49,10 +47,13 @@ def located(job: LocateJob) -> Iterator[Table]:
     else:
         blocks, rules = Inputs(job).blocks(history, names=True), counting_rules(job, job.phases)
     names = column([pattern.name or pattern.label for pattern in patterns], VERBATIM)
+    score_format = INTEGER if all(pattern.sites is None for pattern in patterns) else "%.3f"
     for block, found in counted_ends(blocks, patterns, alphabet.size, rules, history, threads):
-        parts = [np.zeros((5, 0), np.int64)]
+        parts, scores = [np.zeros((5, 0), np.int64)], [np.zeros(0)]
         for ends in found:
-            lengths, strands = _matches(forward[ends.pattern], reverse[ends.pattern] if reverse else None, block, ends)
+            other = reverse[ends.pattern] if reverse else None
+            lengths, strands, own_scores = matches_at(forward[ends.pattern], other, block.codes, ends)
+            scores.append(own_scores)
             parts.append(np.stack([np.full_like(lengths, ends.pattern), ends.records, ends.offsets, lengths, strands]))
         rows = np.concatenate(parts, axis=1)
         numbers, records, offsets, lengths, strands = rows
@@ -64,7 +65,7 @@ def located(job: LocateJob) -> Iterator[Table]:
             "start": column(np.maximum(offsets + 1 - lengths, 0)),
             "end": column(offsets + 1),
             "name": names.take(numbers),
-            "score": column(np.zeros_like(offsets)),
+            "score": column(np.concatenate(scores), score_format),
             "strand": _STRANDS.take(strands),
         }
         if waiting is not None:
@@ -74,16 +75,3 @@ def located(job: LocateJob) -> Iterator[Table]:
         yield (
             table.take(np.concatenate([ends.indices for ends in found]).argsort(kind="stable")) if found[1:] else table
         )
-
-
-def _matches(forward: Pattern, reverse: Pattern | None, block: Block, ends: Ends) -> tuple[Ints, Ints]:
-    """The shortest match's length, and the strands that match, as indices in `_STRANDS`."""
-    is_one_set = reverse is None or set(forward.branches) == set(reverse.branches)
-    if is_one_set and forward.shortest == forward.longest:
-        lengths = np.full(len(ends.indices), forward.longest)
-    else:
-        lengths = shortest_matches(forward, block.codes, ends)
-    if reverse is None or is_one_set:
-        return lengths, np.full(len(lengths), 0 if reverse is None else 2)
-    others = shortest_matches(reverse, block.codes, ends)
-    return np.minimum(lengths, others), (others < NO_MATCH) * (1 + (lengths < NO_MATCH))

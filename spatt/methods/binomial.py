@@ -12,7 +12,7 @@ from spatt.pmc.null import CountLaws
 
 
 def _judge(laws: CountLaws, observed: Ints, tail: Tail) -> Judgement:
-    expected = laws.means()
+    expected = laws.bare_means()
     over = upper_tails(observed, expected, tail)
     trials = laws.null.trials(laws.shortest)
     if laws.null.rules.presence and (expected > 0.999 * trials).any():

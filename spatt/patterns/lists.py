@@ -1,7 +1,7 @@
 """Files of patterns: a plain list, PROSITE's prosite.dat, or the word families of R'MES."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from spatt.errors import DataError, UsageError
 from spatt.io.files import FilePath, label, read_lines
@@ -16,8 +16,9 @@ _FAMILIES_HEAD = re.compile(r"(?!\s*#[ \t]*[0-9])[^#]*#\s*([0-9]{1,9})\s+([0-9]{
 _COMMENT = re.compile(r"^;.*|^([^\t#]*)#.*|\t\s*#.*|\s#(?:\s.*)?$")
 
 
-def read_patterns(path: FilePath, alphabet: Alphabet) -> list[Pattern]:
-    reader = _Reader(path, alphabet)
+def read_patterns(path: FilePath, alphabet: Alphabet, lines: Iterable[tuple[int, str]] | None = None) -> list[Pattern]:
+    """`lines` are the file's, if it has been read."""
+    reader = _Reader(path, alphabet, read_lines(path) if lines is None else lines)
     text = "\n".join(reader.lines)
     if _PROSITE_ENTRY.search(text):
         patterns = list(reader.prosite_entries())
@@ -31,9 +32,9 @@ def read_patterns(path: FilePath, alphabet: Alphabet) -> list[Pattern]:
 
 
 class _Reader:
-    def __init__(self, path: FilePath, alphabet: Alphabet) -> None:
+    def __init__(self, path: FilePath, alphabet: Alphabet, lines: Iterable[tuple[int, str]]) -> None:
         self.path, self.alphabet = path, alphabet
-        self.lines = [line.strip() for _, line in read_lines(path)]
+        self.lines = [line.strip() for _, line in lines]
 
     def place(self, number: int) -> str:
         return f"{label(self.path)}, line {number}"

@@ -41,6 +41,8 @@ def _null(plan: Plan, sample: Sample, models: Models, order: int) -> Null:
     if order < 0:
         background = background._replace(chains=[*uniform(alphabet, rules.phases).chains] * len(background.chains))
     is_long_list = sum(len(each.patterns) for each in plan.rows) > limits.LONG_LIST
+    has_matrices = is_long_list and any(one.sites is not None for each in plan.rows for one in each.patterns)
+    in_a_list = limits.STATES_IN_A_LIBRARY if has_matrices else limits.STATES_IN_A_LONG_LIST
     return Null(
         alphabet,
         background,
@@ -48,7 +50,7 @@ def _null(plan: Plan, sample: Sample, models: Models, order: int) -> Null:
         rules,
         observed_start=job.start == "observed",
         max_states=job.max_states or limits.STATES,
-        max_dfa_states=job.max_states or (limits.STATES_IN_A_LONG_LIST if is_long_list else None),
+        max_dfa_states=job.max_states or (in_a_list if is_long_list else None),
         given=None if plan.given is None else (plan.given, sample.given_count),
         fitted_counts=sample.words if models.fitted_on_input else None,
         fitted_words=partial(models.words_fitted, order),

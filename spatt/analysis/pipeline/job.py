@@ -73,7 +73,12 @@ class PatternOptions(Options):
         (), "Such as gaattc, 'ttgaca.(16-18)tataat' or 'N-{P}-[ST]'. Repeatable.", "-p --pattern", "PATTERN"
     )
     pattern_files: Several[FilePath] = option(
-        (), "A list of patterns, a prosite.dat or an R'MES family file.", "-P --pattern-file"
+        (),
+        "A list of patterns, a prosite.dat, R'MES families, or matrices (MEME, JASPAR, TRANSFAC, HOMER).",
+        "-P --pattern-file",
+    )
+    site_pvalue: float | None = option(
+        None, "The share of all words that are a matrix's sites (default 1e-4).", metavar="P", least=0, most=1
     )
     enzymes: Several[str] = option((), "Restriction sites, from REBASE. Implies -b.", "--enzyme", "NAME|all")
     mismatches: int = option(0, "Allow R substitutions.", metavar="R", least=0)

@@ -34,7 +34,9 @@ _LARGEST_SERIES = 1000  # a guess at the largest count that is worth a `Series`
 # Evaluations of G for one tail. An inversion was measured to take about 25; the rest are guesses from that. Long clumps
 # of overlapping occurrences put a pole of G near the saddle point, and then it takes far more, or never ends.
 _USUAL_POINTS, _HINDERED_POINTS, _PATIENT_POINTS = 30, 60, 200
+_LONGEST_QUICK_AUTOMATON = 16  # a guess: up to so many letters, a mean is no quicker without one
 _TRIFLING_WORK = 1e8  # a guess: a twentieth of a second
+_ANY_WIDTH = "; spatt compare takes a matrix of any width, and so does sspatt for plain counts"
 
 
 class GaveUp(Enum):
@@ -66,6 +68,15 @@ class PatternLaws:
 
     def means(self) -> Floats:
         return self._both_moments()[:, 0]
+
+    def bare_means(self) -> Floats:
+        pattern = self._pattern
+        if pattern.sites is not None or pattern.longest > _LONGEST_QUICK_AUTOMATON:
+            from spatt.pmc.window_mean import window_mean
+
+            if (mean := window_mean(self.null, pattern)) is not None:
+                return np.array([mean])
+        return self.means()
 
     def variances(self) -> Floats:
         return self._both_moments()[:, 1]
@@ -147,7 +158,8 @@ class PatternLaws:
             return work(*arguments)
         except LimitError as error:
             # Without its traceback, which would keep the automaton in memory.
-            self.failures.append(LimitError(f"pattern {self._pattern.label!r}: {error}"))
+            cure = "" if self._pattern.sites is None else _ANY_WIDTH
+            self.failures.append(LimitError(f"pattern {self._pattern.label!r}: {error}{cure}"))
             return otherwise
 
     def _both_moments(self) -> Floats:

@@ -93,6 +93,8 @@ class WordLaws:
     def means(self) -> Floats:
         return self._both_moments()[:, 0] if self._means is None else self._means
 
+    bare_means = means
+
     def variances(self) -> Floats:
         return self._both_moments()[:, 1]
 
