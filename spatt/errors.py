@@ -35,5 +35,9 @@ class SpattWarning(UserWarning):
     """The result stands, but the user should know something about it."""
 
 
+class Finding(SpattWarning):
+    """What a run has found out for itself and must say, though nothing is amiss."""
+
+
 class SkippedFile(SpattWarning):
     """Under --keep-going a bad file was left out. The command line always says so, and ends with status 1."""

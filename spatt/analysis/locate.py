@@ -68,6 +68,10 @@ def located(job: LocateJob) -> Iterator[Table]:
             "score": column(np.concatenate(scores), score_format),
             "strand": _STRANDS.take(strands),
         }
+        if job.has_parts and found:
+            from spatt.analysis.pipeline.positions import bed_columns
+
+            columns |= bed_columns(block.names, records - block.record, offsets + 1 - lengths, offsets + 1, strands)
         if waiting is not None:
             waits, pvalues = waiting.of(block, found)
             columns |= {"wait": column(waits, "%.0f"), "pvalue": column(pvalues, PROBABILITY)}

@@ -9,7 +9,7 @@ from typing import NoReturn
 import click
 
 from spatt.cli import terminal
-from spatt.errors import ReaderGone, SkippedFile, SpattError, SpattWarning
+from spatt.errors import Finding, ReaderGone, SkippedFile, SpattError, SpattWarning
 
 
 class _Messages:
@@ -21,7 +21,7 @@ class _Messages:
             self.skipped_a_file = True
             terminal.say(f"error: {message}; the file is left out")
         elif not self.quiet:
-            terminal.say(f"warning: {message}")
+            terminal.say(str(message) if category is Finding else f"warning: {message}")
 
 
 messages = _Messages()

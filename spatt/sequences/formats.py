@@ -14,7 +14,12 @@ _RELEASE_TITLE = "Genetic Sequence Data Bank"
 _LAYOUT = str.maketrans("", "", "0123456789 \t\n")
 
 
-def as_fasta(head: bytes, chunks: Iterator[bytes], size: int, file: str) -> Iterator[bytes] | None:
+OnEntry = Callable[[str, str, Any], None]  # takes a name, a first line, and the scanner before the features
+
+
+def as_fasta(
+    head: bytes, chunks: Iterator[bytes], size: int, file: str, on_entry: OnEntry | None = None
+) -> Iterator[bytes] | None:
     """The chunks, which begin with `head`, as FASTA; None if they are in none of these formats."""
     head = head.lstrip()
     if head.startswith((b"@HD\t", b"@SQ\t", b"@RG\t", b"@PG\t")):
@@ -22,9 +27,9 @@ def as_fasta(head: bytes, chunks: Iterator[bytes], size: int, file: str) -> Iter
     if head.startswith(b"@"):
         return _rewritten("FASTQ", _fastq, chunks, size, file)
     if head.startswith(b"LOCUS ") or _RELEASE_TITLE.encode() in head[:80]:
-        return _rewritten("GenBank", _genbank, chunks, size, file)
+        return _rewritten("GenBank", lambda lines: _genbank(lines, on_entry), chunks, size, file)
     if head.startswith(b"ID   "):
-        return _rewritten("EMBL", _embl, chunks, size, file)
+        return _rewritten("EMBL", lambda lines: _embl(lines, on_entry), chunks, size, file)
     return None
 
 
@@ -97,16 +102,16 @@ def _fastq(lines: _Lines) -> Iterator[str]:
         yield f">{title}\n{letters}\n"
 
 
-def _genbank(lines: _Lines) -> Iterator[str]:
+def _genbank(lines: _Lines, on_entry: OnEntry | None) -> Iterator[str]:
     from Bio.GenBank.Scanner import GenBankScanner
 
-    return _entries(lines, GenBankScanner(), "ORIGIN", _genbank_name)
+    return _entries(lines, GenBankScanner(), "ORIGIN", _genbank_name, on_entry)
 
 
-def _embl(lines: _Lines) -> Iterator[str]:
+def _embl(lines: _Lines, on_entry: OnEntry | None) -> Iterator[str]:
     from Bio.GenBank.Scanner import EmblScanner
 
-    return _entries(lines, EmblScanner(), "SQ", _embl_name)
+    return _entries(lines, EmblScanner(), "SQ", _embl_name, on_entry)
 
 
 def _genbank_name(header: list[str]) -> str:
@@ -120,7 +125,9 @@ def _embl_name(header: list[str]) -> str:
     return header[0].removeprefix("ID").partition(";")[0].strip() + (f".{version[1]}" if version else "")
 
 
-def _entries(lines: _Lines, scanner: Any, opening: str, name_of: Callable[[list[str]], str]) -> Iterator[str]:
+def _entries(
+    lines: _Lines, scanner: Any, opening: str, name_of: Callable[[list[str]], str], on_entry: OnEntry | None
+) -> Iterator[str]:
     """The scanner finds each entry and its header; the letters stream from the line after `opening`.
 
     Biopython's whole parser holds a chromosome several times over, only warns of a file that is cut short, and
@@ -135,6 +142,8 @@ def _entries(lines: _Lines, scanner: Any, opening: str, name_of: Callable[[list[
         if not scanner.find_start():
             break
         header = [scanner.line, *scanner.parse_header()]
+        if on_entry is not None:
+            on_entry(name_of(header), header[0], scanner)
         yield f">{name_of(header)}\n"
         line, found = scanner.line, 0
         while line and not line.startswith((opening, "//")):

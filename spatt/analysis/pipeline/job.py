@@ -45,6 +45,20 @@ class SequenceOptions(AlphabetOptions):
     )
     files_from: FilePath | None = option(None, "Read more files, named one a line.", metavar="LIST")
     mask_lower: bool = option(False, "Treat lower-case letters as gaps.")
+    regions: FilePath | None = option(None, "Take only the intervals of a BED, narrowPeak, GFF3 or GTF file.")
+    feature: str | None = option(
+        None, "Take only these features, such as CDS, of --regions or of the input's annotation.", metavar="TYPE"
+    )
+    width: int | None = option(None, "Take N letters around each region's summit, or its middle.", least=1)
+    outside: bool = option(False, "Take all that --regions or --feature leaves out.")
+    leading: str | None = option(
+        None, "Take the leading strand of a circular chromosome; auto goes by GC skew.", metavar="ORIGIN,TERMINUS|auto"
+    )
+
+    @property
+    def has_parts(self) -> bool:
+        """Whether the records are parts of the input's. Those are never circles, even if cut from one."""
+        return any(each is not None for each in (self.regions, self.feature, self.leading))
 
 
 class CircleOptions(Options):

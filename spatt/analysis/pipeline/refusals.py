@@ -61,6 +61,9 @@ _REFUSALS = [
     _Refusal("dyads", "dyads", "{0} needs --gaps", "gaps"),
     _Refusal("all_words", "all_words", "{0} needs -l", "length"),
     _Refusal("save_as", "save_as", "{0} needs --save FILE", "save"),
+    _Refusal("width outside", "width outside", "{0} needs --regions or --feature", "regions feature"),
+    _conflict("regions feature leading", "pieces", "its positions are those of whole records; use --fit record or gc"),
+    _conflict("regions feature leading", "track", "it chooses letters, and a track has none; cut the track instead"),
     # Models.
     _conflict("drift", "pieces", "they are two ways to follow a record's changes; use one of them"),
     _conflict("drift", "kind=mtd", "there is no method for that; use --kind vlmc or pmm"),

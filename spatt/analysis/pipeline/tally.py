@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from spatt.analysis.pipeline.job import CountingOptions
+from spatt.analysis.pipeline.job import CountingOptions, SequenceOptions
 from spatt.analysis.pipeline.rows import RowSet
 from spatt.arrays import Ints
 from spatt.counting.rules import Rules
@@ -18,7 +18,8 @@ _SMALL_BLOCK = 1 << 15  # measured: handing one to a thread would cost more than
 def counting_rules(job: CountingOptions, phases: int) -> Rules:
     if job.phase is not None and (phases == 1 or job.phase > phases):
         raise UsageError(f"--phase {job.phase} needs --phases, of at least {max(job.phase, 2)}")
-    return Rules(job.renewal, job.presence, job.circular, phases, None if job.phase is None else job.phase - 1)
+    circular = job.circular and not job.part(SequenceOptions).has_parts
+    return Rules(job.renewal, job.presence, circular, phases, None if job.phase is None else job.phase - 1)
 
 
 class Tally:
