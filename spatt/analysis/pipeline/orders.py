@@ -18,6 +18,7 @@ from spatt.models.options import ModelOptions
 from spatt.patterns.pattern import Branch, Pattern
 
 _LONGEST_SITE = 64  # a bound: a bit for each letter
+_PLAIN = Scope("")
 
 
 class Orders:
@@ -27,7 +28,7 @@ class Orders:
     by their number in the table, and, for a method that `takes_sites`, those with wildcards, whose `sites` are counted.
     """
 
-    def __init__(self, rows: Sequence[RowSet], model: ModelOptions, letters: int, scope: Scope) -> None:
+    def __init__(self, rows: Sequence[RowSet], model: ModelOptions, letters: int, scope: Scope = _PLAIN) -> None:
         self._rows, self._asked = rows, model.order
         self._by_default = model.order is None and model.model_file is None
         self._own = [each.shortest - 2 for each in rows]  # the highest that does not already hold a row's count
