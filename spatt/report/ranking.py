@@ -75,7 +75,7 @@ class Ranking:
         if scores.order is not None:
             columns["order"] = column(scores.order[rows], INTEGER)
         for name, values in scores.extras.items():
-            columns[name] = column(values[rows], DECIMALS if name in _EXTRAS_IN_DECIMALS else SIGNIFICANT)
+            columns[name] = column(values[rows], DECIMALS if name in _EXTRAS_IN_DECIMALS else None)
         if scores.names is not None:
             columns["name"] = Column(label_text([scores.names], rows), TEXT)
         if self._heads is not None:

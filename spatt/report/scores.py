@@ -17,6 +17,7 @@ class Scores(NamedTuple):
     log_pvalue: Floats | None = None  # natural logarithm of the one-sided probability
     over: Bools | None = None  # whether that is the upper tail
     order: Ints | None = None
-    extras: Mapping[str, Floats] = {}  # the method's own columns
+    extras: Mapping[str, Floats | Ints] = {}  # the method's own columns
     letters: int = 0  # how many the null hypothesis draws
     failures: Sequence[Exception] = ()  # why some rows have no statistics
+    concerns: Sequence[str] = ()  # what else the user should know of this unit

@@ -42,6 +42,7 @@ def ranked_tables(job: TableJob, inputs: Inputs, analysis: Analysis, present: Pr
     def analyse(stream: Stream) -> tuple[Scores, list[Concern]]:
         scores = analysis.scores(stream)
         concerns = [Concern(f"{why}; its statistics are NA", "rows have NA for statistics") for why in scores.failures]
+        concerns += [Concern(text, "units have such a warning") for text in scores.concerns]
         is_impossible = scores.log_pvalue is not None and (scores.log_pvalue == -np.inf).any()
         return scores, [*concerns, _IMPOSSIBLE] if is_impossible else concerns
 

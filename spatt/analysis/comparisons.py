@@ -1,0 +1,285 @@
+"""The three tests of `compare`: what each refuses, and its scores for one unit."""
+
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+from itertools import chain
+
+import numpy as np
+
+from spatt import limits, progress
+from spatt.analysis.compare import CompareJob
+from spatt.analysis.pipeline.inputs import Inputs, Stream
+from spatt.analysis.pipeline.job import RowOptions
+from spatt.analysis.pipeline.patterns import table_rows, typed_patterns
+from spatt.analysis.pipeline.rank import Analysis, plain_counts, ranked_tables
+from spatt.analysis.pipeline.rows import PatternSet, RowSet, WordSet
+from spatt.arrays import Floats, Ints
+from spatt.comparison.control import against_control
+from spatt.comparison.hits import Patterns, Words
+from spatt.comparison.letters import Letters, read_letters, read_sample
+from spatt.comparison.skew import against_other_strand
+from spatt.comparison.strata import Matched, match
+from spatt.comparison.verdicts import Verdicts, joined
+from spatt.comparison.zone import against_rest, parse_zone
+from spatt.errors import DataError, LimitError, NothingUsable, UsageError
+from spatt.models.heterogeneous.gc import gc_codes
+from spatt.patterns.families import WordFamilies, reverse_complements
+from spatt.report.matrix import Matrix
+from spatt.report.ranking import rank
+from spatt.report.scores import Scores
+from spatt.report.table import Table
+
+logger = logging.getLogger(__name__)
+
+CONTROL_LETTERS = 100_000_000  # a bound on memory and time: a larger control is sampled
+_WELL_MATCHED = 0.8  # a guess at the share of the input below which the user should know
+
+
+class _Test(ABC):
+    extras: Sequence[str] = ("other",)
+
+    def __init__(self, job: CompareJob) -> None:
+        self.job, self.inputs = job, Inputs(job)
+        self.alphabet = self.inputs.alphabet
+        self.rows = self._rows()
+        if job.order >= 0:
+            limits.check_power("transitions", self.alphabet.size, job.order + 1, limits.TRANSITIONS, "lower -m")
+            if (shortest := min(each.least_length for each in self.rows)) <= job.order + 1:
+                cure = f"use -m {shortest - 2} or less" if shortest > 1 else "leave out -m"
+                raise UsageError(f"-m {job.order} already explains the counts of {shortest}-letter words; {cure}")
+
+    def tables(self) -> Iterator[Table | Matrix]:
+        return ranked_tables(self.job, self.inputs, Analysis(self._analyse, self.rows, 0, False, self.extras), rank)
+
+    def _rows(self) -> list[RowSet]:
+        """Words stay words under --mismatches, which their own scan allows for."""
+        job = self.job.part(RowOptions)
+        rows = table_rows(job.part(RowOptions, mismatches=0), self.alphabet)
+        if job.mismatches and rows[-1].patterns:
+            rows[-1:] = table_rows(job.part(RowOptions, length=(), dyads=None), self.alphabet)
+        for each in rows:
+            if job.mismatches and each.families is not None:
+                most, cure = limits.WORDS_WITH_MISMATCHES, "ask for shorter words, or leave out --mismatches"
+                limits.check_power("words", self.alphabet.size, each.families.length, most, cure)
+        return rows
+
+    def _analyse(self, stream: Stream) -> Scores:
+        letters = read_letters(stream.blocks)
+        if letters.codes.min() >= self.alphabet.size:
+            raise NothingUsable(f"the sequences have no letter of {self.alphabet.name}")
+        return self._scores(letters, stream)
+
+    @abstractmethod
+    def _scores(self, letters: Letters, stream: Stream) -> Scores: ...
+
+    def _stage(self, stream: Stream) -> progress.Stage | None:
+        return progress.begin("compare", sum(each.size for each in self.rows), "row") if stream.is_whole_input else None
+
+    def _log_odds(self, words: Floats | None, rows: RowSet, threads: int) -> Floats | None:
+        """Under -m, given the two sides' counts of words."""
+        if words is None or not rows.size:
+            return None
+        from spatt.comparison.odds import log_odds
+
+        if rows.families is not None and (mismatches := self.job.mismatches):
+            patterns = [rows.families.pattern(row)._replace(mismatches=mismatches) for row in range(rows.size)]
+            rows = PatternSet(patterns, self.alphabet.size)
+        order, counts = self.job.order, np.zeros(rows.size, np.int64)
+        odds = log_odds(words, self.alphabet, rows.span, lambda null: rows.laws({order: null}, order, counts, threads))
+        if np.isnan(odds).any():
+            label = rows.patterns[int(np.isnan(odds).argmax())].label if rows.patterns else "a dyad"
+            raise LimitError(f"{label!r} is too complex for its odds under -m {order}; leave it out, or -m")
+        return odds
+
+    def _table(self, found: Verdicts) -> Scores:
+        failures = [LimitError("a row's tail could not be computed to full accuracy")]
+        return plain_counts(self.rows, [found.observed])._replace(
+            expected=found.expected,
+            log_pvalue=found.log_pvalue,
+            over=found.over,
+            order=np.full(len(found.over), self.job.order, np.int8),
+            extras={"other": found.other},
+            failures=failures * bool(np.isnan(found.log_pvalue).any()),
+        )
+
+    def _groups(self, rows: RowSet, kinds: Sequence[int]) -> Iterator[tuple[int, Ints, PatternSet]]:
+        """The patterns of each kind, with their places among the rows."""
+        for kind in sorted(set(kinds)):
+            places = np.flatnonzero(np.equal(kinds, kind))
+            yield kind, places, PatternSet([rows.patterns[place] for place in places.tolist()], self.alphabet.size)
+
+
+class ControlTest(_Test):
+    def __init__(self, job: CompareJob) -> None:
+        super().__init__(job)
+        if job.match == "gc" and not gc_codes(self.alphabet):
+            raise UsageError(f"--match gc needs nucleotides, and {self.alphabet.name} has no GC; use --match none")
+        files = [each for each in job.control if not (isinstance(each, str) and each == "rest")]
+        streams = [self.inputs.background_blocks(files, 0)] if files else []
+        if len(files) < len(job.control):
+            if job.by == "file" and self.inputs.sources[1:]:
+                raise UsageError("--control rest cannot be combined with --by file: run each file by itself")
+            streams.append(self.inputs.rest_blocks(0))
+        self._control = read_sample(chain(*streams), CONTROL_LETTERS)
+        if self._control.codes.min() >= self.alphabet.size:
+            raise DataError(f"the control has no letter of {self.alphabet.name}; give --control other sequences")
+
+    def _scores(self, letters: Letters, stream: Stream) -> Scores:
+        job, stage, concerns = self.job, self._stage(stream), []
+
+        @cache
+        def design(whole: bool) -> tuple[Matched, Floats | None]:
+            matched = match(letters, self._control, self.alphabet, job.match != "none", whole)
+            if stream.is_whole_input:
+                controls, strata = len(matched.strata) - matched.inputs, matched.strata.max() + 1
+                logger.info(f"pieces: {matched.inputs:,} of the input, {controls:,} of the control; strata: {strata:,}")
+            if (share := matched.matched_share()) < _WELL_MATCHED:
+                concerns.append(self._unmatched(share, whole))
+            if job.order < 0:
+                return matched, None
+            from spatt.comparison.odds import matched_words
+
+            return matched, matched_words(matched, self.alphabet, job.order + 1)
+
+        def test(rows: RowSet, counted: Words | Patterns, whole: bool) -> Verdicts:
+            matched, words = design(whole)
+            odds = self._log_odds(words, rows, stream.threads)
+            return against_control(
+                matched,
+                counted,
+                presence=job.presence,
+                tail=job.tail,
+                log_odds=odds,
+                threads=stream.threads,
+                stage=stage,
+            )
+
+        found = []
+        for rows in self.rows:
+            if rows.families is not None:
+                found.append(test(rows, Words(rows.families, job.mismatches), False))
+                continue
+            # A piece that is cut from a record has neither its start nor its end.
+            groups = list(self._groups(rows, [each.is_anchored for each in rows.patterns]))
+            parts = [test(own, Patterns(own.patterns, self.alphabet.size), bool(kind)) for kind, _, own in groups]
+            found.append(joined(parts).take(np.concatenate([places for _, places, _ in groups]).argsort()))
+        return self._table(joined(found))._replace(concerns=concerns)
+
+    def _unmatched(self, share: float, whole: bool) -> str:
+        by_gc = self.job.match != "none" and gc_codes(self.alphabet)
+        cure = "whole records like the input's" if whole else "longer or more sequences, such as the whole genome"
+        return (
+            f"{1 - share:.0%} of the input has no match in the control, of like length{' and GC' * bool(by_gc)}, "
+            f"and so adds little or nothing to the test; give a control with {cure}"
+        )
+
+
+class SkewTest(_Test):
+    def __init__(self, job: CompareJob) -> None:
+        if job.both_strands:
+            raise UsageError("--skew cannot be combined with -b: it sets one strand against the other; leave out -b")
+        if job.tail != "both" and (job.length or job.dyads):
+            raise UsageError(
+                f"--skew cannot be combined with --{job.tail} for all words: each row is in excess on one strand and "
+                f"lacking on the other; leave out --{job.tail}"
+            )
+        super().__init__(job)
+
+    def _rows(self) -> list[RowSet]:
+        """A word stands for itself and its reverse complement, which comes later in the alphabet."""
+        if self.alphabet.complement is None:
+            name = self.alphabet.name
+            raise UsageError(f"--skew needs an alphabet with a complement, such as dna; {name} has none: use --control")
+        job, rows = self.job, list[RowSet]()
+        for each in super()._rows():
+            if each.families is None:
+                rows.append(PatternSet(typed_patterns(job, self.alphabet), self.alphabet.size) if job.enzymes else each)
+                continue
+            partners = reverse_complements(self.alphabet, each.families.length)
+            words = np.flatnonzero(np.arange(len(partners)) < partners)
+            if not len(words):
+                raise UsageError(f"--skew has no row: in {self.alphabet.name} each such word is its own partner")
+            families = each.families._replace(words=words, partners=None)
+            rows.append(WordSet(families, _spelled(families) if families.gap else None))
+        return rows
+
+    def _scores(self, letters: Letters, stream: Stream) -> Scores:
+        job, alphabet, words, stage = self.job, self.alphabet, None, self._stage(stream)
+        if job.order >= 0:
+            from spatt.comparison.odds import strand_words
+
+            words = strand_words(letters, alphabet, job.order + 1)
+        test = partial(
+            against_other_strand, letters, presence=job.presence, tail=job.tail, threads=stream.threads, stage=stage
+        )
+        found, labels = [], []
+        for rows in self.rows:
+            odds, label = self._log_odds(words, rows, stream.threads), rows.labels
+            if (families := rows.families) is None:
+                lanes = [each for pattern in rows.patterns for each in (pattern, pattern.reverse_complement(alphabet))]
+                own = test(Patterns(lanes, alphabet.size), log_odds=odds)
+            else:
+                partners = reverse_complements(alphabet, families.length)[families.words]
+                own = test(Words(families._replace(partners=partners), job.mismatches, True), log_odds=odds)
+                if job.matrix is None:  # whose columns must be the same words in every unit
+                    families = families._replace(words=np.where(own.over, families.words, partners))
+                    own, label = _in_excess(own), _spelled(families) if families.gap else families
+            found.append(own)
+            labels.append(label)
+        return self._table(joined(found))._replace(labels=labels)
+
+
+class ZoneTest(_Test):
+    extras = ("other", "zone")
+
+    def __init__(self, job: CompareJob) -> None:
+        self._zone = parse_zone(job.zone or "")
+        if job.order >= 0:
+            raise UsageError("--zone cannot be combined with -m: a record is its own control; leave out -m")
+        if job.by == "record" or job.window:
+            option = "--window" if job.window else "--by record"
+            raise UsageError(f"--zone cannot be combined with {option}: it needs many records; use --by file")
+        super().__init__(job)
+        for rows in self.rows:
+            if anchored := next((each for each in rows.patterns if each.is_anchored), None):
+                raise UsageError(f"--zone cannot take {anchored.label!r}, which can lie in one place; leave out < or >")
+        if (size := self._zone.size) is not None and size < (span := max(each.span for each in self.rows)):
+            raise UsageError(f"a zone of {size} letters cannot hold a match of {span}; give a size of {span} or more")
+
+    def _scores(self, letters: Letters, stream: Stream) -> Scores:
+        job, stage = self.job, self._stage(stream)
+        test = partial(
+            against_rest, letters, zone=self._zone, presence=job.presence, tail=job.tail, threads=stream.threads
+        )
+        found, sizes = [], []
+        for rows in self.rows:
+            if rows.families is not None:
+                own, best = test(Words(rows.families, job.mismatches), stage=stage)
+            else:
+                groups = list(self._groups(rows, [each.longest for each in rows.patterns]))
+                parts = [test(Patterns(group.patterns, self.alphabet.size), stage=stage) for _, _, group in groups]
+                order = np.concatenate([places for _, places, _ in groups]).argsort()
+                own, best = joined(part[0] for part in parts).take(order), np.concatenate([p[1] for p in parts])[order]
+            found.append(own)
+            sizes.append(best)
+        scores = self._table(joined(found))
+        if (size := self._zone.size) is not None and size >= letters.lengths.max():
+            concern = (
+                f"a zone of {size:,} letters covers every record, so there is no rest to compare; give a smaller size"
+            )
+            scores = scores._replace(concerns=[concern])
+        return scores._replace(extras={**scores.extras, "zone": np.concatenate(sizes)})
+
+
+def _in_excess(found: Verdicts) -> Verdicts:
+    """The rows that fall short, as seen from the other strand."""
+    over, total = found.over, found.observed + found.other
+    observed = np.where(over, found.observed, found.other)
+    expected = np.where(over, found.expected, total - found.expected)
+    return Verdicts(observed, total - observed, expected, found.log_pvalue, np.ones_like(over))
+
+
+def _spelled(dyads: WordFamilies) -> list[str]:
+    return [dyads.pattern(row).label for row in range(len(dyads.words))]

@@ -1,0 +1,105 @@
+"""The pieces that a null shuffles: records, or parts of long ones."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from spatt.arrays import Bools, Ints
+from spatt.comparison.letters import Letters, evenly_spread
+
+LONGEST_PIECE = 1000
+CLASSES_PER_DOUBLING = 4  # a guess: lengths within 19% may be alike
+
+_SURPLUS = 2  # a guess: a class of lengths keeps up to twice its share of the control whole
+_PIECES_IN_A_STRETCH = 32  # long records are cut in stretches, all at once
+_FEW = 0.05  # a guess at the share of letters or pieces that can be overlooked
+
+
+class Pieces(NamedTuple):
+    """Intervals of an array of codes, in order and apart. Codes from `split` on are the other side's."""
+
+    starts: Ints
+    stops: Ints
+    split: int
+    by_end: bool = False  # an occurrence is the piece's if it ends there; otherwise it must lie wholly inside
+
+    @property
+    def lengths(self) -> Ints:
+        return self.stops - self.starts
+
+    def take(self, chosen: Bools | Ints) -> "Pieces":
+        return self._replace(starts=self.starts[chosen], stops=self.stops[chosen])
+
+
+def whole_records(letters: Letters) -> Pieces:
+    return Pieces(letters.starts, letters.stops, len(letters.codes))
+
+
+def cut_records(letters: Letters) -> Pieces:
+    """Each record, or the fewest equal parts of it that are no longer than LONGEST_PIECE."""
+    parts = -(-letters.lengths // LONGEST_PIECE)
+    record, rank = _enumerated(parts)
+    starts, lengths = letters.starts[record], letters.lengths[record]
+    return Pieces(
+        starts + lengths * rank // parts[record], starts + lengths * (rank + 1) // parts[record], len(letters.codes)
+    )
+
+
+def length_classes(lengths: Ints, per_doubling: int = CLASSES_PER_DOUBLING) -> Ints:
+    classes: Ints = (np.log2(np.maximum(lengths, 1)) * per_doubling).astype(np.int64)
+    return classes
+
+
+def trimmed_to(pieces: Pieces, control: Letters) -> Pieces:
+    """If the control's records are too short to match many of the pieces, only the middles of those."""
+    ranked = np.sort(control.lengths)[::-1]
+    longest = ranked[np.searchsorted(ranked.cumsum(), _FEW * ranked.sum())]
+    excess = np.maximum(pieces.lengths - longest, 0)
+    if np.count_nonzero(excess) <= 2 * _FEW * len(excess):
+        return pieces
+    return pieces._replace(starts=pieces.starts + excess // 2, stops=pieces.stops - (excess + 1) // 2)
+
+
+def cut_like(control: Letters, wanted: Ints) -> Pieces:
+    """Pieces of the control with lengths like those `wanted`. Records that have such lengths stay whole."""
+    wanted = np.sort(wanted)
+    own = cut_records(control)
+    classes, own_classes = length_classes(wanted), length_classes(own.lengths)
+    first, stop = classes.searchsorted(own_classes), classes.searchsorted(own_classes, "right")
+    is_like = (stop > first) & (wanted[np.minimum(first, len(wanted) - 1)] <= own.lengths)
+    is_like &= own.lengths <= wanted[stop - 1]
+    due = (stop - first) * own.lengths.sum() / wanted.sum()
+    supply = np.bincount(own_classes, is_like)[own_classes]
+    is_like &= evenly_spread(np.arange(len(due))) * supply < _SURPLUS * due + 10
+    kept, rest = own.take(is_like), own.take(~is_like)
+    starts, stops = _cut(_rejoined(rest), wanted)
+    starts, stops = np.concatenate([kept.starts, starts]), np.concatenate([kept.stops, stops])
+    return Pieces(starts, stops, 0).take(starts.argsort())
+
+
+def _rejoined(pieces: Pieces) -> Pieces:
+    """Neighbouring parts of a record as one."""
+    opens = np.ones(len(pieces.starts), bool)
+    opens[1:] = pieces.starts[1:] != pieces.stops[:-1]
+    return pieces._replace(starts=pieces.starts[opens], stops=pieces.stops[np.roll(opens, -1)])
+
+
+def _cut(pieces: Pieces, wanted: Ints) -> tuple[Ints, Ints]:
+    """Cut from each piece's start, again and again, one of the wanted lengths that still fit."""
+    stretch = _PIECES_IN_A_STRETCH * int(wanted[-1])
+    piece, rank = _enumerated(-(-pieces.lengths // stretch))
+    at = pieces.starts[piece] + rank * stretch
+    ends = np.minimum(at + stretch, pieces.stops[piece])
+    starts, stops, drawn = [at[:0]], [at[:0]], 0
+    while (roomy := ends - at >= wanted[0]).any():
+        at, ends = at[roomy], ends[roomy]
+        draws = evenly_spread(np.arange(drawn, drawn := drawn + len(at)))
+        starts.append(at)
+        stops.append(at := at + wanted[(draws * wanted.searchsorted(ends - at, "right")).astype(np.int64)])
+    return np.concatenate(starts), np.concatenate(stops)
+
+
+def _enumerated(sizes: Ints) -> tuple[Ints, Ints]:
+    """For groups of these sizes, each member's group and its rank there."""
+    groups = np.repeat(np.arange(len(sizes)), sizes)
+    return groups, np.arange(len(groups)) - (sizes.cumsum() - sizes)[groups]
