@@ -17,10 +17,11 @@ _MOST_COLUMNS = 500  # a bound: the chance of one uniform word must stay a float
 _ROUNDING = 0.02  # a bound: four frequencies with two decimals add up to within this of 1
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _MEME = re.compile(r"MEME version\b|letter-probability matrix", re.IGNORECASE)
-_TRANSFAC_HEAD = re.compile(r"P[0O](?:\s+[A-Za-z]){4,}$")
+_TRANSFAC_HEAD = re.compile(r"P(?:[0O]|os)(?:\s+[A-Za-z]){4,}$")
 _TRANSFAC_ROW = re.compile(rf"(\d+)((?:\s+{_NUMBER})+)(?:\s+[A-Za-z])?$")
+_HOMER_TITLE = re.compile(rf"(\S+)(?:\t([^\t]*)\t| +(\S+) +){_NUMBER}(?:\s|$)")  # consensus, name, threshold
 _ROW = re.compile(r"(?:([A-Za-z])(?=[\s:|\[]))?[\s:|]*(\[?)([^\[\]]*)(\]?)$")
-_FIRST_ROW = re.compile(rf"(?:[ACGTUacgtu][\s:|\[]+|\[\s*)?{_NUMBER}(?:\s*\]|(?:\s+{_NUMBER})+\s*\]?$)")
+_FIRST_ROW = re.compile(rf"(?:[ACGTUacgtu][\s:|\[]+|\[\s*)?{_NUMBER}(?:\s|\]|$)")
 
 
 class _Line(NamedTuple):
@@ -38,7 +39,7 @@ def matrices_in(path: FilePath, lines: Sequence[tuple[int, str]]) -> list[Weight
         found = list(reader.transfac(_entries(kept, "//")))
     elif kept[1:] and re.match(r"DE\s", kept[0].text) and _TRANSFAC_ROW.match(kept[1].text):
         found = list(reader.transfac(_entries(kept, r"DE\s")))  # STAMP leaves out the lines P0 and //
-    elif any(_FIRST_ROW.match(line.text) for line in kept[:2]) and (kept[0].text[0] == ">" or _is_bare(kept)):
+    elif kept[1:] and _FIRST_ROW.match(kept[1].text) and (kept[0].text[0] == ">" or _is_bare(kept)):
         found = list(reader.headed_rows(kept))
     else:
         return []
@@ -48,7 +49,8 @@ def matrices_in(path: FilePath, lines: Sequence[tuple[int, str]]) -> list[Weight
 
 
 def _is_bare(lines: list[_Line]) -> bool:
-    return len(lines) > 1 and all(_FIRST_ROW.match(line.text) for line in lines[:2])
+    """A list of one-letter patterns with numbers for names is not."""
+    return _FIRST_ROW.match(lines[0].text) is not None and len(re.findall(_NUMBER, lines[0].text)) > 1
 
 
 def _entries(lines: list[_Line], opening: str) -> Iterator[list[_Line]]:
@@ -125,13 +127,13 @@ class _Reader:
                 if len(rows[-1]) != len(rows[0]):
                     raise self.error(line, f"this row has {len(rows[-1])} numbers, and the first has {len(rows[0])}")
             counts = np.array(rows, ndmin=2)
-            is_homer = re.match(rf"\S+\t[^\t]*\t{_NUMBER}(?:\s|$)", title) is not None
-            is_upright = counts.shape[1] == 4 and (len(rows) != 4 or is_homer or _are_frequencies(counts))
+            homer = _HOMER_TITLE.match(title) if counts.shape[1] == 4 and not bases else None
+            is_upright = counts.shape[1] == 4 and (len(rows) != 4 or homer or _are_frequencies(counts))
             if bases or not is_upright:
                 if len(rows) != 4:
                     raise self.error(head, f"this matrix has {len(rows)} rows; it needs one for each of A, C, G and T")
                 counts = counts[self.order(head, bases or BASES)].T
-            identifier, *name = (title.split("\t")[:2] if is_homer else title.split(maxsplit=1)) or [""]
+            identifier, *name = homer.groups("") if homer else title.split(maxsplit=1) or [""]
             yield self.matrix(head, identifier, "".join(name), _counted(counts))
 
     def numbers(self, line: _Line, text: str) -> list[float]:

@@ -6,6 +6,7 @@ from spatt import limits
 from spatt.analysis.pipeline.job import PatternOptions, RowOptions
 from spatt.analysis.pipeline.rows import PatternSet, RowSet, WordSet
 from spatt.errors import LimitError, UsageError
+from spatt.io.files import FilePath, read_lines
 from spatt.patterns.families import WordFamilies, all_words
 from spatt.patterns.pattern import Pattern
 from spatt.sequences.alphabet import Alphabet
@@ -29,9 +30,9 @@ def typed_patterns(job: PatternOptions, alphabet: Alphabet) -> list[Pattern]:
 
         patterns += [parse_pattern(text, alphabet) for text in job.patterns]
     for path in job.pattern_files:
-        from spatt.patterns.lists import read_patterns
-
-        patterns += read_patterns(path, alphabet)
+        patterns += _in_file(path, alphabet, job.site_pvalue)
+    if job.site_pvalue is not None and all(pattern.sites is None for pattern in patterns):
+        raise UsageError("--site-pvalue is for weight matrices, and -P gives none; leave it out")
     if job.enzymes:
         from spatt.patterns.enzymes import enzyme_sites
 
@@ -39,6 +40,17 @@ def typed_patterns(job: PatternOptions, alphabet: Alphabet) -> list[Pattern]:
     if not patterns and not isinstance(job, RowOptions):
         raise UsageError("no pattern is given; give -p, -P or --enzyme")
     return [pattern._replace(mismatches=job.mismatches) for pattern in patterns]
+
+
+def _in_file(path: FilePath, alphabet: Alphabet, site_pvalue: float | None) -> list[Pattern]:
+    from spatt.patterns.lists import read_patterns
+    from spatt.patterns.matrix_files import matrices_in
+    from spatt.patterns.weights import SITE_PVALUE
+
+    lines = list(read_lines(path))  # once, as it may be a pipe
+    matrices = [] if any(map(str.isdigit, alphabet.letters)) else matrices_in(path, lines)
+    pvalue = SITE_PVALUE if site_pvalue is None else site_pvalue
+    return [matrix.pattern(alphabet, pvalue) for matrix in matrices] or read_patterns(path, alphabet, lines)
 
 
 def as_counted(patterns: list[Pattern], job: PatternOptions, alphabet: Alphabet) -> list[Pattern]:
