@@ -62,7 +62,8 @@ def _library(head: bytes) -> tuple[Callable[[], Any], type[Exception]] | None:
         import lzma
 
         return partial(lzma.LZMADecompressor, lzma.FORMAT_XZ), lzma.LZMAError
-    if head.startswith((b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")):  # pzstd begins with a frame to be skipped
+    # zstd may begin with a frame to be skipped, which has 16 magic numbers (RFC 8878, 3.1.2).
+    if head.startswith(b"\x28\xb5\x2f\xfd") or (head[1:4] == b"\x2a\x4d\x18" and head[0] >> 4 == 5):
         if sys.version_info >= (3, 14):
             from compression import zstd
         else:

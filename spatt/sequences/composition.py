@@ -29,9 +29,11 @@ class CompositionCheck:
         self.alphabet, self.file = alphabet, file
         self._is_nucleotide, self._strangers = _traits(alphabet)
         self._may_be_dna = alphabet.name.lower() == "protein"
+        self._is_fasta = False
         self._seen = self._judged = (0, 0)  # bases, and letters that are only amino acids
 
     def add(self, codes: Codes, letters: int, gaps: Ints, first_line: int | None) -> None:
+        self._is_fasta = first_line is not None
         if self._may_be_dna:
             self._refuse_nucleotides(codes)
         if self._is_nucleotide:
@@ -58,6 +60,15 @@ class CompositionCheck:
 
     def finish(self, letters: int, gaps: Ints) -> None:
         self._refuse_proteins(*self._seen)
+        # Among proteins a dot is often a stop codon.
+        signs = "-.~" if self._is_nucleotide and self._is_fasta else "-~"
+        if letters and (padding := int(gaps[list(signs.encode())].sum())):
+            warnings.warn(
+                f"{self.file}: this seems to be an alignment, and no occurrence crosses its gaps ({padding:,} in all); "
+                f"to count in the sequences themselves, remove them with sed '/^>/!s/[{signs}]//g'",
+                SpattWarning,
+                stacklevel=1,
+            )
         counts = gaps[self._strangers]
         total = int(counts.sum())
         if letters and total > (0 if self._is_nucleotide else letters // 10):

@@ -64,6 +64,12 @@ class _Lines:
     def __iter__(self) -> Iterator[str]:
         return self._lines
 
+    def __next__(self) -> str:
+        """Before version 1.86, Biopython takes the first line so."""
+        if line := self.readline():
+            return line
+        raise StopIteration
+
     def read(self, _: int) -> str:
         """Biopython reads nothing, to see if it gets text."""
         return ""
@@ -121,8 +127,13 @@ def _genbank_name(header: list[str]) -> str:
 
 
 def _embl_name(header: list[str]) -> str:
-    version = re.search(r"; SV (\d+);", header[0])
-    return header[0].removeprefix("ID").partition(";")[0].strip() + (f".{version[1]}" if version else "")
+    """Since 2006, EMBL's first line has the accession and its version. UniProt's has a name, and an accession later."""
+    name = header[0].removeprefix("ID").partition(";")[0].strip()
+    if version := re.search(r"; SV (\d+);", header[0]):
+        return f"{name}.{version[1]}"
+    lines = "\n".join(header)
+    found = re.search(r"^SV +(\w+\.\d+)", lines, re.MULTILINE) or re.search(r"^AC +(\w+\d);", lines, re.MULTILINE)
+    return found[1] if found else name
 
 
 def _entries(

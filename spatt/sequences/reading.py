@@ -12,9 +12,12 @@ from spatt.sequences.alphabet import Alphabet
 from spatt.sequences.blocks import Block
 from spatt.sequences.composition import CompositionCheck
 from spatt.sequences.fasta import FastaParser, NotFasta, byte_kinds
+from spatt.sequences.placeholders import without_placeholders
 from spatt.sequences.sources import Source, fasta_chunks, is_file, source_name
 
 logger = logging.getLogger(__name__)
+
+_FIRST_LINES = 1 << 10  # a guess at the bytes of a header and the line after it
 
 
 def read_blocks(
@@ -41,6 +44,8 @@ def read_blocks(
         parser, composition = FastaParser(kinds), CompositionCheck(alphabet, name)
         pending_names = bytearray()
         chunks, has_lines = fasta_chunks(source, on_bytes)
+        if has_lines:
+            chunks = without_placeholders(_unless_misplaced(chunks, alphabet, name), name)
         for chunk, following in pairwise(chain(chunks, [None])):
             assert chunk is not None
             record, offset, line = parser.records, parser.offset, parser.line
@@ -66,6 +71,18 @@ def read_blocks(
     if needs_letters and not letters:
         cure = "check -a, or leave out --mask-lower" if mask_lower else "check the sequences and -a"
         raise DataError(f"{'the input' if file else name}: has no usable letter of alphabet {alphabet.name!r}; {cure}")
+
+
+def _unless_misplaced(chunks: Iterator[bytes], alphabet: Alphabet, name: str) -> Iterator[bytes]:
+    """A JASPAR file would even pass for FASTA, with the letters ACGT."""
+    head = next(chunks, b"")
+    is_plain_fasta = head.startswith(b">") and head[:_FIRST_LINES].partition(b"\n")[2][:2].isalpha()
+    if not is_plain_fasta and alphabet.code("0") is None:
+        from spatt.io.misplaced import other_format
+
+        if found := other_format(head.decode(errors="replace")):
+            raise DataError(f"{name}: this is {found.as_sequences}")
+    return chain([head], chunks)
 
 
 def _take_names(pending: bytearray, ended: int, one_is_open: bool) -> list[str]:

@@ -1,5 +1,8 @@
+import itertools
+
 import pytest
 from Bio import Restriction
+from Bio.Data.IUPACData import ambiguous_dna_values
 
 from spatt.errors import DataError, UsageError
 from spatt.patterns.enzymes import enzyme_sites
@@ -45,7 +48,7 @@ def rows(patterns):
         "\ufeffgaattc\tsite #1\r\na.(2,3)t",
         "# 1 2 3\r; another\r\r  gaattc \t site #1 \t\r\ta.(2,3)t\t\r",
         "gaattc\tsite #1 # a remark\na.(2,3)t#another\n",
-        'Pattern\tName\ngaattc\t"site #1"\n"a.(2,3)t"\t#none\n\t\n',
+        'Pattern\tName\ngaattc\t"site #1"\n"a.(2,3)t"\t# none\n\t\n',
     ],
 )
 def test_a_list_as_people_save_it(read, text):
@@ -69,7 +72,7 @@ def test_families(read):
         ("acgt\n\ngct!gg\n", UsageError, "list, line 3: .*character 4"),
         ("gaattc EcoRI\n", UsageError, "line 1: .*a tab before its name"),
         ("# nothing\n", DataError, "list: there is no pattern"),
-        (PROSITE, UsageError, "line 5: .*-a"),
+        (PROSITE, UsageError, "line 5: .*-a protein"),
         (PROSITE[: PROSITE.index("PA   [CU")], DataError, "line 5: .*cut short"),
         (FAMILIES.replace(" ag", ""), DataError, "line 3: .*7 names and words"),
         (FAMILIES.replace(" ag", " agg"), DataError, "line 6: 'agg'"),
@@ -87,12 +90,16 @@ def test_enzymes_share_the_row_of_their_site():
     assert rows(enzyme_sites(["EcoRI"], parse_alphabet("rna"))) == [("GAAUUC", "EcoRI")]
 
 
+def words_of(site):
+    return list(itertools.product(*(ambiguous_dna_values[letter] for letter in site.replace("N", ""))))
+
+
 def test_all_enzymes_give_each_site_once_whatever_its_strand():
     from Bio.Seq import reverse_complement
 
     expected = {}
     for enzyme in Restriction.AllEnzymes:
-        if len(enzyme.site) >= 4:
+        if sum(len(words_of(site)) / 4 ** len(site.replace("N", "")) for site in enzyme.site.split("|")) <= 4**-4:
             site = min(enzyme.site, reverse_complement(enzyme.site))
             expected.setdefault(site, []).append(str(enzyme).replace("_", "-"))
     found = {min(site, reverse_complement(site)): name for site, name in rows(enzyme_sites(["all"], DNA))}

@@ -30,7 +30,8 @@ def test_rows_agree_with_the_plain_matcher(seed, monkeypatch):
                 match_lengths(own, allowed, records[number], end, rules.circular) for own in (rows, other_strand(rows))
             )
             strand = "." if plus and minus else "+" if plus else "-"
-            expected.append(((number, end, index), (f"r{number}", max(0, end + 1 - length), end + 1, text, 0, strand)))
+            start = max(0, end + 1 - length)
+            expected.append(((number, start, end, index), (f"r{number}", start, end + 1, text, 0, strand)))
     options = {"renewal": rules.renewal, "presence": rules.presence, "circular": rules.circular, "mismatches": allowed}
     texts = [text for text, _ in drawn]
     table = spatt.locate(fasta(*records), alphabet="abc:bac", patterns=texts, both_strands=True, **options)

@@ -101,3 +101,10 @@ def test_entries_without_letters(tmp_path):
 def test_uniprot_entries(tmp_path):
     content = b"ID   TEST_HUMAN   Reviewed;   7 AA.\nFT   CHAIN   1..7\nSQ   SEQUENCE   7 AA;\n     MKDEL WY\n//\n"
     assert read_file(tmp_path, content, PROTEIN) == ("MKDELWY/", ["TEST_HUMAN"])
+    content = content.replace(b"FT ", b"AC   P62258; B3KY71;\nAC   D3DTH5;\nFT ")
+    assert read_file(tmp_path, content, PROTEIN) == ("MKDELWY/", ["P62258"])
+
+
+def test_embl_entries_of_before_2006(tmp_path):
+    content = b"ID   HSERPG  standard; DNA; HUM; 4 BP.\nAC   X02158;\nSV   X02158.1\nSQ   Sequence\n     acgt 4\n//\n"
+    assert read_file(tmp_path, content) == ("ACGT/", ["X02158.1"])

@@ -1,6 +1,7 @@
 """The file of -C: a label and its count on each line, as SPatt and `spatt count` print them."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -8,21 +9,24 @@ from spatt.analysis.pipeline.rows import RowSet
 from spatt.arrays import Ints
 from spatt.counting.words import WordCounts
 from spatt.errors import DataError
+from spatt.io.cells import cells_of, delimiter_of
 from spatt.io.files import FilePath, label, read_lines
 from spatt.patterns.families import matching_words
 from spatt.patterns.pattern import Pattern
 from spatt.sequences.alphabet import Alphabet
 from spatt.sequences.blocks import GAP
 
+_LAYOUT = "a line is a word, a tab and its count, as `spatt count` prints them"
+_COUNT_HEADINGS = ("observed", "nobs", "count")
+_DIGITS = 15  # a bound: a float holds so many exactly
+
 
 class CountFile:
     def __init__(self, path: FilePath, alphabet: Alphabet) -> None:
         self._source, self._alphabet = label(path), alphabet
         self._counts: dict[bytes | str, int] = {}  # a word by its letters' codes, anything else by its text
-        for number, line in read_lines(path):
-            fields = line.partition("#")[0].split()
-            if fields and fields[:2] not in (["pattern", "observed"], ["pattern", "nobs"]):
-                self._add(fields, f"{self._source}, line {number}")
+        for number, text, cell in _labelled_cells(path):
+            self._add(text, cell, number)
         self._tables = self._complete_tables()
 
     def observed(self, rows: Sequence[RowSet], both_strands: bool) -> list[Ints]:
@@ -47,11 +51,12 @@ class CountFile:
         tables = {each: table for each, table in self._tables.items() if each < length}
         return WordCounts.of_tables(self._alphabet.size, tables | {length: self._table(length)})
 
-    def _add(self, fields: list[str], place: str) -> None:
-        if len(fields) < 2 or not (fields[1].isascii() and fields[1].isdigit() and len(fields[1]) < 16):
-            raise DataError(f"{place}: a line is a word, a tab and its count, as `spatt count` prints them")
-        if self._counts.setdefault(self._key(fields[0]), int(fields[1])) != int(fields[1]):
-            raise DataError(f"{place}: {fields[0][:40]} is there twice, with different counts; keep one")
+    def _add(self, text: str, cell: str, line: int) -> None:
+        if (count := _count_in(cell)) is None:
+            cause = f"{cell[:20]!r} is not a count in full; save it as plain digits" if cell[:1].isdigit() else _LAYOUT
+            raise DataError(f"{self._source}, line {line}: {cause}")
+        if self._counts.setdefault(self._key(text), count) != count:
+            raise DataError(f"{self._source}, line {line}: {text[:40]} is there twice, with different counts; keep one")
 
     def _key(self, text: str) -> bytes | str:
         codes = text.encode().translate(self._alphabet.codes)
@@ -85,3 +90,41 @@ class CountFile:
         if pattern.mismatches or self._key(text) not in self._counts:
             raise DataError(f"{self._source} has no count for {text}; add its line, or leave out -C")
         return self._counts[self._key(text)]
+
+
+def _labelled_cells(path: FilePath) -> Iterator[tuple[int, str, str]]:
+    """Each row's line, label and count. A header says where these are; without one they come first."""
+    text, count, width = 0, 1, 0
+    for number, line in read_lines(path):
+        if not any(cells := _cells(line)):
+            continue
+        if not cells[-1].isdigit():
+            headings = [cell.lower() for cell in cells]
+            if "pattern" in headings and (heading := next((one for one in _COUNT_HEADINGS if one in headings), None)):
+                text, count, width = headings.index("pattern"), headings.index(heading), len(cells)
+                continue
+        if len(cells) == width + 1 > 1 and cells[0].isdigit() and not cells[1].isdigit():
+            del cells[0]  # R's write.table numbers the rows in a column that has no heading
+        elif len(cells) > max(width, 2) and width and delimiter_of(line) == ",":
+            raise DataError(f"{label(path)}, line {number}: more cells than headings; save counts as plain digits")
+        yield (number, cells[text], cells[count]) if len(cells) > max(text, count) else (number, "", "")
+
+
+def _cells(line: str) -> list[str]:
+    if ("#" in line or "=" in line) and not (line := re.sub(r'^\s*"?#.*|\s#(?:\s.*)?$|^sep=.$', "", line)):
+        return []
+    if delimiter := delimiter_of(line.strip(" ")):
+        return cells_of(line, delimiter)
+    return cells_of(re.sub(" +", " ", line.strip()), " ")
+
+
+def _count_in(cell: str) -> int | None:
+    """438, 438.0, R's 1e+05, and 12,345. None for what may be rounded, as 1.23E+05, or a fraction, as 1.234."""
+    if not cell.isdigit():
+        if re.fullmatch(r"[1-9][0-9]{0,2}(?:[,'’ \u00a0\u202f][0-9]{3})+", cell):
+            cell = re.sub("[^0-9]", "", cell)
+        elif re.fullmatch(r"[0-9](?:(?:\.[0-9]+)?e|(?:\.0+)?E)\+?[0-9]{1,2}", cell) and float(cell).is_integer():
+            cell = f"{float(cell):.0f}"
+        elif not re.fullmatch(r"[1-9][0-9]{0,2}\.000", cell):
+            cell = re.sub(r"[.,]0+$", "", cell)
+    return int(cell) if cell.isascii() and cell.isdigit() and len(cell) <= _DIGITS else None

@@ -17,6 +17,7 @@ from spatt.sequences.alphabet import Alphabet, parse_alphabet
 from spatt.sequences.blocks import GAP
 
 SIGNATURE = "spatt-model"  # the first word of our own format
+_UNIFORM_TRACE = 1e-12  # a bound on what the mixture moves a probability by
 
 Line = tuple[int, list[str]]  # its number and its fields
 
@@ -129,11 +130,14 @@ def stationary_text(chain: MarkovChain, alphabet: Alphabet) -> Iterator[str]:
 
 
 def meme_text(chain: MarkovChain, alphabet: Alphabet) -> Iterator[str]:
+    """MEME takes no probability of 0, so a chain that has one is mixed with a trace of the uniform one."""
     _refuse_phases(chain)
+    trace = 0 if chain.word_probabilities(chain.order + 1).all() else _UNIFORM_TRACE
     for length in range(1, chain.order + 2):
         yield f"# order {length - 1}\n"
         words = map("".join, itertools.product(alphabet.letters, repeat=length))
-        yield from map("{} {!r}\n".format, words, chain.word_probabilities(length)[0].tolist())
+        chances = (1 - trace) * chain.word_probabilities(length)[0] + trace / alphabet.size**length
+        yield from map("{} {!r}\n".format, words, chances.tolist())
 
 
 def rows_text(rows: Floats) -> Iterator[str]:
