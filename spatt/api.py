@@ -9,6 +9,7 @@ from spatt.analysis import blocks, local_scores, statistics
 from spatt.analysis import distribution as _distribution
 from spatt.analysis import locate as _locate
 from spatt.analysis import model as _model
+from spatt.analysis.compare import CompareJob, compared
 from spatt.analysis.pipeline.job import CountJob, TableJob
 from spatt.analysis.simulate import SimulationJob, simulated_fasta
 from spatt.errors import DataError, LimitError, SpattError, SpattWarning, UsageError
@@ -24,6 +25,7 @@ Result = TypeVar("Result")
 __all__ = ["DataError", "LimitError", "SpattError", "SpattWarning", "Table", "Text", "UsageError", "plot", "tables"]
 __all__ += ["count", "cpspatt", "distribution", "exact", "gaussian", "ldspatt", "model", "simulate", "sspatt"]
 __all__ += ["automaton", "automaton_dot", "block_boundaries", "lasso_path", "local_score", "locate", "located"]
+__all__ += ["compare"]
 
 _JOBS: dict[str, Any] = {}
 
@@ -49,7 +51,8 @@ def _function(
 
 
 def _parts(job: TableJob) -> Iterator[Table]:
-    return (part if isinstance(part, Table) else part.table() for part in statistics.tables(job))
+    parts = compared(job) if isinstance(job, CompareJob) else statistics.tables(job)
+    return (part if isinstance(part, Table) else part.table() for part in parts)
 
 
 def _whole(job: TableJob) -> Table:
@@ -57,7 +60,9 @@ def _whole(job: TableJob) -> Table:
 
 
 def tables(
-    command: Literal["count", "exact", "sspatt", "gaussian", "cpspatt", "ldspatt"], sources: Any = (), **options: Any
+    command: Literal["count", "exact", "sspatt", "gaussian", "cpspatt", "ldspatt", "compare"],
+    sources: Any = (),
+    **options: Any,
 ) -> Iterator[Table]:
     """The table of the function `command` in parts, a few units at a time, so that a long scan needs little memory."""
     if not issubclass(_JOBS.get(command, object), TableJob):
@@ -71,6 +76,7 @@ sspatt = _function("sspatt", statistics.BinomialJob, _whole)
 gaussian = _function("gaussian", statistics.GaussianJob, _whole)
 cpspatt = _function("cpspatt", statistics.CompoundPoissonJob, _whole)
 ldspatt = _function("ldspatt", statistics.LargeDeviationsJob, _whole)
+compare = _function("compare", CompareJob, _whole)
 distribution = _function("distribution", _distribution.DistributionJob, _distribution.distribution)
 model = _function("model", _model.ModelJob, _model.model)
 simulate = _function("simulate", SimulationJob, lambda job: b"".join(simulated_fasta(job)).decode())

@@ -8,6 +8,7 @@ from spatt import __version__
 
 _MODULES = {
     "exact": "statistics",
+    "compare": "compare",
     "count": "statistics",
     "sspatt": "statistics",
     "gaussian": "statistics",
