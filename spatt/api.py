@@ -23,7 +23,18 @@ AnyJob = TypeVar("AnyJob", bound=Options)
 Result = TypeVar("Result")
 
 __all__ = ["DataError", "LimitError", "SpattError", "SpattWarning", "Table", "Text", "UsageError", "plot", "tables"]
-__all__ += ["count", "cpspatt", "distribution", "exact", "gaussian", "ldspatt", "model", "simulate", "sspatt"]
+__all__ += [
+    "conditional",
+    "count",
+    "cpspatt",
+    "distribution",
+    "exact",
+    "gaussian",
+    "ldspatt",
+    "model",
+    "simulate",
+    "sspatt",
+]
 __all__ += ["automaton", "automaton_dot", "block_boundaries", "lasso_path", "local_score", "locate", "located"]
 __all__ += ["compare"]
 
@@ -60,7 +71,7 @@ def _whole(job: TableJob) -> Table:
 
 
 def tables(
-    command: Literal["count", "exact", "sspatt", "gaussian", "cpspatt", "ldspatt", "compare"],
+    command: Literal["count", "exact", "conditional", "sspatt", "gaussian", "cpspatt", "ldspatt", "compare"],
     sources: Any = (),
     **options: Any,
 ) -> Iterator[Table]:
@@ -72,6 +83,7 @@ def tables(
 
 count = _function("count", CountJob, _whole)
 exact = _function("exact", statistics.ExactJob, _whole)
+conditional = _function("conditional", statistics.ConditionalJob, _whole)
 sspatt = _function("sspatt", statistics.BinomialJob, _whole)
 gaussian = _function("gaussian", statistics.GaussianJob, _whole)
 cpspatt = _function("cpspatt", statistics.CompoundPoissonJob, _whole)

@@ -1,6 +1,6 @@
 """The law of one pattern's count, exact beside each approximation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -21,6 +21,8 @@ from spatt.analysis.pipeline.job import (
 )
 from spatt.analysis.pipeline.patterns import table_rows
 from spatt.analysis.pipeline.plan import prepare
+from spatt.analysis.pipeline.refusals import refuse_undeclared
+from spatt.analysis.pipeline.rows import RowSet
 from spatt.analysis.pipeline.spatt_files import save_null
 from spatt.arrays import Bools, Floats, Ints
 from spatt.errors import LimitError, UsageError
@@ -29,6 +31,7 @@ from spatt.methods.compound_poisson import CompoundPoissonLaw
 from spatt.methods.inversion import log_tails
 from spatt.methods.judgement import ANY_LAW, Scope
 from spatt.methods.large_deviations import POINT, log_approximations
+from spatt.methods.shuffle import SHUFFLE, judged
 from spatt.options import option
 from spatt.pmc.automaton.pattern_laws import PatternLaws
 from spatt.report.table import PROBABILITY, Table, column
@@ -48,7 +51,7 @@ def distribution(job: DistributionJob) -> Table:
     rows = table_rows(test, parse_alphabet(job.alphabet)) if job.patterns or job.pattern_files or job.enzymes else []
     if sum(each.size for each in rows) != 1:
         raise UsageError("distribution takes one pattern; give one -p, and join alternatives with |")
-    plan = prepare(test, Scope("distribution", ANY_LAW), rows)
+    plan = prepare(test, Scope("distribution", ANY_LAW, takes_sites=True), rows)
     nulls = fit(plan, count(plan, Stream(plan.inputs.blocks(plan.history, plan.fitter.needs_names), job.workers)))
     (null,) = nulls.by_order.values()
     laws = PatternLaws(null, rows[0].patterns[0])
@@ -83,10 +86,23 @@ def distribution(job: DistributionJob) -> Table:
     columns["large_deviations"] = np.exp(
         laws.tails(partial(log_approximations, POINT), values, values >= mean, exactly=False)
     )
+    columns["conditional"] = _conditional(test, rows, laws, values)
     save_null(plan, nulls)
     # Readers take a number below 1e-308 for text or for 0.
     probabilities = {name: column(np.where(each < 1e-300, 0, each), PROBABILITY) for name, each in columns.items()}
     return Table({"count": values, **probabilities})
+
+
+def _conditional(job: TestJob, rows: Sequence[RowSet], laws: PatternLaws, counts: Ints) -> Floats:
+    """nan where `spatt conditional` would refuse, or where its null fixes the count."""
+    try:
+        refuse_undeclared(SHUFFLE.scope, job, rows)
+        mean = judged(laws, counts[:1], np.zeros(1)).expected[0]
+    except UsageError:
+        mean = np.nan
+    if np.isnan(mean) or laws.longest <= laws.null.background.order + 1:
+        return np.full(len(counts), np.nan)
+    return _differences(lambda at, upper: judged(laws, at, np.where(upper, 0, np.inf)).log_pvalue, counts, mean)
 
 
 def _law_tails(law: CompoundPoissonLaw, mean: float, counts: Ints, upper: Bools) -> Floats:

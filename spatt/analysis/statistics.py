@@ -31,6 +31,15 @@ class ExactJob(TestJob):
         return EXACT
 
 
+class ConditionalJob(TestJob):
+    """P-values among the sequences that have the same shorter words."""
+
+    def method(self) -> "Method":
+        from spatt.methods.shuffle import SHUFFLE
+
+        return SHUFFLE
+
+
 class BinomialJob(TestJob):
     """The binomial approximation."""
 

@@ -4,7 +4,15 @@ import click
 
 from spatt.analysis.pipeline.job import CountJob, TableJob
 from spatt.analysis.pipeline.rank import Presenter
-from spatt.analysis.statistics import BinomialJob, CompoundPoissonJob, ExactJob, GaussianJob, LargeDeviationsJob, tables
+from spatt.analysis.statistics import (
+    BinomialJob,
+    CompoundPoissonJob,
+    ConditionalJob,
+    ExactJob,
+    GaussianJob,
+    LargeDeviationsJob,
+    tables,
+)
 from spatt.cli.options import subcommand
 from spatt.cli.output import write_tables
 from spatt.errors import UsageError
@@ -55,6 +63,21 @@ def exact(job: TableJob, output: str | None, layout: str | None) -> None:
       spatt exact genome.fa.gz -l 8 -m 2 -b --top 20
       spatt exact genome.fa -p gctggtgg -p 'ttgaca.(16-18)tataat'
       spatt exact proteome.fa -a protein -P prosite.dat --presence
+    """
+    write(job, output, layout)
+
+
+@subcommand(ConditionalJob, FORMAT)
+def conditional(job: TableJob, output: str | None, layout: str | None) -> None:
+    """P-values given the counts of shorter words.
+
+    The null is every sequence with the same first letters and the same counts of (M + 1)-letter words. That allows for
+    the fit, so it is the test for -m max and for short genomes. A score is within 0.01, or NA.
+
+    \b
+    Example:
+      spatt conditional genome.fa.gz -l 6 -m max -b --top 20
+      spatt conditional genome.fa.gz --enzyme all -m max --under
     """
     write(job, output, layout)
 

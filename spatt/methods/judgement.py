@@ -1,14 +1,16 @@
 """What every method takes and gives."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from spatt.arrays import Bools, Floats, Ints
-from spatt.pmc.null import CountLaws
+from spatt.patterns.families import WordFamilies
+from spatt.pmc.null import CountLaws, Null
 
 Tail = Literal["both", "over", "under"]
+UPPER_FROM = 1 - 1e-11  # a count that equals its mean but for rounding takes the upper tail
 
 
 class Judgement(NamedTuple):
@@ -38,14 +40,15 @@ class Scope(NamedTuple):
     needs_automata: bool = False  # for dyads too
     needs_words: bool = False  # the counts of all words as long as the rows
     fixes_counts: bool = False  # its null keeps the counts that the model is fitted on
+    takes_sites: bool = False  # under -m max, a pattern with wildcards is judged by `Null.sites`
 
 
 class Method(NamedTuple):
     scope: Scope
     judge: Callable[[CountLaws, Ints, Tail], Judgement]
     extras: tuple[str, ...] = ()  # its own columns
+    batches: Callable[[Null, WordFamilies, int], Iterator[CountLaws]] | None = None  # its own, for so many threads
 
 
 def upper_tails(observed: Ints, expected: Floats, tail: Tail) -> Bools:
-    """A count that equals its mean but for rounding takes the upper tail."""
-    return observed >= expected * (1 - 1e-11) if tail == "both" else np.full(len(observed), tail == "over")
+    return observed >= expected * UPPER_FROM if tail == "both" else np.full(len(observed), tail == "over")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import numpy as np
@@ -14,13 +14,14 @@ from spatt.counting.words import WordCounts
 from spatt.models.background import Background
 from spatt.models.markov import MarkovChain
 from spatt.patterns.families import WordFamilies
-from spatt.patterns.pattern import Pattern
+from spatt.patterns.pattern import Branch, Pattern
 from spatt.pmc.clumps import Clumps
 from spatt.pmc.mixing import mixing_steps
 from spatt.pmc.pgf.law import Law
 from spatt.sequences.alphabet import Alphabet
 
 if TYPE_CHECKING:
+    from spatt.models.fit.samples import CountsByOrder
     from spatt.pmc.automaton.itinerary import Itinerary
 
 # From a law, and each row's count, mean and whether its upper tail is wanted, to a logarithm; nan if it is not sure.
@@ -42,12 +43,14 @@ class Null:
         given: tuple[Pattern, int] | None = None,
         fitted_counts: WordCounts | None = None,
         fitted_words: Callable[[], float] = float,
+        counts_by_chain: CountsByOrder | None = None,
+        sites: Mapping[Branch, Ints] = {},
     ) -> None:
         """`given` is a pattern and its count. `fitted_counts` are the input's, if the model was fitted on them.
 
         `fitted_words` gives the number of (m+1)-letter words in the fit, from anywhere.
         """
-        self.fitted_words = fitted_words
+        self.fitted_words, self.counts_by_chain, self.sites = fitted_words, counts_by_chain, sites
         self.alphabet, self.background, self.runs, self.rules = alphabet, background, runs, rules
         self.observed_start = observed_start and background.order > 0
         self.max_states, self.given, self.fitted_counts = max_states, given, fitted_counts

@@ -22,6 +22,7 @@ LAWS = {
     "gaussian": "Gaussian",
     "compound_poisson": "compound Poisson",
     "large_deviations": "large deviations",
+    "conditional": "conditional",
 }
 _SCORE = "Score (±log₁₀ p)"
 _SIGNIFICANT = 0.05
@@ -126,7 +127,7 @@ def law_of_the_count(figure: "Figure", table: Columns) -> None:
             label=LAWS["exact"],
             rasterized=len(count) > 3000,
         )
-        dashes = ("--", "-.", "-", ":")
+        dashes = ("--", "-.", "-", ":", "-")
         for name, colour, dash in zip(list(LAWS)[1:], COLOURS, dashes, strict=False):
             if name in table and (table[name] > 0).any():
                 marker = "o" if len(count) <= 40 else ""

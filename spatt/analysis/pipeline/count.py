@@ -1,5 +1,6 @@
 """From a unit's letters to its sample: all that the later steps know of them."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from spatt.errors import NothingUsable, UsageError
 from spatt.models.background import Layout
 from spatt.models.fit.fitting import Counted
 from spatt.models.heterogeneous.gc import Mixture
+from spatt.patterns.pattern import Branch
 
 
 class Sample(NamedTuple):
@@ -24,6 +26,7 @@ class Sample(NamedTuple):
     words: WordCounts | None
     counted: Counted | None  # the words by chain, if a model has several
     mixture: Mixture | None = None
+    sites: Mapping[Branch, Ints] = {}  # see `SiteCounter`
 
 
 def count(plan: Plan, stream: Stream) -> Sample:
@@ -51,11 +54,12 @@ def _of_letters(plan: Plan, stream: Stream) -> Sample:
     mixture = Mixture(alphabet) if stream.is_whole_input and not fitter.own_pass and fitter.preset is None else None
     if mixture is not None:
         consumers.append((mixture.add, False))
+    sites = plan.orders.count_sites(consumers, alphabet.size, fitter.phases, counted)
     observed, words = plan.tally.count(blocks, stream.threads, consumers)
     if not (runs := collector.runs()).kinds:
         raise NothingUsable(f"the sequences have no letter of {alphabet.name}")
     given_count = 0 if plan.given is None else int(observed.pop()[0])
-    return Sample(observed, given_count, runs, words, counted, mixture)
+    return Sample(observed, given_count, runs, words, counted, mixture, sites)
 
 
 def _of_length_alone(plan: Plan) -> Sample:

@@ -54,4 +54,6 @@ def _null(plan: Plan, sample: Sample, models: Models, order: int) -> Null:
         given=None if plan.given is None else (plan.given, sample.given_count),
         fitted_counts=sample.words if models.fitted_on_input else None,
         fitted_words=partial(models.words_fitted, order),
+        counts_by_chain=models.counts if models.fitted_on_input else None,
+        sites=sample.sites,
     )

@@ -30,11 +30,19 @@ def judge(method: Method, plan: Plan, sample: Sample, nulls: Nulls, stream: Stre
     def batches() -> Iterator[list[tuple[slice, CountLaws]]]:
         first = 0
         for each, orders, observed in zip(plan.rows, nulls.orders, sample.observed, strict=True):
-            for laws in each.laws(nulls.by_order, orders, observed, threads):
+            if method.batches is None or each.families is None:
+                own = each.laws(nulls.by_order, orders, observed, threads)
+            else:
+                own = method.batches(nulls.by_order[int(orders)], each.families, threads)
+            for laws in own:
                 yield [(slice(first, first := first + laws.rows), laws)]
 
     def work(batch: list[tuple[slice, CountLaws]]) -> tuple[list[Exception], int]:
         part, laws = batch.pop()  # the queue must not keep a finished automaton
+        if refusal := plan.orders.refused.get(part.start):
+            columns[:, part], over[part] = np.nan, True
+            stage.advance(1)
+            return [refusal], 0
         found = method.judge(laws, counts.observed[part], plan.job.tail)
         own = found.expected, found.log_pvalue, *[found.extras[name] for name in method.extras]
         for whole, values in zip((*columns, over), (*own, found.over), strict=True):
@@ -49,7 +57,8 @@ def judge(method: Method, plan: Plan, sample: Sample, nulls: Nulls, stream: Stre
         raise failures[0]
     if stream.is_whole_input and (automata := sum(used for _, used in results)):
         logger.info(f"rows of words that went through their automata: {automata:,}")
-    orders = [np.full(each.size, order) for each, order in zip(plan.rows, nulls.orders, strict=True)]
+    shown = plan.orders.shown(nulls.orders)
+    orders = [np.full(each.size, order) for each, order in zip(plan.rows, shown, strict=True)]
     runs = zip(sample.runs.kinds, sample.runs.copies, strict=True)
     return counts._replace(
         expected=columns[0],

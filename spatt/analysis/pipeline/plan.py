@@ -45,7 +45,7 @@ def prepare(job: TestJob, scope: Scope, rows: Sequence[RowSet] | None = None) ->
     inputs = Inputs(job)
     alphabet, rows = inputs.alphabet, rows or table_rows(job, inputs.alphabet)
     refuse_undeclared(scope, job, rows)
-    orders = Orders(rows, job.part(ModelOptions), alphabet.size)
+    orders = Orders(rows, job.part(ModelOptions), alphabet.size, scope)
     fitter = Fitter(orders.to_fit, alphabet, orders.highest, inputs.background_blocks)
     if stored := fitter.stored_features:
         refuse_combinations(job, scope.name, stored)
