@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -34,8 +35,11 @@ from spatt.methods.large_deviations import POINT, log_approximations
 from spatt.methods.shuffle import SHUFFLE, judged
 from spatt.options import option
 from spatt.pmc.automaton.pattern_laws import PatternLaws
-from spatt.report.table import PROBABILITY, Table, column
+from spatt.report.table import PROBABILITY, Column, Table, column
 from spatt.sequences.alphabet import parse_alphabet
+
+if TYPE_CHECKING:
+    from spatt.pmc.coding.laws import CodingLaws
 
 _TAIL_LEFT_OUT = 1e-6
 
@@ -51,10 +55,23 @@ def distribution(job: DistributionJob) -> Table:
     rows = table_rows(test, parse_alphabet(job.alphabet)) if job.patterns or job.pattern_files or job.enzymes else []
     if sum(each.size for each in rows) != 1:
         raise UsageError("distribution takes one pattern; give one -p, and join alternatives with |")
+    if job.synonymous:
+        from spatt.analysis.synonymous import pattern_laws
+
+        table = _table(job, pattern_laws(test, rows[0].patterns[0]))
+        table["conditional"] = _printable(np.full(table.rows, np.nan))
+        return table
     plan = prepare(test, Scope("distribution", ANY_LAW, takes_sites=True), rows)
     nulls = fit(plan, count(plan, Stream(plan.inputs.blocks(plan.history, plan.fitter.needs_names), job.workers)))
     (null,) = nulls.by_order.values()
     laws = PatternLaws(null, rows[0].patterns[0])
+    table = _table(job, laws)
+    table["conditional"] = _printable(_conditional(test, rows, laws, table["count"]))
+    save_null(plan, nulls)
+    return table
+
+
+def _table(job: DistributionJob, laws: "PatternLaws | CodingLaws") -> Table:
     mean, sd = laws.means()[0], laws.variances()[0] ** 0.5
 
     def exact_tails(values: Ints, upper: Bools) -> Floats:
@@ -73,24 +90,27 @@ def distribution(job: DistributionJob) -> Table:
     values = np.arange(counts.start, counts.stop)
     means, nothing = np.full(len(values), mean), np.full(len(values), np.nan)
     columns = {"exact": _differences(exact_tails, values, mean)}
-    columns["binomial"] = np.exp(binomial_log_points(values, null.trials(laws.shortest), means))
+    columns["binomial"] = nothing
+    if isinstance(laws, PatternLaws):
+        columns["binomial"] = np.exp(binomial_log_points(values, laws.null.trials(laws.shortest), means))
     with np.errstate(divide="ignore"):
         columns["gaussian"] = _differences(
             lambda at, upper: normal_log_tails((np.where(upper, at - mean, mean - at) - 0.5) / sd), values, mean
         )
     columns["compound_poisson"] = nothing
-    for _, clumps in laws.clumps() if null.only_chain else []:
+    for _, clumps in laws.clumps() if isinstance(laws, PatternLaws) and laws.null.only_chain else []:
         columns["compound_poisson"] = _differences(
             partial(_law_tails, CompoundPoissonLaw(means[:1], clumps), mean), values, mean
         )
     columns["large_deviations"] = np.exp(
         laws.tails(partial(log_approximations, POINT), values, values >= mean, exactly=False)
     )
-    columns["conditional"] = _conditional(test, rows, laws, values)
-    save_null(plan, nulls)
-    # Readers take a number below 1e-308 for text or for 0.
-    probabilities = {name: column(np.where(each < 1e-300, 0, each), PROBABILITY) for name, each in columns.items()}
-    return Table({"count": values, **probabilities})
+    return Table({"count": values, **{name: _printable(each) for name, each in columns.items()}})
+
+
+def _printable(chances: Floats) -> Column:
+    """Readers take a number below 1e-308 for text or for 0."""
+    return column(np.where(chances < 1e-300, 0, chances), PROBABILITY)
 
 
 def _conditional(job: TestJob, rows: Sequence[RowSet], laws: PatternLaws, counts: Ints) -> Floats:

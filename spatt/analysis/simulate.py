@@ -38,9 +38,14 @@ def simulated_fasta(job: SimulationJob) -> Iterator[bytes]:
     """A block at a time."""
     refuse_combinations(job, "simulate")
     inputs = Inputs(job)
-    fitter = Fitter(job.part(ModelOptions), inputs.alphabet, ANY_ORDER, inputs.background_blocks)
-    refuse_combinations(job, "simulate", fitter.stored_features)
-    shape, randomise = (_shuffling if job.shuffle else _drawing)(job, inputs, fitter)
+    if job.synonymous:
+        from spatt.analysis.synonymous import randomiser
+
+        shape, randomise = randomiser(job, inputs, job.shuffle)
+    else:
+        fitter = Fitter(job.part(ModelOptions), inputs.alphabet, ANY_ORDER, inputs.background_blocks)
+        refuse_combinations(job, "simulate", fitter.stored_features)
+        shape, randomise = (_shuffling if job.shuffle else _drawing)(job, inputs, fitter)
     if (seed := job.seed) is None:
         seed = int.from_bytes(os.urandom(6), "big")
         logger.info(f"--seed {seed} gives these sequences again")

@@ -91,6 +91,10 @@ class LargeDeviationsJob(TestJob):
 
 
 def tables(job: TableJob, present: Presenter = rank, replace_files: bool = False) -> Iterator[Table | Matrix]:
+    if isinstance(job, TestJob) and job.synonymous:
+        from spatt.analysis import synonymous
+
+        return synonymous.run(job, present)
     if isinstance(job, TestJob):
         from spatt.analysis.pipeline.run import run
 

@@ -137,6 +137,8 @@ class NullOptions(ModelOptions, StartOptions):
     """Random sequences."""
 
     seqlen: int | None = option(None, "Take one sequence of N letters in place of files; needs a given model.", least=1)
+    synonymous: bool = option(False, "Keep each record's protein, and draw its codons by its own usage.")
+    code: int | None = option(None, "NCBI's genetic code for --synonymous (default: the feature's own, or 1).", least=1)
 
 
 class SavingOptions(Options):

@@ -1,7 +1,7 @@
 """A method applied to all the rows of a unit, in batches that share the threads."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -11,7 +11,9 @@ from spatt.analysis.pipeline.fit import Nulls
 from spatt.analysis.pipeline.inputs import Stream
 from spatt.analysis.pipeline.plan import Plan
 from spatt.analysis.pipeline.rank import plain_counts
-from spatt.methods.judgement import Method
+from spatt.analysis.pipeline.rows import RowSet
+from spatt.arrays import Ints
+from spatt.methods.judgement import Method, Tail
 from spatt.pmc.null import CountLaws
 from spatt.report.scores import Scores
 from spatt.workers import ordered_map
@@ -22,50 +24,68 @@ _QUEUED_BATCHES = 256  # so that one slow pattern does not hold up the rest
 
 
 def judge(method: Method, plan: Plan, sample: Sample, nulls: Nulls, stream: Stream) -> Scores:
-    counts = plain_counts(plan.rows, sample.observed)
+    def queue() -> Iterator[CountLaws]:
+        for each, order, observed in zip(plan.rows, nulls.orders, sample.observed, strict=True):
+            if method.batches is None or each.families is None:
+                yield from each.laws(nulls.by_order, order, observed, stream.threads)
+            else:
+                yield from method.batches(nulls.by_order[int(order)], each.families, stream.threads)
+
+    orders = [np.full(each.size, order) for each, order in zip(plan.rows, plan.orders.shown(nulls.orders), strict=True)]
+    runs = zip(sample.runs.kinds, sample.runs.copies, strict=True)
+    return judge_laws(method, plan.rows, sample.observed, queue(), plan.job.tail, stream, plan.orders.refused)._replace(
+        order=np.concatenate(orders) if len(orders) > 1 else orders[0],
+        letters=sum((run.length + run.wrapped_length) * copies for run, copies in runs),
+    )
+
+
+def judge_laws(
+    method: Method,
+    rows: Sequence[RowSet],
+    observed: list[Ints],
+    queue: Iterable[CountLaws],
+    tail: Tail,
+    stream: Stream,
+    refused: Mapping[int, Exception] = {},
+) -> Scores:
+    """`queue` has consecutive batches of the rows, under any null. The scores lack its order and its letters.
+
+    `refused` says why some rows, each a batch of its own, cannot be judged.
+    """
+    counts = plain_counts(rows, observed)
     total, threads = len(counts.observed), stream.threads
     stage = progress.begin(method.scope.name, total, "row") if stream.is_whole_input else progress.Stage("")
     columns, over = np.empty((2 + len(method.extras), total)), np.empty(total, bool)
 
     def batches() -> Iterator[list[tuple[slice, CountLaws]]]:
         first = 0
-        for each, orders, observed in zip(plan.rows, nulls.orders, sample.observed, strict=True):
-            if method.batches is None or each.families is None:
-                own = each.laws(nulls.by_order, orders, observed, threads)
-            else:
-                own = method.batches(nulls.by_order[int(orders)], each.families, threads)
-            for laws in own:
-                yield [(slice(first, first := first + laws.rows), laws)]
+        for laws in queue:
+            yield [(slice(first, first := first + laws.rows), laws)]
 
     def work(batch: list[tuple[slice, CountLaws]]) -> tuple[list[Exception], int]:
         part, laws = batch.pop()  # the queue must not keep a finished automaton
-        if refusal := plan.orders.refused.get(part.start):
+        if refusal := refused.get(part.start):
             columns[:, part], over[part] = np.nan, True
             stage.advance(1)
             return [refusal], 0
-        found = method.judge(laws, counts.observed[part], plan.job.tail)
+        found = method.judge(laws, counts.observed[part], tail)
         own = found.expected, found.log_pvalue, *[found.extras[name] for name in method.extras]
         for whole, values in zip((*columns, over), (*own, found.over), strict=True):
             whole[part] = values
         stage.advance(laws.rows)
         return laws.failures, laws.automata_used
 
-    ahead = _QUEUED_BATCHES if any(each.patterns for each in plan.rows) else 0
+    ahead = _QUEUED_BATCHES if any(each.patterns for each in rows) else 0
     results = list(ordered_map(work, batches(), threads if total > 1 else 1, ahead))
     failures = [failure for failures, _ in results for failure in failures]
     if stream.is_whole_input and failures and total == 1:
         raise failures[0]
     if stream.is_whole_input and (automata := sum(used for _, used in results)):
         logger.info(f"rows of words that went through their automata: {automata:,}")
-    shown = plan.orders.shown(nulls.orders)
-    orders = [np.full(each.size, order) for each, order in zip(plan.rows, shown, strict=True)]
-    runs = zip(sample.runs.kinds, sample.runs.copies, strict=True)
     return counts._replace(
         expected=columns[0],
         log_pvalue=columns[1],
         over=over,
-        order=np.concatenate(orders) if len(orders) > 1 else orders[0],
         extras=dict(zip(method.extras, columns[2:], strict=True)),
-        letters=sum((run.length + run.wrapped_length) * copies for run, copies in runs),
         failures=failures,
     )

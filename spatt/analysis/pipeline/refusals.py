@@ -64,7 +64,10 @@ _REFUSALS = [
     _Refusal("width outside", "width outside", "{0} needs --regions or --feature", "regions feature"),
     _conflict("regions feature leading", "pieces", "its positions are those of whole records; use --fit record or gc"),
     _conflict("regions feature leading", "track", "it chooses letters, and a track has none; cut the track instead"),
+    _Refusal("code", "code", "{0} needs --synonymous", "synonymous"),
     # Models.
+    _conflict("synonymous", "order save_transitions save_stationary", "it has no Markov chain; leave one out"),
+    _conflict("synonymous", "window", "it takes whole genes; use --by record"),
     _conflict("drift", "pieces", "they are two ways to follow a record's changes; use one of them"),
     _conflict("drift", "kind=mtd", "there is no method for that; use --kind vlmc or pmm"),
     _conflict(
