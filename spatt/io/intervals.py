@@ -9,7 +9,10 @@ from spatt.errors import DataError
 
 _POSITION = re.compile("[0-9]{1,18}")
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+[.,]?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|inf")
-_GTF_ATTRIBUTE = re.compile(r'([^\s;"]+) +(?:"([^"]*)"|([^\s;"]+))')
+# Only those that are used, as the rest are most of a line.
+_GTF_ATTRIBUTE = re.compile(
+    r'; *(gene_id|transcript_id|protein_id|locus_tag|name|part|transl_table|Is_circular) +(?:"([^"]*)"|([^\s;"]+))'
+)
 _GTF_START = re.compile(r'\s*[^\s;="]+ +[^\s=]')
 _STRANDS = {"+": "+", "-": "-", ".": ".", "?": ".", "*": ".", "": "."}
 
@@ -58,20 +61,22 @@ class BedLine(NamedTuple):
 def bed_lines(lines: Lines, numbered: Iterable[tuple[int, str]] | None = None) -> Iterator[BedLine]:
     """`numbered` stands for the lines, if some have been looked at."""
     for number, text in lines if numbered is None else numbered:
-        fields = [field.strip() for field in text.lstrip().split("\t")]
+        fields = list(map(str.strip, text.lstrip().split("\t")))
         if len(fields) < 4:
             fields = text.split()
-        if is_comment(text):
-            continue
-        if "abs_summit" in fields:
-            raise lines.error(number, "this table of MACS counts from 1; give its .narrowPeak file instead")
-        if not _has_positions(fields):
+        if not _has_positions(fields) or fields[0].startswith("#"):
+            if is_comment(text):
+                continue
+            if "abs_summit" in fields:
+                raise lines.error(number, "this table of MACS counts from 1; give its .narrowPeak file instead")
             raise lines.error(
                 number,
-                "BED has a record, a start and an end, with tabs between and plain whole numbers; "
-                "a heading needs '#' before it",
+                "BED has a record, a start and an end, with tabs between and plain whole numbers, "
+                f"unlike {text[:50]!r}; a heading needs '#' before it",
             )
         yield BedLine(fields[0], int(fields[1]), int(fields[2]), "".join(fields[3:4]), fields[4:], number)
+    if lines.sequences() is not None:
+        raise DataError(f"{lines.source}: holds FASTA; give a file of intervals alone")
 
 
 def is_comment(text: str) -> bool:
@@ -95,12 +100,17 @@ def bed_strand(bed: BedLine, lines: Lines) -> str:
 
 
 def bed_summit(bed: BedLine, lines: Lines) -> int | None:
-    """The last of narrowPeak's ten columns counts from the peak's start, and is -1 if there is no summit."""
-    if len(bed.more) != 6 or not (_POSITION.fullmatch(bed.more[5]) and all(map(_NUMBER.fullmatch, bed.more[2:5]))):
+    """narrowPeak's tenth column counts from the peak's start, and is -1 for no summit. IDR adds columns after it."""
+    if len(bed.more) < 6 or bed.more[1] not in _STRANDS:
         return None
-    if (summit := bed.start + int(bed.more[5])) > bed.end:
-        raise lines.error(bed.line, "the summit is outside its peak; narrowPeak's tenth column counts from the start")
-    return summit
+    offset, has_scores = bed.more[5], all(map(_NUMBER.fullmatch, bed.more[2:5]))
+    is_bed12 = len(bed.more) > 7 and bed.more[7].partition(",")[0] == "0"  # its first block starts there
+    if offset == "-1" or is_bed12 or not (has_scores or (len(bed.more) == 6 and _POSITION.fullmatch(offset))):
+        return None
+    if not _POSITION.fullmatch(offset) or bed.start + int(offset) > bed.end:
+        cure = "give the summit's distance from the start, or keep six columns to take the middle"
+        raise lines.error(bed.line, f"narrowPeak's tenth column is {offset!r}, which is no place in the peak; {cure}")
+    return bed.start + int(offset)
 
 
 class GffLine(NamedTuple):
@@ -120,7 +130,7 @@ class GffLine(NamedTuple):
     def attributes(self) -> dict[str, str]:
         """GFF3's values stay escaped, as a comma parts several."""
         if self.is_gtf:
-            return {key: quoted or bare for key, quoted, bare in _GTF_ATTRIBUTE.findall(self.text)}
+            return {key: quoted or bare for key, quoted, bare in _GTF_ATTRIBUTE.findall(";" + self.text)}
         pairs = (pair.partition("=") for pair in self.text.split(";"))
         return {key.strip(): value.strip() for key, _, value in pairs}
 

@@ -102,7 +102,10 @@ def _fasta_section(chunks: Iterator[bytes], file: str, on_gff: Callable[["Lines"
         on_gff(lines)
     if (sequences := lines.sequences()) is None:
         raise DataError(f"{file}: this is GFF with no ##FASTA section; give it to --regions, beside the genome's FASTA")
-    return sequences
+    for chunk in sequences:
+        if b"##gff-version" in chunk:  # its lines would pass for letters
+            raise DataError(f"{file}: a second GFF file follows the ##FASTA section; give each as a file of its own")
+        yield chunk
 
 
 def _letters(source: object) -> str:

@@ -32,7 +32,7 @@ class Batch(Generic[Result, Output]):
         """`tabulate` takes results and the columns that name their units."""
         self._job, self._analyse, self._tabulate = job, analyse, tabulate
         self._by_file = job.by == "file"
-        self._has_parts = getattr(job.part(SequenceOptions), "has_parts", False)
+        self._has_parts = job.part(SequenceOptions).has_parts
 
     def run(self, units: Iterable[Unit], files: int, rows: int, threads: int) -> Iterator[Output]:
         """At least one output, for the header. A unit has about `rows` rows."""

@@ -43,7 +43,7 @@ class Inputs:
         self.genetic_codes: dict[str, int] = {}  # NCBI's table of each CDS that states one, by name, once it is read
         self._circular_files = self.circular
         self._parts: Parts | None = None
-        if getattr(job, "has_parts", False):
+        if job.has_parts:
             self._parts, self.circular = self._chosen_parts(job), False
 
     @property

@@ -80,7 +80,7 @@ def lacking(source: str, feature: str | None, types: Counter[str]) -> DataError:
     return DataError(f"{source}: has no feature of type {feature!r}; its types include {commonest}")
 
 
-def read_annotation(path: files.FilePath, feature: str | None) -> Annotation:
+def read_annotation(path: files.FilePath, feature: str | None, summits: bool) -> Annotation:
     """The file of --regions. Its first line that is no comment tells its format."""
     annotation = Annotation(files.label(path), feature)
     lines = Lines(files.read_chunks(path, CHUNK), annotation.source)
@@ -93,13 +93,13 @@ def read_annotation(path: files.FilePath, feature: str | None) -> Annotation:
     if is_gff(first[1]):
         annotation.add_gff(lines, chain([first], numbered))
     else:
-        _add_bed(annotation, lines, chain([first], numbered))
+        _add_bed(annotation, lines, chain([first], numbered), summits)
     if not annotation.by_name:
         raise lacking(annotation.source, feature, annotation.types)
     return annotation
 
 
-def _add_bed(annotation: Annotation, lines: Lines, numbered: Iterable[tuple[int, str]]) -> None:
+def _add_bed(annotation: Annotation, lines: Lines, numbered: Iterable[tuple[int, str]], summits: bool) -> None:
     for bed in bed_lines(lines, numbered):
         if annotation.feature is not None:
             raise DataError(f"{lines.source}: BED has no types of feature; leave out --feature, or give GFF3 or GTF")
@@ -108,5 +108,7 @@ def _add_bed(annotation: Annotation, lines: Lines, numbered: Iterable[tuple[int,
             raise lines.error(bed.line, f"the end is before the start; {cure}")
         strand = bed_strand(bed, lines)
         span, name = Span(bed.start, bed.end, strand == "-"), "" if bed.name == "." else bed.name
-        region = Region((span,), name, strand != ".", summit=bed_summit(bed, lines), line=bed.line)
-        annotation.by_name.setdefault(bed.record, Entry([])).regions.append(region)
+        region = Region((span,), name, strand != ".", summit=bed_summit(bed, lines) if summits else None, line=bed.line)
+        if bed.record not in annotation.by_name:
+            annotation.by_name[bed.record] = Entry([])
+        annotation.by_name[bed.record].regions.append(region)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spatt.errors import DataError, SpattWarning, UsageError
+from spatt.errors import DataError, Finding, SpattWarning, UsageError
 from spatt.io.files import FilePath, label
 from spatt.sequences.alphabet import Alphabet
 from spatt.sequences.blocks import GAP, Block
@@ -26,6 +26,7 @@ logger = logging.getLogger(__name__)
 
 Reader = Callable[[Source], Iterable[Block]]  # with names
 
+_NO_SKEW = "has no clear GC skew, and is left out"
 _MANY_REPEATED = 0.1  # a guess, as a share of the letters; a bacterium's genes overlap by under 0.01
 
 
@@ -58,7 +59,8 @@ class Parts:
 
     @cached_property
     def listed(self) -> Annotation | None:
-        return None if self.choice.regions is None else read_annotation(self.choice.regions, self.choice.feature)
+        path, feature, width = self.choice.regions, self.choice.feature, self.choice.width
+        return None if path is None else read_annotation(path, feature, summits=width is not None)
 
 
 class Reading:
@@ -75,6 +77,7 @@ class Reading:
         self._listed = None if background else parts.listed
         self._matched: set[str] = set()  # the records that --regions names
         self._first_name: str | None = None
+        self._annotated: list[str] = []  # the sources that have annotation of their own
         self._types: Counter[str] = Counter()
         self._names: set[str] = set()
         self._features = self._letters = self._repeated = 0
@@ -84,6 +87,8 @@ class Reading:
     def blocks(self, sources: Iterable[Source], history: int) -> Iterator[Block]:
         yield from self._blocks(sources, history)
         self.finish()
+        if not self._has_letter and _NO_SKEW in self._troubles:
+            raise DataError("no record has a clear GC skew; give a whole chromosome, or --leading ORIGIN,TERMINUS")
         if not self._has_letter:
             which = "what is left" if self._is_rest else "the parts that are chosen"
             raise DataError(f"there is no usable letter in {which}; check the regions, and -a or --mask-lower")
@@ -100,7 +105,8 @@ class Reading:
         if self._listed is not None and not self._has_failed:
             self._refuse_unknown_records(self._listed, self._matched)
         elif self._types and not self._features and not self._has_failed:
-            raise lacking("--background" if self._is_background else "the input", self._choice.feature, self._types)
+            error = lacking(", ".join(self._annotated[:3]), self._choice.feature, self._types)
+            raise DataError(f"{error}; to take it whole, give it as FASTA") if self._is_background else error
         if self._is_rest:
             return
         for trouble, (first, *others) in self._troubles.items():
@@ -158,10 +164,11 @@ class Reading:
             )
         self._refuse_unknown_records(own, matched)
         self._types += own.types
+        self._annotated += [own.source] * own.is_present
 
     def _refuse_unknown_records(self, annotation: Annotation, matched: set[str]) -> None:
         if unknown := [name for name in annotation.by_name if name not in matched]:
-            others = f" (nor as {len(unknown) - 1:,} more)" if unknown[1:] else ""
+            others = f" (nor are {len(unknown) - 1:,} other names known)" if unknown[1:] else ""
             raise DataError(
                 f"{annotation.source}, line {annotation.by_name[unknown[0]].regions[0].line}: no record is named "
                 f"{unknown[0]!r}{others}; the sequences have names such as {self._first_name!r}; "
@@ -218,9 +225,10 @@ class Reading:
 
         found = origin_and_terminus(record, *(self._parts.alphabet.codes[letter] for letter in b"GC"))
         if found is None:
-            self._troubles.setdefault("has no clear GC skew, and is left out", []).append(name)
+            self._troubles.setdefault(_NO_SKEW, []).append(name)
         elif not self._is_rest:
-            _warn(f"{name}: by GC skew, the origin is at {found[0]} and the terminus at {found[1]}")
+            message = f"{name}: by GC skew, the origin is at {found[0]} and the terminus at {found[1]}"
+            warnings.warn(message, Finding, stacklevel=1)
         return found
 
     def _named(self, regions: list[Region], record: Record) -> Iterator[PartName]:
@@ -236,6 +244,8 @@ class Reading:
             name.record, name.record_length, name.spans = record.names[0], record.length, region.spans
             if region.code:
                 self._parts.genetic_codes[str(name)] = region.code
+            elif region.code is not None:  # a gene of --background may have had this name
+                self._parts.genetic_codes.pop(name, None)
             yield name
 
 

@@ -18,6 +18,7 @@ _LANDMARKS = {"region", "source", "chromosome", "contig", "supercontig", "scaffo
 # Introns cut these into several lines, which not every program gives one ID.
 _DISCONTINUOUS = {"cds", "five_prime_utr", "three_prime_utr", "5utr", "3utr", "start_codon", "stop_codon"}
 _CHILDLESS = {*_DISCONTINUOUS, "exon", "intron", "utr", "biological_region"} - {"cds"}
+_SLIP = 2  # a bound on the letters that a ribosome reads twice, where two parts of a CDS overlap
 
 
 class _Part(NamedTuple):
@@ -89,24 +90,31 @@ class _Family:
 
     def __init__(self, wanted: str, lines: Lines) -> None:
         self._wanted, self._lines = wanted, lines
-        # A transcript's letters are those of its exons. GTF leaves the stop codon out of the CDS.
-        self._helper = "exon" if is_transcript(wanted) else "stop_codon" if wanted == "cds" else None
+        self._is_transcript = is_transcript(wanted)
         self._groups: dict[_Key, _Group] = {}
-        self._helpers: dict[tuple[str, str], list[_Part]] = defaultdict(list)  # by record and transcript
+        # By record and transcript: its exons, its CDS and UTRs, which some files give instead, and its stop codon.
+        self._exons, self._pieces, self._stops = (defaultdict[tuple[str, str], list[_Part]](list) for _ in range(3))
         self._parents: dict[str, str] = {}
         self._genes: set[str] = set()
 
     def add(self, line: GffLine) -> None:
         kind = line.type.lower()
         is_wanted, is_gtf = kind == self._wanted, line.is_gtf
-        if not (is_wanted or kind == self._helper) and (is_gtf or kind in _CHILDLESS):
+        shelf = None
+        if self._is_transcript and kind in (*_DISCONTINUOUS, "exon", "utr"):
+            shelf = self._exons if kind == "exon" else self._pieces
+        elif self._wanted == "cds" and kind == "stop_codon" and is_gtf:  # GTF leaves it out of the CDS
+            shelf = self._stops
+        if not is_wanted and shelf is None and (is_gtf or kind in _CHILDLESS):
             return
         attributes = line.attributes()
-        identity, parents = attributes.get("ID", ""), attributes.get("Parent", "").split(",")
+        identity, parents = attributes.get("ID", ""), attributes.get("Parent", "").strip(",").split(",")
         if is_gtf:
             # Some programs call every transcript without a name the same.
-            transcript = " ".join(filter(None, map(attributes.get, ("gene_id", "transcript_id"))))
-            identity, parents = (transcript, [""]) if is_wanted and is_transcript(kind) else ("", [transcript])
+            transcript = " ".join(filter(None, map(attributes.get, ("gene_id", "transcript_id", "name"))))
+            identity, parents = (transcript, [""]) if is_wanted and self._is_transcript else ("", [transcript])
+        elif not (identity or parents[0]):  # the oldest files have only the name of a group
+            parents = [attributes.get("locus_tag", "") if "=" in line.text else line.text.strip(". ")]
         elif identity and kind.endswith("gene"):
             self._genes.add(identity)
         elif identity and parents[0] and kind not in _CHILDLESS:
@@ -114,13 +122,13 @@ class _Family:
         rank = attributes.get("part", "").partition("/")[0]
         part = _Part(Span(line.start, line.end, line.strand == "-"), line.phase, int(rank) if rank.isdecimal() else 0)
         if is_wanted:
-            if is_gtf and kind in _DISCONTINUOUS:
-                identity = attributes.get("protein_id", "") if parents[0] else ""
+            if is_gtf and kind in _DISCONTINUOUS and parents[0]:
+                identity = attributes.get("protein_id", parents[0])
             for parent in parents if kind in _DISCONTINUOUS else parents[:1]:
                 self._add_part((intern(line.record), parent, identity or f"\n{line.line}"), part, line, attributes)
-        elif kind == self._helper and (is_gtf or kind == "exon"):
+        elif shelf is not None:
             for parent in filter(None, parents):
-                self._helpers[intern(line.record), parent].append(part)
+                shelf[intern(line.record), parent].append(part)
 
     def _add_part(self, key: _Key, part: _Part, line: GffLine, attributes: dict[str, str]) -> None:
         if key not in self._groups:
@@ -134,11 +142,10 @@ class _Family:
 
     def features(self, circles: dict[str, int]) -> Iterator[tuple[str, Feature]]:
         for (record, parent, identity), (parts, region, gene, _) in self._joined():
-            if self._helper == "exon":
-                parts = self._helpers.get((record, identity), parts)
-            elif self._helper:
-                stops = self._helpers.get((record, parent), ())
-                parts = parts + [stop for stop in stops if not any(_overlap(stop, part) for part in parts)]
+            if self._is_transcript:
+                parts = self._exons.get((record, identity)) or _fused(self._pieces.get((record, identity), [])) or parts
+            stops = self._stops.get((record, parent), ())
+            parts = parts + [stop for stop in stops if all(_overlap(stop, part) <= 0 for part in parts)]
             parts = _in_order(parts, circles.get(record))
             is_cds = self._wanted == "cds"
             region = region._replace(
@@ -156,8 +163,8 @@ class _Family:
             may_join = parent and self._wanted in _DISCONTINUOUS and len(group.parts) == 1
             siblings[(record, parent, group.product) if may_join else (record, parent, f"\t{identity}")].append(key)
         for keys in siblings.values():
-            parts = sorted(part for key in keys for part in self._groups[key].parts)
-            if len(keys) == 1 or any(_overlap(left, right) for left, right in pairwise(parts)):
+            parts = sorted({part for key in keys for part in self._groups[key].parts})
+            if len(keys) == 1 or any(_overlap(left, right) > _SLIP for left, right in pairwise(parts)):
                 yield from ((key, self._groups[key]) for key in keys)
             else:
                 yield keys[0], self._groups[keys[0]]._replace(parts=parts)
@@ -171,8 +178,19 @@ class _Family:
         return parent if parent in self._genes else named or parent
 
 
-def _overlap(one: _Part, other: _Part) -> bool:
-    return one.span.start < other.span.end and other.span.start < one.span.end
+def _overlap(one: _Part, other: _Part) -> int:
+    return min(one.span.end, other.span.end) - max(one.span.start, other.span.start)
+
+
+def _fused(parts: list[_Part]) -> list[_Part]:
+    """Those that touch or overlap, as one."""
+    fused: list[_Part] = []
+    for part in sorted(parts):
+        if fused and _overlap(fused[-1], part) >= 0:
+            last = fused.pop().span
+            part = part._replace(span=last._replace(end=max(last.end, part.span.end)))
+        fused.append(part)
+    return fused
 
 
 def _in_order(parts: list[_Part], circle: int | None) -> list[_Part]:

@@ -25,15 +25,15 @@ class Region(NamedTuple):
 
     @property
     def start(self) -> int:
-        return min(span.start for span in self.spans)
+        return min(self.spans).start
 
     @property
     def end(self) -> int:
-        return max(span.end for span in self.spans)
+        return max([span.end for span in self.spans])
 
     @property
     def length(self) -> int:
-        return sum(end - start for start, end, _ in self.spans)
+        return sum([end - start for start, end, _ in self.spans])
 
 
 def unwrapped(region: Region, length: int) -> Region:
