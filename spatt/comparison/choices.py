@@ -150,7 +150,6 @@ class ChoiceLaw(SumLaw):
                     holders += total * total / (stratum.size + 0.5)
                     among += total
             stratum.singles = stratum.clumps = stratum.excess = 0
-        self.is_polynomial = not self.circle_count
         # The odds are those of lone occurrences. This tilt moves the mean as far, however they clump or saturate.
         if self.tilt and self.presence and among:
             self.tilt *= -log1p(-holders / among) / (holders / among)
@@ -225,7 +224,7 @@ class ChoiceLaw(SumLaw):
             total += part[count]
         for count in range(most + width):
             part[count] /= total
-        self.add_part(most + width, 1)
+        self.add_part(most + width)
         return True
 
     @cython.cfunc
@@ -251,7 +250,13 @@ class ChoiceLaw(SumLaw):
                 wanted -= min(wanted, self.tally[count])
                 circle.stop += 1
                 self.tally[count] = 0
+        wanted = stratum.chosen
+        index: cython.longlong
+        for index in range(circle.stop - 1, circle.first - 1, -1):
+            self.breadth += self.groups[index].count * min(wanted, self.groups[index].pieces)
+            wanted -= min(wanted, self.groups[index].pieces)
         self.least += circle.least
+        self.breadth -= circle.least
         self.circle_count += circle.stop - circle.first > 1
 
     @cython.cfunc

@@ -77,4 +77,4 @@ class RotationLaw(SumLaw):
         for count in range(most + 1):
             self.part[count] /= places
             self.mean += count * self.part[count]
-        self.add_part(most + 1, 1)
+        self.add_part(most + 1)

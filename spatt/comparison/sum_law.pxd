@@ -10,15 +10,16 @@ cdef class SumLaw(Law):
 
     # Of the selected row.
     cdef long long observed, other, least
+    cdef long long breadth  # from the smallest count to the largest
     cdef double mean, tilt, at_tilt
-    cdef bint is_polynomial
     cdef double[::1] part, product, coefficients
-    cdef long long[::1] firsts, powers
+    cdef long long[::1] firsts, steps, powers
     cdef Py_ssize_t factors
 
     cdef void select(self, Py_ssize_t row) noexcept nogil
     cdef void build(self, Py_ssize_t row) noexcept nogil
-    cdef void add_part(self, Py_ssize_t length, long long power) noexcept nogil
+    cdef void add_part(self, Py_ssize_t length) noexcept nogil
+    cdef void add_factor(self, double* part, Py_ssize_t length, Py_ssize_t step, long long power) noexcept nogil
     cdef void add_trials(self, long long trials, double chance, Py_ssize_t step) noexcept nogil
     cdef double complex log_pgf(self, double complex theta, double complex y) noexcept nogil
     cdef double complex untilted(self, double complex theta) noexcept nogil

@@ -6,7 +6,7 @@ Small factors are multiplied out. If one polynomial is left, its tails are sums;
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import INFINITY, NAN, exp, fabs, log
+from cython.cimports.libc.math import INFINITY, NAN, exp, fabs, log, log1p
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.spatt.pmc.pgf.law import Law, cexp, clog
 from cython.cimports.spatt.pmc.pgf.parts import make, scale
@@ -36,7 +36,7 @@ class SumLaw(Law):
         self.noise = 1e-12
         room = 2 * int(hits.totals.sum(axis=1).max(initial=0)) + 2 * _DEGREE  # unused pages are free
         self.part, self.product, self.coefficients = np.empty(room), np.empty(2 * _DEGREE), np.empty(2 * room)
-        self.firsts, self.powers = np.zeros(room, np.int64), np.empty(room, np.int64)
+        self.firsts, self.steps, self.powers = np.zeros((3, room), np.int64)
 
     def survey(self) -> tuple[Ints, Floats]:
         """[row, (observed, other, least)] and [row, (mean, log lower tail, log upper tail)]; nan if not a sum."""
@@ -58,9 +58,9 @@ class SumLaw(Law):
         self.chosen, self.rows = rows, len(rows)
 
     def select(self, row: cython.Py_ssize_t) -> cython.void:
-        self.observed = self.other = self.least = self.factors = 0
+        self.observed = self.other = self.least = self.breadth = self.factors = 0
         self.mean = self.at_tilt = 0
-        self.tilt, self.is_polynomial = self.log_odds[self.chosen[row]], True
+        self.tilt = self.log_odds[self.chosen[row]]
         self.build(self.chosen[row])
         if self.tilt:
             delta: cython.double = 2.0**-50
@@ -70,21 +70,22 @@ class SumLaw(Law):
     def build(self, row: cython.Py_ssize_t) -> cython.void:
         """Add the parts, and set `observed`, `other` and the `mean` without a tilt."""
 
-    def add_part(self, length: cython.Py_ssize_t, power: cython.longlong) -> cython.void:
-        """Add `power` independent counts, each with the law `part[:length]`."""
+    def add_part(self, length: cython.Py_ssize_t) -> cython.void:
+        """Add a count with the law `part[:length]`."""
         part: cython.p_double = cython.address(self.part[0])
         while part[length - 1] == 0:
             length -= 1
         while part[0] == 0:
             part += 1
             length -= 1
-            self.least += power
+            self.least += 1
         if length == 1:
             return
+        self.breadth += length - 1
         shift: cython.Py_ssize_t
         count: cython.Py_ssize_t
         last: cython.Py_ssize_t = self.factors - 1
-        if last >= 0 and power == 1 and self.powers[last] == 1:
+        if last >= 0 and self.steps[last] * self.powers[last] == 1:
             held: cython.p_double = cython.address(self.coefficients[self.firsts[last]])
             size: cython.Py_ssize_t = self.firsts[last + 1] - self.firsts[last]
             if size + length <= _DEGREE and min(held[0] * part[0], held[size - 1] * part[length - 1]) > _FLOOR:
@@ -98,8 +99,14 @@ class SumLaw(Law):
                 memcpy(held, product, 8 * (size + length - 1))
                 self.firsts[last + 1] += length - 1
                 return
+        self.add_factor(part, length, 1, 1)
+
+    def add_factor(
+        self, part: cython.p_double, length: cython.Py_ssize_t, step: cython.Py_ssize_t, power: cython.longlong
+    ) -> cython.void:
+        """A polynomial in z^step, to a power."""
         memcpy(cython.address(self.coefficients[self.firsts[self.factors]]), part, 8 * length)
-        self.powers[self.factors] = power
+        self.steps[self.factors], self.powers[self.factors] = step, power
         self.firsts[self.factors + 1] = self.firsts[self.factors] + length
         self.factors += 1
 
@@ -107,16 +114,19 @@ class SumLaw(Law):
         """Add independent trials, each of which counts `step` with a chance strictly between 0 and 1."""
         if not trials:
             return
-        power: cython.longlong = 1
-        if trials * step >= _DEGREE or trials * log(min(chance, 1 - chance)) < LOG_FLOOR:
-            trials, power = 1, trials
+        is_long: cython.bint = trials * step + (self.breadth if step > 1 else 0) >= _DEGREE
+        if is_long or trials * log(min(chance, 1 - chance)) < LOG_FLOOR:
+            self.part[0], self.part[1] = 1 - chance, chance
+            self.breadth += trials * step
+            self.add_factor(cython.address(self.part[0]), 2, step, trials)
+            return
         memset(cython.address(self.part[0]), 0, 8 * (trials * step + 1))
-        term: cython.double = (1 - chance) ** cython.cast(cython.double, trials)
+        term: cython.double = exp(trials * log1p(-chance))
         hits: cython.longlong
         for hits in range(trials + 1):
             self.part[hits * step] = term
             term *= chance / (1 - chance) * (trials - hits) / (hits + 1)
-        self.add_part(trials * step + 1, power)
+        self.add_part(trials * step + 1)
 
     def log_pgf(self, theta: cython.doublecomplex, y: cython.doublecomplex) -> cython.doublecomplex:
         tilt: cython.double = _NO_TILT if theta.real == -INFINITY else theta.real
@@ -128,24 +138,26 @@ class SumLaw(Law):
     def polynomials(self, theta: cython.doublecomplex) -> cython.doublecomplex:
         """By Horner's rule in z or in 1 / z, whichever cannot overflow."""
         rising: cython.bint = theta.real > 0
-        z: cython.doublecomplex = cexp(-theta if rising else theta)
         total: cython.doublecomplex = 0
         factor: cython.Py_ssize_t
         count: cython.Py_ssize_t
         for factor in range(self.factors):
             first: cython.Py_ssize_t = self.firsts[factor]
             degree: cython.Py_ssize_t = self.firsts[factor + 1] - first - 1
+            exponent: cython.doublecomplex = scale(theta, self.steps[factor])
+            z: cython.doublecomplex = cexp(-exponent if rising else exponent)
             value: cython.doublecomplex = 0
             for count in range(degree + 1):
                 value = value * z + self.coefficients[first + (count if rising else degree - count)]
-            total += scale(clog(value) + scale(theta, degree if rising else 0), self.powers[factor])
+            total += scale(clog(value) + scale(exponent, degree if rising else 0), self.powers[factor])
         return total
 
     def sum_tails(self, tails: cython.p_double) -> cython.void:
         """The logarithms of the lower and the upper tail, if one polynomial is the whole law."""
         size: cython.Py_ssize_t = self.firsts[1] if self.factors else 0
-        tails[0] = tails[1] = 0 if self.is_polynomial and not self.factors else NAN
-        if not self.is_polynomial or self.factors != 1 or self.powers[0] > 1 or fabs(self.tilt) * size > _MOST_TILTED:
+        tails[0] = 0 if self.observed == self.least + self.breadth else NAN
+        tails[1] = 0 if self.observed == self.least else NAN
+        if self.factors != 1 or size != self.breadth + 1 or fabs(self.tilt) * size > _MOST_TILTED:
             return
         sums = cython.declare(cython.double[3], [0, 0, 0])  # below, at and above the count
         seen: cython.longlong = self.observed - self.least
