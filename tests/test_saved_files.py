@@ -48,7 +48,8 @@ def listed(path, alphabet="dna"):
         'TF\tscore\tMotif\nMYC\t1\tCACGTG\nTF\tscore\tMotif\n"#1"\t2\ta.(2,3)t\n',
         '"","pattern","name"\n"1","CACGTG","MYC"\n"2","a.(2,3)t","#1"\n',
         '"pattern"\t"name"\n"1"\t"CACGTG"\t"MYC"\n"2"\t"a.(2,3)t"\t"#1"\n',
-        'motif,consensus\nMYC,CACGTG\n"#1",a.(2,3)t\n',
+        '"name" "pattern"\n"1" "MYC" "CACGTG"\n"2" "#1" "a.(2,3)t"\n',
+        'Table S1,\n,\nmotif,consensus\nMYC,CACGTG\n"#1",a.(2,3)t\n',
     ],
 )
 def test_a_list(file, text):
@@ -100,7 +101,7 @@ def test_short_lines_of_a_record_are_joined_with_a_warning(file):
         ({"delimiter": ";"}, None, "{},0".format),
         ({}, [""], float),  # pandas
         ({}, None, "{:,}".format),
-        ({"delimiter": "\t"}, None, "{:.4e}".format),
+        ({"delimiter": "\t"}, None, "{:.4E}".format),
     ],
 )
 def test_counts_saved_again(file, dialect, first, number):
@@ -113,10 +114,17 @@ def test_counts_saved_again(file, dialect, first, number):
     assert dict(zip(got["pattern"], got["observed"], strict=True)) == dict(zip(*table.values(), strict=True))
 
 
-@pytest.mark.parametrize("line", ["gatc,1.23E+05", "gatc,1.234", "gatc,1.000", "gatc,1,234", "gatc,NA", "gatc,inf"])
+@pytest.mark.parametrize(
+    "line", ["gatc,1.23E+05", "gatc,1.23e+05", "gatc,1.234", "gatc,1.000", "gatc,1,234", "gatc,NA", "gatc,inf"]
+)
 def test_a_count_that_may_have_changed_is_refused(file, line):
     with pytest.raises(DataError, match="line 2"):
         spatt.sspatt(LAMBDA, count_file=file(f"pattern,observed\n{line}\n"), patterns="gatc")
+
+
+def test_counts_typed_by_hand(file):
+    path = file("# counts\na\t\t1e+05\nc  7 #remark\ng\t8#remark\n t 9\n")
+    assert sorted(spatt.sspatt(count_file=path, length=1, order=-1)["observed"]) == [7, 8, 9, 100_000]
 
 
 def test_an_alignment_gets_a_warning_whose_cure_works(file):

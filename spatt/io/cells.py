@@ -8,11 +8,11 @@ _BRACKETED = r"\([^()]*\)|\{[^{}]*\}|\[[^\[\]]*\]|(?<=[xXN][0-9]),(?=[0-9]+[A-Z]
 
 
 def delimiter_of(line: str) -> str | None:
-    """The tab, or else the semicolon or comma, that is outside quotes and brackets."""
+    """The tab, or else the semicolon or comma, that is outside quotes and brackets; or R's blank between quotes."""
     if "\t" in line:
         return "\t"
     bare = re.sub(f"{_QUOTED}|{_BRACKETED}", "", line) if "," in line or ";" in line else ""
-    return next((mark for mark in ";," if mark in bare), None)
+    return next((mark for mark in ";," if mark in bare), " " if '" "' in line else None)
 
 
 def cells_of(line: str, delimiter: str) -> list[str]:

@@ -15,6 +15,7 @@ _IGNORED = re.compile(r'\s*(?:#|"#(?:[^"]|"")*"[\s,;]*$|;(?!.*;\S)|sep=.$)')
 # Each by preference: a table of `motif` and `consensus` has its names under the first.
 _PATTERN_HEADINGS = ("pattern", "regex", "consensus", "iupac", "sequence", "seq", "site", "kmer", "word", "motif")
 _NAME_HEADINGS = ("name", "identifier", "id", "enzyme", "label", "tf", "factor", "gene", "motif", "description")
+_TITLE_LINES = 3  # a guess at how many may stand above a header
 
 
 class Entry(NamedTuple):
@@ -35,8 +36,11 @@ def listing(lines: Sequence[str], alphabet: Alphabet) -> Listing:
     has_tabs = any("\t" in line.strip() for _, line in kept)
     rows = [(number, cells_of(line, "\t" if has_tabs else delimiter_of(line) or "\t")) for number, line in kept]
     rows = [(number, cells) for number, cells in rows if any(cells)]
-    if rows and (columns := _headed_columns(rows[0][1], alphabet)):
-        return Listing(list(_under_header(rows, *columns)), True, has_tabs)
+    for index, (_, cells) in enumerate(rows[: _TITLE_LINES + 1]):
+        if (columns := _headed_columns(cells, alphabet)) and (not index or columns[1] is not None):
+            return Listing(list(_under_header(rows[index:], *columns)), True, has_tabs)
+        if any(as_pattern(cell, alphabet) for cell in cells):
+            break
     filled = ((number, [*filter(None, cells), ""]) for number, cells in rows)
     return Listing([Entry(number, cells[0], cells[1] or None) for number, cells in filled], False, has_tabs)
 

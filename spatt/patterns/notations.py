@@ -63,7 +63,7 @@ class _Notation:
         if self.text.islower():
             count = r"(?<=x)\(n\)" + (r"|(?<=[a-z]\))n" if self.find(r"\([a-z/]+\)n") else "")
         else:
-            after_bracket = r"(?<=[A-Z]\))(?:[nmk]|x$)|(?<=[A-Z]\])n$|(?<=[A-Zx)])\(n\)"
+            after_bracket = r"(?<=[A-Z]\))[nmk]|(?<=[A-Z]{2}\))x$|(?<=[A-Z]\])n$|(?<=[A-Zx)])\(n\)"
             count = rf"{after_bracket}|(?<=[{self.wildcards.upper()}])n|(?<=[-A-Z]x)n(?=[-A-Z])|(?<=[a-z]\))n"
         follower = "n" if self.text.islower() else "a-z"
         if found := self.find(rf"(?:{count})(?![{follower}0-9]|{_BRACKETED_COUNT})"):
@@ -211,7 +211,9 @@ class _Nucleotides(_Notation):
         elif is_site or (shorter < longer and longer > 2 and rebase.is_site(found[1] + found[2])):
             _refuse("|", {"a union": f"({found[0]})", "a cut": found[1] + found[2]})
         # A blunt cut looks like a word and its reverse complement, which is how -b prints a row.
-        elif (shorter == 1 and longer > 3) or (shorter == longer <= 4 and rebase.is_cut(found[1], found[2])):
+        elif (shorter == 1 and longer > 3) or (
+            shorter == longer <= rebase.LONGEST_HALF_SITE and rebase.is_cut(found[1], found[2])
+        ):
             self.doubt_bar(found)
 
 

@@ -16,6 +16,7 @@ from typing import NoReturn
 from spatt import limits
 from spatt.errors import LimitError, SpattWarning, UsageError
 from spatt.patterns.pattern import Branch, Pattern, Position, distinct
+from spatt.patterns.rebase import LONGEST_HALF_SITE
 from spatt.sequences.alphabet import Alphabet
 
 _REPEAT = re.compile(r"\(\s*([0-9]+)\s*(?:[-,]\s*([0-9]+)\s*)?\)")
@@ -59,6 +60,15 @@ def _molecule(alphabet: Alphabet) -> str | None:
     return "protein" if is_protein and all(alphabet.code(digit) is None for digit in "0123456789") else None
 
 
+def _is_plain(text: str) -> bool:
+    """Whether it surely holds no notation. Most patterns hold none, and are spared the time of looking for each."""
+    letters, parts = text.replace("x", ""), text.split("|")
+    if len(parts) == 2 and not len(parts[0]) == len(parts[1]) > LONGEST_HALF_SITE:
+        return False
+    is_one_case = letters.isupper() or (letters.islower() and "p" not in letters)
+    return is_one_case and all(map(_PLAIN.fullmatch, parts))
+
+
 class _Parser:
     def __init__(self, text: str, alphabet: Alphabet, prosite: bool) -> None:
         self.label, self.text, self.alphabet, self.prosite, self.at = text, text, alphabet, prosite, 0
@@ -83,10 +93,7 @@ class _Parser:
         return branches
 
     def rewrite_notations(self) -> None:
-        # Most patterns have none, and are spared the time that looking for each takes.
-        letters = self.text.replace("x", "")
-        is_plain = (letters.isupper() or (letters.islower() and "p" not in letters)) and _PLAIN.fullmatch(self.text)
-        if self.molecule and not is_plain and not self.prosite:
+        if self.molecule and not self.prosite and not _is_plain(self.text):
             from spatt.patterns.notations import nucleotide_spelling, protein_spelling
 
             spelling = protein_spelling if self.molecule == "protein" else nucleotide_spelling

@@ -6,6 +6,8 @@ from importlib.machinery import PathFinder
 from importlib.util import module_from_spec
 from typing import NamedTuple
 
+LONGEST_HALF_SITE = 4  # a bound on each side of a blunt cut, in a site without N
+
 
 class Enzyme(NamedTuple):
     site: str

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 
 from spatt.errors import SpattWarning
 
-_SENTENCES = b"Sequence unavailable", b"No UTR is annotated for this transcript"
+# Each with a byte of it that is rare elsewhere, since looking for one byte takes next to no time.
+_SENTENCES = {b"Sequence unavailable": b"v", b"No UTR is annotated for this transcript": b"U"}
 _RECORD = rb">[^\r\n]*[\r\n]+[ \t]*(?:" + b"|".join(_SENTENCES) + rb")\.?"
 _LONGEST_HEADER = 1 << 12  # a guess
 _LONGEST_SENTENCE = 64  # a bound, with the blanks before it
@@ -17,8 +18,7 @@ def without_placeholders(chunks: Iterable[bytes], file: str) -> Iterator[bytes]:
     held, dropped = b"", 0
     for chunk in chunks:
         chunk, held = held + chunk, b""
-        # Looking for one byte, which both sentences have and no genome has, takes next to no time.
-        if b"i" in chunk and any(sentence in chunk for sentence in _SENTENCES):
+        if any(rare in chunk and sentence in chunk for sentence, rare in _SENTENCES.items()):
             chunk, count = re.subn(_RECORD, lambda record: re.sub(rb"[^\r\n]", b"", record[0]), chunk)
             dropped += count
         if (start := _unfinished_header(chunk)) is not None:

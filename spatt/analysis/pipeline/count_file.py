@@ -103,6 +103,8 @@ def _labelled_cells(path: FilePath) -> Iterator[tuple[int, str, str]]:
             if "pattern" in headings and (heading := next((one for one in _COUNT_HEADINGS if one in headings), None)):
                 text, count, width = headings.index("pattern"), headings.index(heading), len(cells)
                 continue
+        if len(cells) != width:
+            cells = list(filter(None, cells))  # tabs that line columns up
         if len(cells) == width + 1 > 1 and cells[0].isdigit() and not cells[1].isdigit():
             del cells[0]  # R's write.table numbers the rows in a column that has no heading
         elif len(cells) > max(width, 2) and width and delimiter_of(line) == ",":
@@ -111,7 +113,7 @@ def _labelled_cells(path: FilePath) -> Iterator[tuple[int, str, str]]:
 
 
 def _cells(line: str) -> list[str]:
-    if ("#" in line or "=" in line) and not (line := re.sub(r'^\s*"?#.*|\s#(?:\s.*)?$|^sep=.$', "", line)):
+    if ("#" in line or "=" in line) and not (line := re.sub(r'^\s*"?#.*|(?<=[0-9])\s*#.*|^sep=.$', "", line)):
         return []
     if delimiter := delimiter_of(line.strip(" ")):
         return cells_of(line, delimiter)
@@ -123,8 +125,11 @@ def _count_in(cell: str) -> int | None:
     if not cell.isdigit():
         if re.fullmatch(r"[1-9][0-9]{0,2}(?:[,'’ \u00a0\u202f][0-9]{3})+", cell):
             cell = re.sub("[^0-9]", "", cell)
-        elif re.fullmatch(r"[0-9](?:(?:\.[0-9]+)?e|(?:\.0+)?E)\+?[0-9]{1,2}", cell) and float(cell).is_integer():
-            cell = f"{float(cell):.0f}"
+        elif found := re.fullmatch(r"[0-9](?:\.([0-9]+))?[eE]\+?([0-9]{1,2})", cell):
+            decimals, power = found[1] or "", int(found[2])
+            # R chooses this form only where it is exact and the shorter.
+            if (len(decimals) >= power or not decimals.strip("0") or len(cell) <= power + 1) and not float(cell) % 1:
+                cell = f"{float(cell):.0f}"
         elif not re.fullmatch(r"[1-9][0-9]{0,2}\.000", cell):
             cell = re.sub(r"[.,]0+$", "", cell)
     return int(cell) if cell.isascii() and cell.isdigit() and len(cell) <= _DIGITS else None
