@@ -11,8 +11,10 @@ from spatt.arrays import Ints
 from spatt.blockseg import path, picture
 from spatt.blockseg.bins import Filled, filled_part
 from spatt.blockseg.boundaries import block_means
-from spatt.blockseg.reading import Bins, as_matrix, read_matrix
-from spatt.blockseg.stability import stable_boundaries
+from spatt.blockseg.decay import Places
+from spatt.blockseg.matrix import Bins, Matrix
+from spatt.blockseg.reading import Layout, as_matrix, read_matrix
+from spatt.blockseg.stability import Decay, stable_boundaries
 from spatt.errors import UsageError
 from spatt.io.files import FilePath, label, refuse_overwrite, write_whole
 from spatt.options import Options, argument, option
@@ -26,6 +28,8 @@ class MatrixOptions(Options):
 
     matrix: FilePath | np.ndarray = argument(kw_only=False, default="", help="A file or an array.")
     region: str | None = option(None, "The part of a .cool file, such as chr1 or chr1:0-50,000,000.", metavar="REGION")
+    layout: Layout = option("auto", "Whether a line of text is a row, or two bins and a value (default: as it looks).")
+    first_bin: int | None = option(None, "What such bins are numbered from.", metavar="0|1", least=0, most=1)
     log: bool = option(False, "Take log(1 + x) of each cell.")
 
 
@@ -33,6 +37,7 @@ class BlockJob(MatrixOptions, Job):
     """The rows and columns at which a new block begins."""
 
     symmetric: bool = option(False, "Give the rows and the columns the same boundaries.")
+    decay: Decay = option("auto", "Allow for fading with distance from the diagonal: where it shows (default), or not.")
     subsamples: int = option(100, "Random halves of the axes (default 100).", least=1)
     seed: int = option(0, "For those halves (default 0).", least=0, most=math.inf)
     blocks: FilePath | None = option(None, "Write each block's mean.", writes=True)
@@ -50,7 +55,13 @@ def block_boundaries(job: BlockJob) -> Table:
     with nullcontext() if job.plot is None else canvas(job.plot) as figure:
         filled, bins, name = _load(job, job.symmetric)
         rows, columns = stable_boundaries(
-            filled.values, pooled=job.symmetric, subsamples=job.subsamples, seed=job.seed, threads=job.workers
+            filled.values,
+            pooled=job.symmetric,
+            subsamples=job.subsamples,
+            seed=job.seed,
+            threads=job.workers,
+            fading=job.decay,
+            places=Places(filled.rows, filled.columns),
         )
         placed = filled.rows[rows.positions], filled.columns[columns.positions]
         if figure is not None:
@@ -90,12 +101,12 @@ def lasso_path(job: LassoJob) -> Table:
 def _load(job: MatrixOptions, symmetric: bool) -> tuple[Filled, Bins | None, str]:
     matrix, region = job.matrix, job.region
     if not isinstance(matrix, np.ndarray):
-        name, (values, bins) = label(matrix), read_matrix(matrix, region)
+        name, read = label(matrix), read_matrix(matrix, region, job.layout, job.first_bin)
     elif region is None:
-        name, values, bins = "the matrix", as_matrix(matrix, "the matrix"), None
+        name, read = "the matrix", Matrix(as_matrix(matrix, "the matrix"))
     else:
         raise UsageError("region is for .cool files; slice the array instead")
-    return filled_part(values, name, symmetric=symmetric, log=job.log), bins, name
+    return filled_part(read.values, read.origin, name, symmetric=symmetric, log=job.log), read.bins, name
 
 
 def _block_table(filled: Filled, rows: Ints, columns: Ints) -> Table:

@@ -13,9 +13,10 @@ from spatt.analysis.pipeline.inputs import Inputs
 from spatt.analysis.pipeline.job import Job, OrderingOptions, SequenceOptions, ThresholdOptions
 from spatt.analysis.pipeline.rank import selection_of
 from spatt.analysis.pipeline.refusals import refuse_combinations
-from spatt.arrays import Floats, Ints
+from spatt.arrays import Bools, Floats, Ints
 from spatt.errors import DataError, LimitError, SpattWarning, UsageError
 from spatt.io.files import FilePath, label
+from spatt.localscore.dependence import chain_log_hazards
 from spatt.localscore.exact import exact_log_hazards, log_pvalues
 from spatt.localscore.karlin import karlin_log_hazards
 from spatt.localscore.scales import KYTE_DOOLITTLE, letter_scores, read_scale
@@ -25,8 +26,8 @@ from spatt.localscore.tracks import plain_track, read_tracks
 from spatt.models.fit.fitting import Fitter
 from spatt.models.options import ChainOptions, ModelOptions, Order
 from spatt.options import option
-from spatt.report.corrections import FLOOR, probabilities, signed_scores
-from spatt.report.ranking import Selection, select
+from spatt.report.corrections import FLOOR, Corrections, probabilities, signed_scores
+from spatt.report.ranking import _PRINTS_ALIKE, Selection, select
 from spatt.report.table import DECIMALS, INTEGER, PROBABILITY, TEXT, Column, Table, column
 
 logger = logging.getLogger(__name__)
@@ -43,10 +44,13 @@ class LocalScoreJob(SequenceOptions, ChainOptions, OrderingOptions, ThresholdOpt
         None, "Score a column of numbers or a bedGraph instead."
     )
     minus: float | None = option(None, "Subtract X from each value of --track.")
+    independent: bool = option(False, "Draw the values of --track independently, even if neighbours are alike.")
+    per_line: bool = option(False, "Count each line of --track once, however many bins it covers.")
     resolution: float | None = option(None, "Round the scores to multiples of X.")
     method: Literal["exact", "karlin"] = option("exact", "Exact (default), or Karlin's approximation.")
     segments: int | Literal["all"] = option(1, "Disjoint segments a record (default 1).", metavar="K|all")
     sum: bool = option(False, "Also test the sum of each segment and the better ones of its record.")
+    correct: Literal["records", "rows"] = option("records", "What evalue and qvalue count as tests (default records).")
 
     def check(self) -> None:
         super().check()
@@ -56,6 +60,9 @@ class LocalScoreJob(SequenceOptions, ChainOptions, OrderingOptions, ThresholdOpt
             raise UsageError(f"--resolution {self.resolution:g} must be a number above 0")
         if not math.isfinite(self.minus or 0):
             raise UsageError(f"--minus {self.minus} must be a finite number")
+        for name in ("independent", "per_line"):
+            if getattr(self, name) and self.track is None:
+                raise UsageError(f"{self.flag(name)} is for --track; leave it out")
 
 
 def local_score(job: LocalScoreJob) -> Table:
@@ -63,15 +70,16 @@ def local_score(job: LocalScoreJob) -> Table:
     wanted, track = None if job.segments == "all" else job.segments, job.track
     if track is None:
         scored = _from_sequences(job, wanted)
-    elif isinstance(track, str | os.PathLike):
-        scored = score_tracks(read_tracks(track), label(track), job.minus or 0.0, job.resolution, wanted)
     else:
-        tracks = [plain_track("track", np.asarray(track, np.float64))]
-        scored = score_tracks(tracks, "track", job.minus or 0.0, job.resolution, wanted)
+        if isinstance(track, str | os.PathLike):
+            name, tracks = label(track), read_tracks(track, job.per_line)
+        else:
+            name, tracks = "track", [plain_track("track", np.asarray(track, np.float64))]
+        scored = score_tracks(tracks, name, job.minus or 0.0, job.resolution, wanted, job.independent)
     if job.method == "karlin" and scored.order > 0:
         raise UsageError(f"--method karlin needs order 0, not {scored.order}; use -m 0 or --method exact")
     _check_mean(scored, job.method, job.sum, "lower the scale" if track is None else "raise --minus")
-    return _table(scored, _log_hazards(scored, job.method, job.workers), job.sum, selection_of(job))
+    return _table(scored, _log_hazards(scored, job.method, job.workers), job)
 
 
 def _from_sequences(job: LocalScoreJob, wanted: int | None) -> Scored:
@@ -108,7 +116,9 @@ def _log_hazards(scored: Scored, method: str, threads: int) -> Floats:
     rows = np.flatnonzero(is_new & (hits.score > 0))
     levels, pieces = hits.score[rows], [scored.records.pieces(record) for record in hits.record[rows].tolist()]
     hazards = np.full(len(hits.score), np.inf)
-    if method == "karlin":
+    if scored.chain is not None:
+        hazards[rows] = chain_log_hazards(scored.chain, levels, pieces, threads)
+    elif method == "karlin":
         hazards[rows] = karlin_log_hazards(walk, levels, pieces)
     else:
         try:
@@ -132,11 +142,10 @@ def _cheaper(scored: Scored) -> str:
     return ", or ".join(cure for cure, applies in cures.items() if applies)
 
 
-def _table(scored: Scored, log_hazards: Floats, sums: bool, selection: Selection) -> Table:
+def _table(scored: Scored, log_hazards: Floats, job: LocalScoreJob) -> Table:
     hits, ranks = scored.records.hits, scored.records.ranks
-    rows, significance = select(
-        log_pvalues(log_hazards), np.ones(len(ranks), bool), ranks, selection._replace(tail="over")
-    )
+    tested = ranks == 1 if job.correct == "records" else ranks > 0
+    rows, significance = _select(log_pvalues(log_hazards), tested, selection_of(job))
     as_score = _score_format(scored.unit)
     table = {
         "record": column(scored.records.names, TEXT).take(hits.record[rows]),
@@ -146,7 +155,7 @@ def _table(scored: Scored, log_hazards: Floats, sums: bool, selection: Selection
         "local_score": column(hits.score[rows] * scored.unit, as_score),
         **significance,
     }
-    if sums:
+    if job.sum:
         with np.errstate(invalid="ignore"):
             normalised = _running_sums(-log_hazards, ranks)[rows]
         log_pvalue = sum_log_pvalues(ranks[rows], np.where(np.isnan(normalised), np.inf, normalised))
@@ -154,6 +163,24 @@ def _table(scored: Scored, log_hazards: Floats, sums: bool, selection: Selection
         table["sum_score"] = Column(signed_scores(log_pvalue, True), DECIMALS)
         table["sum_pvalue"] = Column(np.maximum(probabilities(log_pvalue), FLOOR), PROBABILITY)
     return Table(table)
+
+
+def _select(log_pvalue: Floats, tested: Bools, selection: Selection) -> tuple[Ints, dict[str, Column]]:
+    """The rows to print and their significance, where only the `tested` rows count as tests.
+
+    Any row's q-value is the least false discovery rate among those tests, at a threshold that lets it pass.
+    """
+    pvalues, tests = probabilities(log_pvalue), np.sort(log_pvalue[tested])
+    passing = np.searchsorted(tests, log_pvalue, "right")
+    of_next = np.append(np.asarray(Corrections(tests, 1).columns(tests)["qvalue"].values), 1.0)[passing]
+    evalues = pvalues * len(tests)
+    qvalues = np.minimum(evalues / np.maximum(passing, 1), of_next)
+    limit = math.inf if selection.max_qvalue is None else selection.max_qvalue
+    kept = np.flatnonzero(qvalues <= limit * _PRINTS_ALIKE)
+    rows, columns = select(log_pvalue[kept], np.ones(len(kept), bool), kept, selection._replace(max_qvalue=None))
+    for name, values in ("evalue", evalues), ("qvalue", qvalues):
+        columns[name] = Column(np.maximum(values[kept[rows]], FLOOR), PROBABILITY)
+    return kept[rows], columns
 
 
 def _running_sums(values: Floats | Ints, ranks: Ints) -> Floats:

@@ -18,10 +18,13 @@ class Filled(NamedTuple):
     rows: Ints  # where each of its rows is in the whole matrix
     columns: Ints
     shape: tuple[int, ...]  # that of the whole matrix
+    origin: tuple[int, int]  # the row and column before which the file says nothing
 
 
-def filled_part(matrix: Floats, name: str, *, symmetric: bool, log: bool) -> Filled:
+def filled_part(matrix: Floats, origin: tuple[int, int], name: str, *, symmetric: bool, log: bool) -> Filled:
     """The rows and columns that hold more than zeros and missing values; with `log`, as log(1 + x)."""
+    if symmetric and origin[0] != origin[1]:
+        raise UsageError(f"{name}: its rows and its columns are different bins; leave out --symmetric")
     if symmetric and matrix.shape[0] != matrix.shape[1]:
         raise UsageError(f"{name}: --symmetric needs a square matrix, not {matrix.shape[0]:,} × {matrix.shape[1]:,}")
     holds = (matrix > 0) | (matrix < 0)
@@ -35,6 +38,7 @@ def filled_part(matrix: Floats, name: str, *, symmetric: bool, log: bool) -> Fil
         f"{name}: {matrix.shape[0]:,} × {matrix.shape[1]:,}; without its empty bins, {len(rows):,} × {len(columns):,}"
     )
     values = matrix if len(rows) * len(columns) == matrix.size else matrix[np.ix_(rows, columns)]
+    rows, columns = rows + origin[0], columns + origin[1]
     floor = -1 if log else -_LARGEST
     if not (values.min() > floor and values.max() < _LARGEST):
         row, column = np.argwhere(~((values > floor) & (values < _LARGEST)))[0]
@@ -46,4 +50,10 @@ def filled_part(matrix: Floats, name: str, *, symmetric: bool, log: bool) -> Fil
         else:
             fault = f"is {value:g}, which has no log(1 + x); leave out --log"
         raise DataError(f"{name}: the cell in row {rows[row]}, column {columns[column]} (from 0) {fault}")
-    return Filled(np.log1p(values) if log else values, rows, columns, matrix.shape)
+    return Filled(
+        np.log1p(values) if log else values,
+        rows,
+        columns,
+        (origin[0] + matrix.shape[0], origin[1] + matrix.shape[1]),
+        origin,
+    )

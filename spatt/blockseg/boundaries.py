@@ -9,6 +9,7 @@ import numpy as np
 from spatt.arrays import Floats, Ints
 
 STABLE = 0.6  # a guess: the share of subsamples that must choose a position
+SETTLING_ROUNDS = 20  # a bound: boundaries that come to rest do so in a few, and others go round in a cycle
 _NOISE_Z = 5  # a guess: standard errors within which neighbouring cells count as uncorrelated
 
 
@@ -19,19 +20,24 @@ def confirmed(ranks: Floats, frequencies: tuple[Floats, Floats], pooled: bool) -
     """
     mirrored = np.array_equal(ranks, ranks.T)
     starts = [np.append(0, np.flatnonzero(each >= STABLE)) for each in frequencies]
-    while True:
+    for _ in range(SETTLING_ROUNDS):
         rows, columns = _merge(ranks, starts, pooled, mirrored)
         rows = _settle(ranks, rows, columns, frequencies[0])
         columns = rows if pooled else _settle(ranks.T, columns, rows, frequencies[1])
         if np.array_equal(rows, starts[0]) and np.array_equal(columns, starts[1]):
             return rows[1:], columns[1:]
         starts = [rows, columns]
+    rows, columns = _merge(ranks, starts, pooled, mirrored)
+    return rows[1:], columns[1:]
 
 
 def leaves_only_noise(ranks: Floats, rows: Ints, columns: Ints) -> bool:
     """Whether neighbouring cells are uncorrelated once each block's mean is taken away."""
     heights, widths = _sizes(rows, ranks.shape[0]), _sizes(columns, ranks.shape[1])
-    residual = ranks - block_means(ranks, rows, columns).repeat(heights, axis=0).repeat(widths, axis=1)
+    return is_uncorrelated(ranks - block_means(ranks, rows, columns).repeat(heights, axis=0).repeat(widths, axis=1))
+
+
+def is_uncorrelated(residual: Floats) -> bool:
     products = residual[1:] * residual[:-1], residual[:, 1:] * residual[:, :-1]
     error = sum(np.vdot(product, product) for product in products) ** 0.5
     return bool(sum(product.sum() for product in products) <= _NOISE_Z * error + 1e-9)
@@ -55,32 +61,47 @@ def centred_ranks(matrix: Floats) -> Floats:
 
 
 def _merge(ranks: Floats, starts: list[Ints], pooled: bool, mirrored: bool) -> list[Ints]:
+    """Drop the weakest boundaries until all are significant. Each round drops at least one."""
     starts = list(starts)
     by_row, by_column = _line_moments(ranks, starts[1]), _line_moments(ranks.T, starts[0])
     dispersions = _dispersion(by_row), _dispersion(by_column)
     moments = np.add.reduceat(by_row, starts[0], axis=1)
-    threshold = 2 * np.log(2 * max(ranks.shape))
+    threshold = least_evidence(ranks.shape)
     while True:
         weak = []
         for axis in (0,) if pooled else (0, 1):
             strips = moments.swapaxes(1, axis + 1)
-            weights = _mirror_weights(starts[axis], starts[1 - axis], len(ranks)) if mirrored else 1.0
+            weights = mirror_weights(starts[axis], starts[1 - axis], len(ranks)) if mirrored else 1.0
             contrast, terms = _compare(strips[:, :-1], strips[:, 1:])
-            # What lines have of their own does not average out along them, so its share faces a fixed z², of log(2n).
-            own = 1 - 1 / dispersions[axis]
-            evidence = _evidence(terms * weights / dispersions[axis] - own * threshold / 2)
-            weak += [(contrast[k], axis, k) for k in np.flatnonzero(evidence < threshold).tolist()]
+            strengths = evidence(terms * weights, dispersions[axis], threshold)
+            weak += [(contrast[k], axis, k) for k in np.flatnonzero(strengths < threshold).tolist()]
         if not weak:
             return starts
-        # Several go at once, but never two neighbours: each would have changed the other's strips.
-        merged: tuple[set[int], set[int]] = set(), set()
-        for _, axis, k in sorted(weak)[: 1 + len(weak) // 8]:
-            if merged[axis].isdisjoint((k, k + 2)):
-                merged[axis].add(k + 1)
+        merged = weakest(weak)
         for axis in (0, 1):
             kept = np.delete(np.arange(len(starts[axis])), list(merged[0 if pooled else axis]))
             starts[axis] = starts[axis][kept]
             moments = np.add.reduceat(moments, kept, axis=axis + 1)
+
+
+def least_evidence(shape: tuple[int, ...]) -> float:
+    return float(2 * np.log(2 * max(shape)))
+
+
+def weakest(weak: list[tuple[float, int, int]]) -> tuple[set[int], set[int]]:
+    """Which strips of each axis join the one before, given weak boundaries as (strength, axis, strip before).
+
+    Several go at once, but never two neighbours: each would have changed the other's strips.
+    """
+    merged: tuple[set[int], set[int]] = set(), set()
+    for _, axis, k in sorted(weak)[: 1 + len(weak) // 8]:
+        if merged[axis].isdisjoint((k, k + 2)):
+            merged[axis].add(k + 1)
+    return merged
+
+
+def line_dispersion(ranks: Floats, across: Ints) -> float:
+    return _dispersion(_line_moments(ranks, across))
 
 
 def _line_moments(ranks: Floats, across: Ints) -> Floats:
@@ -105,7 +126,7 @@ def _dispersion(lines: Floats) -> float:
     return max(1.0, float(np.median(terms.mean(axis=1))) / by_chance)
 
 
-def _mirror_weights(starts: Ints, across: Ints, size: int) -> Floats:
+def mirror_weights(starts: Ints, across: Ints, size: int) -> Floats:
     """In a symmetric matrix, a pair of blocks that meets the diagonal holds the same cells twice."""
     ends, across_ends = np.append(starts[1:], size), np.append(across[1:], size)
     meets = (starts[:-1, None] < across_ends) & (across < ends[1:, None])
@@ -131,9 +152,10 @@ def _compare(before: Floats, after: Floats) -> tuple[Floats, Floats]:
     return (stray**2 / balance).mean(axis=1), terms
 
 
-def _evidence(terms: Floats) -> Floats:
+def evidence(terms: Floats, dispersion: float, threshold: float) -> Floats:
     """−log of Chernoff's bound on the p-value of each row's sum, as a χ²."""
-    ratio = np.maximum(terms.mean(axis=1), 1)
+    # What lines have of their own does not average out along them, so its share faces a fixed z², of log(2n).
+    ratio = np.maximum(terms.mean(axis=1) / dispersion - (1 - 1 / dispersion) * threshold / 2, 1)
     return np.asarray(terms.shape[1] * (ratio - 1 - np.log(ratio)) / 2)
 
 

@@ -12,6 +12,7 @@ from cython.cimports.libc.math import fabs, hypot, sqrt
 from spatt.arrays import Floats, Ints
 
 _ROUNDING = cython.declare(cython.double, 1e-13)  # a guess at the relative error of a long sum: 450 ulps
+_SCANS = cython.declare(cython.Py_ssize_t, 100_000)  # a bound: each lowers the objective, unless rounding undoes it
 
 
 @cython.final
@@ -87,13 +88,15 @@ class Lasso:
         return (self.worst_rows[band], self.worst_columns[band], self.worst[band]) if self.worst[band] else None
 
     def solve(self, penalty: cython.double) -> bool:
-        """Minimise at λ = `penalty`, by adding each band's least optimal variable in turn. False if out of room."""
+        """Minimise at λ = `penalty`, by adding each band's least optimal variable in turn. False if it cannot."""
         band: cython.Py_ssize_t
         k: cython.Py_ssize_t
         added: cython.bint = True
+        scans: cython.Py_ssize_t = 0
         with cython.nogil:
             self._descend(penalty)
-            while added:
+            while added and scans < _SCANS:
+                scans += 1
                 self.is_suspect[:] = 1
                 self._scan(self.coefficients, penalty + self.tolerance)
                 added = False
@@ -112,7 +115,7 @@ class Lasso:
                         self._add(row, column, 1.0 if correlation > 0 else -1.0)
                         self._descend(penalty)
                         added = True
-        return True
+        return not added
 
     @cython.cfunc
     @cython.nogil

@@ -10,6 +10,8 @@ from spatt.arrays import Floats
 from spatt.blockseg.lasso import Lasso
 from spatt.errors import LimitError
 
+_NEWTON_STEPS = 1000  # a bound, in case rounding stalls them; a few are enough
+
 
 class Event(NamedTuple):
     penalty: float
@@ -28,7 +30,7 @@ def events(matrix: Floats) -> Iterator[Event]:
     lasso = Lasso(matrix, min(matrix.size, limits.LASSO_VARIABLES), bands=1)
     before: set[tuple[int, int, int]] = set()
     knot, past, doubt = np.inf, np.inf, 1.0
-    while True:
+    while True:  # each round lowers λ, by twice as much as the last if that found no event
         crossing, below = _next_knot(lasso, matrix.shape, doubt * lasso.tolerance)
         past = min(below, past - doubt * lasso.tolerance)
         if past <= lasso.tolerance:
@@ -54,7 +56,9 @@ def _next_knot(lasso: Lasso, shape: tuple[int, ...], tolerance: float) -> tuple[
     past = max(0.0, knot - tolerance)
     # The largest |Xᵀ residual| is convex in λ, so Newton's method climbs to where it meets λ in a few scans.
     again = False
-    while worst := lasso.strongest(intercepts - past * slopes, past + 3 * tolerance, again):
+    for _ in range(_NEWTON_STEPS):
+        if not (worst := lasso.strongest(intercepts - past * slopes, past + 3 * tolerance, again)):
+            break
         (row, column, correlation), again = worst, True
         gram = (shape[0] - np.maximum(rows, row)) * (shape[1] - np.maximum(columns, column))
         rate = 1 - np.sign(correlation) * float(gram @ slopes)

@@ -2,45 +2,49 @@
 
 import logging
 import os
-from typing import NamedTuple
+from typing import Literal
 
 import numpy as np
 
-from spatt import limits
-from spatt.arrays import Floats, Ints
-from spatt.errors import DataError, LimitError, UsageError
-from spatt.io.delimited import Row, finite_numbers, number_in, read_rows
+from spatt.arrays import Floats
+from spatt.blockseg.matrix import Bins, Matrix, are_text, check_size, numbers_in
+from spatt.blockseg.sparse import read_sparse
+from spatt.errors import DataError, UsageError
+from spatt.io.delimited import Row, finite_numbers, read_rows
 from spatt.io.files import FilePath, label
 
 logger = logging.getLogger(__name__)
 
+Layout = Literal["auto", "dense", "sparse"]
 
-class Bins(NamedTuple):
-    """Where on the genome the rows of a cooler file are, and so its columns."""
-
-    chromosomes: list[str]
-    starts: Ints
+_MOST_LABELS = 6  # a guess: the columns of a BED file
 
 
-def read_matrix(path: FilePath, region: str | None) -> tuple[Floats, Bins | None]:
+def read_matrix(path: FilePath, region: str | None, layout: Layout = "auto", first_bin: int | None = None) -> Matrix:
     name = os.fspath(path)
     if name.partition("::")[0].lower().endswith((".cool", ".mcool", ".scool")):
         return _read_cooler(name, region)
     if region is not None:
         raise UsageError(f"--region is for .cool files, and {label(path)} is not one; leave it out")
-    return _read_npy(name) if name.lower().endswith(".npy") else _read_text(path), None
+    if name.lower().endswith(".npy"):
+        return Matrix(_read_npy(name))
+    rows = _without_padding(read_rows(path))
+    if not rows:
+        raise DataError(f"{label(path)}: is empty")
+    if layout != "dense" and (
+        listed := read_sparse(rows, path, first_bin, layout == "sparse" or first_bin is not None)
+    ):
+        return listed
+    if layout == "sparse" or first_bin is not None:
+        raise UsageError(f"{label(path)}: has no lines of two bins and a value; leave out --layout and --first-bin")
+    return Matrix(_read_dense(rows, path))
 
 
 def as_matrix(array: np.ndarray, name: str) -> Floats:
     if array.ndim != 2 or array.dtype.kind not in "biuf":
         raise DataError(f"{name}: holds {array.dtype} in {array.ndim} dimension(s); give real numbers in 2")
-    _check_size(array.size, name, "use larger bins")
+    check_size(array.size, name, "use larger bins")
     return np.ascontiguousarray(array, np.float64)
-
-
-def _check_size(cells: int, name: str, cure: str) -> None:
-    if cells > limits.MATRIX_CELLS:
-        raise LimitError(f"{name}: {cells:,} cells are more than the limit of {limits.MATRIX_CELLS:,}; {cure}")
 
 
 def _read_npy(name: str) -> Floats:
@@ -52,7 +56,7 @@ def _read_npy(name: str) -> Floats:
         raise DataError(f"{name}: this is not a whole .npy file of numbers; write it with numpy.save") from None
 
 
-def _read_cooler(name: str, region: str | None) -> tuple[Floats, Bins]:
+def _read_cooler(name: str, region: str | None) -> Matrix:
     try:
         import cooler
     except ImportError:
@@ -66,28 +70,29 @@ def _read_cooler(name: str, region: str | None) -> tuple[Floats, Bins]:
     except KeyError:
         maps = ", ".join(f"::{group}" for group in cooler.fileops.list_coolers(name.partition("::")[0]))
         raise DataError(f"{name}: names no contact map; end the file's name with one of: {maps}") from None
+    if "count" not in (fields := list(contacts.pixels().columns)):
+        others = [field for field in fields if field not in ("bin1_id", "bin2_id")]
+        cure = (
+            f"; list one of the others for spatt with `cooler dump -H -c bin1_id,bin2_id,{others[0]}`" if others else ""
+        )
+        raise DataError(f"{name}: its pixels have no column `count`, only {', '.join(fields)}{cure}")
     try:
         first, last = (0, contacts.shape[0]) if region is None else map(int, contacts.extent(region))
     except (ValueError, KeyError) as error:
         example = contacts.chromnames[0]
         raise UsageError(f"{name}: --region {region}: {error}; write it as {example} or {example}:START-END") from None
-    _check_size((last - first) ** 2, name, "give a smaller --region")
+    check_size((last - first) ** 2, name, "give a smaller --region")
     bins = contacts.bins()[first:last]
     counts = contacts.matrix(balance=False)[first:last, first:last]
-    return as_matrix(counts, name), Bins(list(bins["chrom"]), bins["start"].to_numpy(np.int64))
+    return Matrix(as_matrix(counts, name), Bins(list(bins["chrom"]), bins["start"].to_numpy(np.int64)))
 
 
-def _read_text(path: FilePath) -> Floats:
-    rows = _without_padding(read_rows(path))
-    if not rows:
-        raise DataError(f"{label(path)}: is empty")
+def _read_dense(rows: list[Row], path: FilePath) -> Floats:
     width = len(rows[len(rows) // 2].cells)
-    header, labels = _find_labels(rows, width)
-    logger.info(
-        f"{label(path)}: labels for the columns: {'yes' if header else 'no'}; for the rows: {'yes' if labels else 'no'}"
-    )
+    header, labels = _find_coordinates(rows, width) or _find_labels(rows, width)
+    logger.info(f"{label(path)}: labels: {header:d} row(s) and {labels:d} column(s)")
     for index, (line, cells) in enumerate(rows):
-        if len(cells) != width and not (index == 0 and header and len(cells) == width - 1):
+        if len(cells) != width and not (index == 0 and header and width - max(1, labels) <= len(cells) <= width + 1):
             raise DataError(
                 f"{label(path)}, line {line}: has {len(cells):,} cell(s) where other lines have {width:,}; "
                 "give a full matrix, and put # before any title or comment"
@@ -111,23 +116,55 @@ def _without_padding(rows: list[Row]) -> list[Row]:
     return filled if not filled or len(filled) == len(filled[-1].cells) else rows
 
 
+def _find_coordinates(rows: list[Row], width: int) -> tuple[bool, int] | None:
+    """Whether there is a header, and how many columns come before the values, if two or more name or place the bins."""
+    body = [cells for _, cells in rows[1:] if len(cells) == width and any(map(str.strip, cells))]
+    if not body:
+        return None
+    columns = [[cells[index] for cells in body] for index in range(min(width, _MOST_LABELS + 1))]
+    numbers = [numbers_in(column) for column in columns]
+    is_text = [are_text(column) or {*column} <= {"+", "-", "."} for column in columns]
+    is_label = [
+        is_text[index]
+        or (_are_positions(numbers[index]) and (any(is_text[:index]) or 0 < width - index - len(body) <= 2))
+        or (index > 0 and _are_intervals(numbers[index - 1], numbers[index], any(is_text[:index])))
+        for index in range(len(columns))
+    ]
+    count = max((index + 1 for index, found in enumerate(is_label) if found), default=0)
+    if count < 2 or count == len(columns):
+        return None
+    top = rows[0].cells
+    named = any(not is_text[index] and np.isnan(numbers_in(top[index : index + 1])).all() for index in range(1, count))
+    values = top[count:]
+    return len(top) != width or named or not top[0].strip() or are_text(values) or _count_up(values), count
+
+
+def _are_positions(numbers: Floats) -> bool:
+    """Whether they mostly rise by one whole step. They may start again on each chromosome."""
+    gaps = np.diff(numbers)
+    step = np.median(gaps) if len(gaps) >= 4 else 0
+    return bool(step > 0 and step % 1 == 0 and np.mean(gaps == step) >= 0.8)
+
+
+def _are_intervals(starts: Floats, ends: Floats, follow_names: bool) -> bool:
+    """Whether most begin where the last one ended, or a base later."""
+    if not ((starts < ends) & (starts % 1 == 0) & (ends % 1 == 0)).all() or len(starts) < (2 if follow_names else 4):
+        return False
+    return bool(np.isin(starts[1:] - ends[:-1], (0, 1)).mean() > 0.5 and np.median(ends - starts) >= 10)
+
+
 def _find_labels(rows: list[Row], width: int) -> tuple[bool, bool]:
     """Whether the first row labels the columns, and whether the first column labels the rows."""
     top, corner = rows[0].cells, rows[0].cells[0].strip()
     side = [cells[0] for _, cells in rows]
-    if len(top) == width - 1 and (_are_text(top) or _are_text(side[1:]) or _count_up(top)):
+    if len(top) == width - 1 and (are_text(top) or are_text(side[1:]) or _count_up(top)):
         return True, True  # R leaves out the corner
-    header = _are_text(top[1:] or top) or (len(rows) > 1 and _count_up(top[1:]) and not _count_up(rows[1].cells[1:]))
+    header = are_text(top[1:] or top) or (len(rows) > 1 and _count_up(top[1:]) and not _count_up(rows[1].cells[1:]))
     second = [cells[1] for _, cells in rows if len(cells) > 1]
-    labels = width > 1 and (_are_text(side[1:] or side) or (_count_up(side[1:]) and not _count_up(second[1:])))
+    labels = width > 1 and (are_text(side[1:] or side) or (_count_up(side[1:]) and not _count_up(second[1:])))
     if not corner and (header or _increase(top[1:])) and (labels or _increase(side[1:])):
         return True, True  # as pandas writes them
     return header, labels
-
-
-def _are_text(cells: list[str]) -> bool:
-    """Most of them, so that a single slip in a number is reported, and is not taken for a label."""
-    return sum(any(map(str.isalpha, cell)) and number_in(cell) is None for cell in cells) > len(cells) / 2
 
 
 def _count_up(cells: list[str]) -> bool:
@@ -141,5 +178,4 @@ def _increase(cells: list[str]) -> bool:
 
 
 def _gaps(cells: list[str]) -> Floats:
-    numbers = np.array([number_in(cell) for cell in cells], np.float64)
-    return np.diff(np.where(np.isfinite(numbers), numbers, np.nan))
+    return np.diff(numbers_in(cells))

@@ -1,14 +1,20 @@
 """Stability selection: how often the lasso puts a boundary at each position, over random halves of each axis."""
 
-from typing import NamedTuple
+import logging
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from spatt import progress
 from spatt.arrays import Floats, Ints
+from spatt.blockseg import decay
 from spatt.blockseg.boundaries import STABLE, centred_ranks, confirmed, leaves_only_noise
 from spatt.blockseg.lasso import Lasso
 from spatt.workers import ordered_map
+
+logger = logging.getLogger(__name__)
+
+Decay = Literal["auto", "fit", "none"]
 
 _CROWDED, _HALVINGS = 1 / 3, 4  # guesses: λ stops falling once this share of positions is stable, or so many halvings
 _PENALTY_DIVISOR = 28  # a guess: on a subsample of N cells, λ starts at min(½, N^¼ / 28) σ√N
@@ -24,26 +30,54 @@ class Boundaries(NamedTuple):
 
 
 def stable_boundaries(
-    matrix: Floats, *, pooled: bool, subsamples: int, seed: int, threads: int
+    matrix: Floats,
+    *,
+    pooled: bool,
+    subsamples: int,
+    seed: int,
+    threads: int,
+    fading: Decay = "auto",
+    places: decay.Places | None = None,
 ) -> tuple[Boundaries, Boundaries]:
     """The boundaries of the rows and of the columns. With `pooled`, the matrix is square and both axes have the same.
+
+    A steep decay shows at once. A gentle one is what the best plain blocks leave unexplained.
+    """
+    if pooled:
+        matrix = matrix + matrix.T
+    places = places or decay.Places(*map(np.arange, matrix.shape))
+    if fading == "none" or (fading == "auto" and not decay.fades_steeply(matrix)):
+        rows, columns = _search(matrix, None, pooled, subsamples, seed, threads)
+        if fading == "none" or not decay.fades_within(matrix, places, rows.positions, columns.positions):
+            return rows, columns
+    logger.info("the matrix fades with distance from its diagonal, so cells are compared within their diagonals")
+    return _search(decay.diagonal_ranks(matrix, places), places, pooled, subsamples, seed, threads)
+
+
+def _search(
+    matrix: Floats, places: decay.Places | None, pooled: bool, subsamples: int, seed: int, threads: int
+) -> tuple[Boundaries, Boundaries]:
+    """With `places`, the matrix holds ranks within diagonals.
 
     Noise of deviation σ on a subsample's N cells gives Xᵀ residual a size of σ√N, so the lasso stops at a share of
     that: a half, or less on a small matrix, whose blocks stand out less. Blocks that are small for their matrix need
     a lower λ still, so it is halved for as long as the boundaries leave a pattern unexplained.
     """
-    if pooled:
-        matrix = matrix + matrix.T
     cells = matrix.size / 4
     penalty = min(0.5, cells**0.25 / _PENALTY_DIVISOR) * _noise_deviation(matrix) * cells**0.5
-    ranks = centred_ranks(matrix)
+    ranks = centred_ranks(matrix) if places is None else matrix
     for halvings in range(_HALVINGS + 1):
         by_row, by_column, solved = _frequencies(matrix, penalty / 2**halvings, subsamples, seed, threads)
         if pooled:
             by_row = by_column = (by_row + by_column) / 2
-        rows, columns = confirmed(ranks, (by_row, by_column), pooled)
+        if places is None:
+            rows, columns = confirmed(ranks, (by_row, by_column), pooled)
+            explained = leaves_only_noise(ranks, rows, columns)
+        else:
+            rows, columns = decay.confirmed(ranks, places, (by_row, by_column), pooled)
+            explained = decay.leaves_only_noise(ranks, places, rows, columns)
         crowded = np.mean(np.append(by_row, by_column) >= STABLE) > _CROWDED
-        if crowded or not solved or leaves_only_noise(ranks, rows, columns):
+        if crowded or not solved or explained:
             break
     return Boundaries(rows, by_row[rows]), Boundaries(columns, by_column[columns])
 

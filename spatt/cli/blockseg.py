@@ -17,8 +17,8 @@ _PATH = click.Option(
 def blockseg(job: BlockJob, output: str | None, steps: int | None) -> None:
     """The boundaries of a matrix's blocks, as in a Hi-C map.
 
-    MATRIX is TSV or CSV, with or without labels, .npy or .cool. A position is the first index of the new block, from
-    0, and its frequency the share of subsamples that chose it.
+    MATRIX is TSV or CSV, with or without labels; lines of two bins and a value; .npy or .cool. A position is the first
+    index of the new block, from 0, and its frequency the share of subsamples that chose it.
 
     \b
     Example:

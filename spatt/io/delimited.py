@@ -25,7 +25,14 @@ class Row(NamedTuple):
 
 def read_rows(path: FilePath) -> list[Row]:
     """Every line but blank ones and `#` comments. The middle one shows the delimiter, as the first may be a title."""
-    lines = [(number, text) for number, text in read_lines(path) if not _IGNORED.match(text)]
+    return split_rows(data_lines(path), path)
+
+
+def data_lines(path: FilePath) -> list[tuple[int, str]]:
+    return [(number, text) for number, text in read_lines(path) if not _IGNORED.match(text)]
+
+
+def split_rows(lines: list[tuple[int, str]], path: FilePath) -> list[Row]:
     return list(map(Row._make, _split(iter(lines), lines[len(lines) // 2][1] if lines else "", path, False)))
 
 

@@ -8,7 +8,9 @@ import numpy as np
 from spatt.arrays import Floats, Ints
 from spatt.counting.words import WordCounts
 from spatt.errors import DataError, UsageError
+from spatt.localscore.dependence import ValueChain, fit_dependence
 from spatt.localscore.lattice import on_lattice
+from spatt.localscore.maximal import HitFinder
 from spatt.localscore.records import Records, scan
 from spatt.localscore.tracks import Track
 from spatt.localscore.walk import ScoreWalk, independent_walk, letter_walk
@@ -24,6 +26,7 @@ class Scored(NamedTuple):
     walk: ScoreWalk
     unit: float  # the score of one step of the walk
     order: int
+    chain: ValueChain | None = None  # the null of a track whose values depend on each other, in place of the walk
 
 
 def score_letters(
@@ -49,8 +52,10 @@ def score_letters(
     return Scored(records, letter_walk(steps, chain), unit, chain.order)
 
 
-def score_tracks(tracks: list[Track], name: str, minus: float, resolution: float | None, wanted: int | None) -> Scored:
-    """The best segments, under a null that draws each value independently from those of all the tracks."""
+def score_tracks(
+    tracks: list[Track], name: str, minus: float, resolution: float | None, wanted: int | None, independent: bool
+) -> Scored:
+    """The best segments, under a null with the values of all the tracks and, unless `independent`, their dependence."""
     values = np.concatenate([np.empty(0), *(np.append(track.values, np.nan) for track in tracks)])
     known = ~np.isnan(values)
     if np.isinf(values).any():
@@ -62,12 +67,18 @@ def score_tracks(tracks: list[Track], name: str, minus: float, resolution: float
     steps[known] = lattice.steps
     ends = np.cumsum([len(track.values) + 1 for track in tracks]) - 1
     codes[ends] = RECORD_END
-    records = scan([(Block(codes, 0, 0, 0, 0, [track.name for track in tracks]), steps)], wanted)
+    block = Block(codes, 0, 0, 0, 0, [track.name for track in tracks])
+    records, origins = scan([(block, steps)], wanted), np.append(0, ends + 1)
+    chain = None
+    if not independent:
+        every = HitFinder(len(steps)).settled_in(block, steps)
+        shift = origins[every.record]
+        chain = fit_dependence(steps, known, every._replace(start=every.start + shift, end=every.end + shift))
 
     hits = records.hits
-    firsts = np.append(0, ends + 1)[hits.record] - hits.record
+    firsts = origins[hits.record] - hits.record
     starts, stops = (np.concatenate([getattr(track, side) for track in tracks]) for side in ("starts", "ends"))
     positive = hits.score > 0
     placed = hits._replace(start=starts[firsts + hits.start] * positive, end=stops[firsts + hits.end - 1] * positive)
     walk = independent_walk(lattice.steps, np.ones(len(lattice.steps)))
-    return Scored(records._replace(hits=placed), walk, lattice.unit, 0)
+    return Scored(records._replace(hits=placed), walk, lattice.unit, 0, chain)
