@@ -116,13 +116,14 @@ def _log_hazards(scored: Scored, method: str, threads: int) -> Floats:
     rows = np.flatnonzero(is_new & (hits.score > 0))
     levels, pieces = hits.score[rows], [scored.records.pieces(record) for record in hits.record[rows].tolist()]
     hazards = np.full(len(hits.score), np.inf)
-    if scored.chain is not None:
-        hazards[rows] = chain_log_hazards(scored.chain, levels, pieces, threads)
-    elif method == "karlin":
+    if method == "karlin" and scored.chain is None:
         hazards[rows] = karlin_log_hazards(walk, levels, pieces)
     else:
         try:
-            hazards[rows] = exact_log_hazards(walk, levels, pieces, threads)
+            if scored.chain is None:
+                hazards[rows] = exact_log_hazards(walk, levels, pieces, threads)
+            else:
+                hazards[rows] = chain_log_hazards(scored.chain, levels, pieces, threads)
         except LimitError as error:
             raise LimitError(f"{error}; {_cheaper(scored)}") from None
     if np.isneginf(hazards).any():
@@ -132,6 +133,8 @@ def _log_hazards(scored: Scored, method: str, threads: int) -> Floats:
 
 
 def _cheaper(scored: Scored) -> str:
+    if scored.chain is not None:
+        return "raise --minus"
     coarse = 10.0 ** math.floor(math.log10((math.sqrt(scored.walk.variance) or 1) * scored.unit / 5))
     cures = {
         f"round the scores with --resolution {coarse:g}": coarse > 1.5 * scored.unit,

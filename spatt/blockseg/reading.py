@@ -71,11 +71,8 @@ def _read_cooler(name: str, region: str | None) -> Matrix:
         maps = ", ".join(f"::{group}" for group in cooler.fileops.list_coolers(name.partition("::")[0]))
         raise DataError(f"{name}: names no contact map; end the file's name with one of: {maps}") from None
     if "count" not in (fields := list(contacts.pixels().columns)):
-        others = [field for field in fields if field not in ("bin1_id", "bin2_id")]
-        cure = (
-            f"; list one of the others for spatt with `cooler dump -H -c bin1_id,bin2_id,{others[0]}`" if others else ""
-        )
-        raise DataError(f"{name}: its pixels have no column `count`, only {', '.join(fields)}{cure}")
+        cure = f"numpy.save('map.npy', cooler.Cooler({name!r}).matrix(field={fields[-1]!r}, balance=False)[:])"
+        raise DataError(f"{name}: has no column `count`, only {', '.join(fields)}; save one in Python with {cure}")
     try:
         first, last = (0, contacts.shape[0]) if region is None else map(int, contacts.extent(region))
     except (ValueError, KeyError) as error:

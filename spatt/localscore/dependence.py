@@ -23,12 +23,12 @@ _SEGMENT_Z = (2, 4)  # guesses: deviations by which the sum of a record's best s
 _CLASS_WIDTH, _SMALLEST_CLASS = 0.4, 8  # guesses: in normal deviates; in values
 _SIGNAL = 0.1  # a guess: a segment is kept out of the fit if a file would hold so few as high, by a rough bound
 _CLEAR = 1e-4  # a guess: and so are its values, at this chance
-_MOST_SIGNAL = 1 / 3  # a guess: the share of a track that may be kept out
+_MOST_SIGNAL = 1 / 2  # a guess: the share of a track that may be kept out
 _MEMORIES = (0.0, 0.5, 0.75, 0.9)  # guesses
 _SPARED = 4  # a guess
 _ROUNDS = 12  # a bound on the fits that tell signal from noise
 _FARTHEST = 100  # a guess: from λ × level = 100 on, the log hazard is taken to fall at the rate λ
-_FEWEST_LEVELS, _MOST_LEVELS, _LEVEL_RATIO = 32, 1000, 1.2  # guesses: the law's lattice, and the levels it is solved at
+_FEWEST_LEVELS, _MOST_LEVELS, _LEVEL_RATIO = 32, 400, 1.2  # guesses: the law's lattice, and the levels it is solved at
 
 
 class ValueChain(NamedTuple):
@@ -92,7 +92,8 @@ def fit_dependence(steps: Ints, known: Bools, segments: Hits) -> ValueChain | No
         rate = chain.decay_rate()
         return np.asarray(rate * chain.discounted(np.maximum(scores, 0), rate) > log_trials - math.log(chance))
 
-    signal, best = stand_out(segments.score, independent, _SIGNAL), np.argsort(-segments.score, kind="stable")
+    signal, best = stand_out(segments.score, independent, _CLEAR), np.argsort(-segments.score, kind="stable")
+    signal[best[:1]] = stand_out(segments.score, independent, _SIGNAL)[best[:1]]
     signal[best[np.cumsum(lengths[best]) > _MOST_SIGNAL * len(which)]] = False
     for _ in range(_ROUNDS):
         noise, chain = outside(signal), None
