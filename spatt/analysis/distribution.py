@@ -8,7 +8,7 @@ import numpy as np
 
 from spatt import limits
 from spatt.analysis.pipeline.count import count
-from spatt.analysis.pipeline.fit import fit
+from spatt.analysis.pipeline.fit import fit, null_of
 from spatt.analysis.pipeline.inputs import Stream
 from spatt.analysis.pipeline.job import (
     CountingOptions,
@@ -28,13 +28,14 @@ from spatt.analysis.pipeline.spatt_files import save_null
 from spatt.arrays import Bools, Floats, Ints
 from spatt.errors import LimitError, UsageError
 from spatt.methods.closed_forms import binomial_log_points, normal_log_tails
-from spatt.methods.compound_poisson import CompoundPoissonLaw
+from spatt.methods.compound_poisson import compound_laws
 from spatt.methods.inversion import log_tails
 from spatt.methods.judgement import ANY_LAW, Scope
 from spatt.methods.large_deviations import POINT, log_approximations
 from spatt.methods.shuffle import SHUFFLE, judged
 from spatt.options import option
 from spatt.pmc.automaton.pattern_laws import PatternLaws
+from spatt.pmc.pgf.law import Law
 from spatt.report.table import PROBABILITY, Column, Table, column
 from spatt.sequences.alphabet import parse_alphabet
 
@@ -62,16 +63,19 @@ def distribution(job: DistributionJob) -> Table:
         table["conditional"] = _printable(np.full(table.rows, np.nan))
         return table
     plan = prepare(test, Scope("distribution", ANY_LAW, takes_sites=True), rows)
-    nulls = fit(plan, count(plan, Stream(plan.inputs.blocks(plan.history, plan.fitter.needs_names), job.workers)))
-    (null,) = nulls.by_order.values()
+    sample = count(plan, Stream(plan.inputs.blocks(plan.history, plan.fitter.needs_names), job.workers))
+    nulls, partition = fit(plan, sample), plan.fitter.partition
+    ((order, null),) = nulls.by_order.items()
     laws = PatternLaws(null, rows[0].patterns[0])
-    table = _table(job, laws)
+    table = _table(job, laws, partition.pieces is None and partition.drift is None and partition.fit != "record")
+    if null.background.ends:  # a shuffle keeps the ends by itself
+        laws = laws.under(null_of(plan, sample, nulls.models, order, with_ends=False))
     table["conditional"] = _printable(_conditional(test, rows, laws, table["count"]))
     save_null(plan, nulls)
     return table
 
 
-def _table(job: DistributionJob, laws: "PatternLaws | CodingLaws") -> Table:
+def _table(job: DistributionJob, laws: "PatternLaws | CodingLaws", has_clumps: bool = False) -> Table:
     mean, sd = laws.means()[0], laws.variances()[0] ** 0.5
 
     def exact_tails(values: Ints, upper: Bools) -> Floats:
@@ -98,10 +102,8 @@ def _table(job: DistributionJob, laws: "PatternLaws | CodingLaws") -> Table:
             lambda at, upper: normal_log_tails((np.where(upper, at - mean, mean - at) - 0.5) / sd), values, mean
         )
     columns["compound_poisson"] = nothing
-    for _, clumps in laws.clumps() if isinstance(laws, PatternLaws) and laws.null.only_chain else []:
-        columns["compound_poisson"] = _differences(
-            partial(_law_tails, CompoundPoissonLaw(means[:1], clumps), mean), values, mean
-        )
+    for _, law, _ in compound_laws(laws, means[:1]) if isinstance(laws, PatternLaws) and has_clumps else []:
+        columns["compound_poisson"] = _differences(partial(_law_tails, law, mean), values, mean)
     columns["large_deviations"] = np.exp(
         laws.tails(partial(log_approximations, POINT), values, values >= mean, exactly=False)
     )
@@ -125,7 +127,7 @@ def _conditional(job: TestJob, rows: Sequence[RowSet], laws: PatternLaws, counts
     return _differences(lambda at, upper: judged(laws, at, np.where(upper, 0, np.inf)).log_pvalue, counts, mean)
 
 
-def _law_tails(law: CompoundPoissonLaw, mean: float, counts: Ints, upper: Bools) -> Floats:
+def _law_tails(law: Law, mean: float, counts: Ints, upper: Bools) -> Floats:
     return log_tails(law, counts, np.full(len(counts), mean), upper)
 
 

@@ -7,13 +7,12 @@ from typing import Literal
 from spatt.analysis.pipeline.concerns import Concern
 from spatt.analysis.pipeline.inputs import Inputs, Stream
 from spatt.analysis.pipeline.job import CircleOptions, Job, SequenceOptions, UnitOptions
-from spatt.analysis.pipeline.refusals import refuse_combinations
+from spatt.analysis.pipeline.refusals import choice_for, refuse_combinations
 from spatt.io.files import FilePath, refuse_overwrite
 from spatt.models.fit.comparison import Comparison
-from spatt.models.fit.fitting import Counted
 from spatt.models.fit.selection import Quality, best
 from spatt.models.formats.writing import Format, save_model
-from spatt.models.options import EstimateOptions, Kind, ModelOptions, PartitionOptions
+from spatt.models.options import EstimateOptions, Kind, ModelOptions, PartitionOptions, StartOptions
 from spatt.options import Several, option
 from spatt.report.table import DECIMALS, INTEGER, PROBABILITY, TEXT, Table, column, concatenate
 
@@ -23,7 +22,7 @@ _FORMATS = {"order": INTEGER, "kind": TEXT, "parameters": INTEGER}
 _FORMATS |= dict.fromkeys(["log_likelihood", "aic", "bic"], DECIMALS)
 
 
-class ModelJob(SequenceOptions, CircleOptions, UnitOptions, EstimateOptions, PartitionOptions, Job):
+class ModelJob(SequenceOptions, CircleOptions, UnitOptions, EstimateOptions, PartitionOptions, StartOptions, Job):
     """A row for each kind and order, all judged on the same positions."""
 
     order: Several[int | Literal["auto", "max"]] = option(
@@ -40,7 +39,9 @@ def model(job: ModelJob) -> Table:
     refuse_overwrite([job.save], [*inputs.sources, *job.paths(written=False)])
     orders = [order for order in job.order if isinstance(order, int)]
     options = job.part(ModelOptions, order="auto" if "auto" in job.order else None, kind="full")
-    comparison = Comparison(options, orders, job.kind, inputs.alphabet, inputs.background_blocks)
+    # The table judges transitions, so ends matter only to a file that can hold them.
+    choice = choice_for(job) if job.save and not job.save_as else choice_for(job)._replace(start="stationary")
+    comparison = Comparison(options, orders, job.kind, inputs.alphabet, inputs.background_blocks, choice)
     fitter = comparison.fitter
     refuse_combinations(job, "model", fitter.stored_features)
     if job.save_as:
@@ -50,7 +51,7 @@ def model(job: ModelJob) -> Table:
     if job.save is not None and not inputs.sources and job.model_file and fitter.preset:
         qualities, chosen = [], fitter.preset.model(fitter.preset.order)
     else:
-        counted = _count(comparison, Stream(inputs.blocks(comparison.history, fitter.needs_names), 1))
+        counted = comparison.count(inputs.blocks(comparison.history, fitter.needs_names))
         qualities = comparison.qualities(counted)
         order, kind, _, _, positions = best(qualities)
         logger.info(f"the lowest BIC is that of order {order}, kind {kind}, on {positions:,.0f} positions")
@@ -59,14 +60,6 @@ def model(job: ModelJob) -> Table:
         chosen = comparison.model(counted, order, kind)
     save_model(chosen, inputs.alphabet, job.save, job.save_as)
     return _table(comparison, qualities)
-
-
-def _count(comparison: Comparison, stream: Stream) -> Counted:
-    from spatt.sequences.spool import Spool
-
-    return comparison.count(
-        Spool(stream.blocks) if comparison.fitter.own_pass else stream.blocks, stream.is_whole_input
-    )
 
 
 def _table(comparison: Comparison, qualities: list[Quality]) -> Table:
@@ -78,7 +71,7 @@ def _unit_tables(comparison: Comparison, inputs: Inputs, job: ModelJob) -> Itera
     from spatt.analysis.pipeline.batch import Batch, with_units
 
     def compare(stream: Stream) -> tuple[Table, list[Concern]]:
-        return _table(comparison, comparison.qualities(_count(comparison, stream))), []
+        return _table(comparison, comparison.qualities(comparison.count(stream.blocks, False))), []
 
     batch = Batch(job, compare, lambda tables, units: with_units(tables or [_table(comparison, [])], units))
     units = inputs.units(job, comparison.history, comparison.fitter.needs_names)

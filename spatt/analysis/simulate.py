@@ -10,7 +10,7 @@ import numpy as np
 
 from spatt.analysis.pipeline.inputs import Inputs
 from spatt.analysis.pipeline.job import Job, NullOptions, SequenceOptions
-from spatt.analysis.pipeline.refusals import refuse_combinations
+from spatt.analysis.pipeline.refusals import choice_for, refuse_combinations
 from spatt.errors import UsageError
 from spatt.models.fit.fitting import ANY_ORDER, Fitter
 from spatt.models.options import ModelOptions
@@ -43,7 +43,7 @@ def simulated_fasta(job: SimulationJob) -> Iterator[bytes]:
 
         shape, randomise = randomiser(job, inputs, job.shuffle)
     else:
-        fitter = Fitter(job.part(ModelOptions), inputs.alphabet, ANY_ORDER, inputs.background_blocks)
+        fitter = Fitter(job.part(ModelOptions), inputs.alphabet, ANY_ORDER, inputs.background_blocks, choice_for(job))
         refuse_combinations(job, "simulate", fitter.stored_features)
         shape, randomise = (_shuffling if job.shuffle else _drawing)(job, inputs, fitter)
     if (seed := job.seed) is None:
@@ -55,7 +55,7 @@ def simulated_fasta(job: SimulationJob) -> Iterator[bytes]:
 
 
 def _shuffling(job: SimulationJob, inputs: Inputs, fitter: Fitter) -> tuple[Iterable[Block], Randomiser]:
-    order = fitter.word_length - 1
+    order = fitter.order
     blocks = Spool(inputs.blocks(order, True))
     if job.order == "auto":
         order = fitter.from_blocks(blocks).order
@@ -75,12 +75,18 @@ def _drawing(job: SimulationJob, inputs: Inputs, fitter: Fitter) -> tuple[Iterab
         if fitter.preset is None and not inputs.sources:
             raise UsageError("--seqlen needs a model: give sequences to fit, -U FILE, --background FASTA or -m -1")
         if fitter.preset is None:
-            blocks = inputs.blocks(history)
-            fitter.preset = fitter.from_blocks(Spool(blocks) if fitter.own_pass else blocks)
+            fitter.preset = fitter.from_blocks(inputs.blocks(history))
         shape = _OneRecord(job.seqlen)
         models = fitter.from_blocks(shape)
-    logger.info(f"drawing from a model of order {models.order}")
-    return shape, Drawer(models.at(models.order), job.start == "observed")
+    background = models.at(models.order)
+    logger.info(
+        f"drawing from {len(background.chains):,} chain(s) of order {models.order}{', with fitted ends' * bool(background.ends)}"
+    )
+    if background.ends:
+        from spatt.models.ends.draw import EndsDrawer
+
+        return shape, EndsDrawer(background)
+    return shape, Drawer(background, job.start == "observed")
 
 
 class _OneRecord:

@@ -43,6 +43,8 @@ _HELP = {
     "length": "The length of --all-words (default 8).",
     "all_words": "A row for every word, in place of the patterns.",
     "order": "Markov order: a number, -1 for uniform, auto or max. Without a model, counts only.",
+    "fit": "One chain for all (default), or one for each file, record or bin of GC content.",
+    "start": "A segment's first letters: as anywhere (default), as seen, or with a fitted law of their own.",
     "sort": "As given (default), most extreme first, or by signed score.",
     "layout": "SPatt 1.2.2's layout (default), or our table.",
     "precise": "Bahadur-Rao, or the Cramer-Chernoff bound (default).",
@@ -90,8 +92,12 @@ def _run(job_type: type[TestJob], **typed: Any) -> None:
         del options["max_pvalue"]
     if not (has_model := bool(options.keys() & _MODELS)):
         _keep_counting_options(options)
-    elif job_type is LargeDeviationsJob:
-        options.setdefault("precise", False)
+    else:
+        options = (
+            {"fit": "all", "start": "stationary"}
+            | ({"precise": False} if job_type is LargeDeviationsJob else {})
+            | options
+        )
     normalize, zscore = options.pop("normalize", False), options.pop("zscore", False)
     if (normalize or zscore) and layout != "spatt":
         raise UsageError("-n and --zscore change SPatt's layout; leave out --format")

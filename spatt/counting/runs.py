@@ -69,7 +69,9 @@ def single_run(length: int, rules: Rules) -> Runs:
 class RunCollector:
     """Takes the blocks of one stream in order."""
 
-    def __init__(self, letters: int, kept_letters: int, rules: Rules, places: Callable[[Segments], Ints]) -> None:
+    def __init__(
+        self, letters: int, kept_letters: int, rules: Rules, places: Callable[[Segments, Block], Ints]
+    ) -> None:
         self._finder = SegmentFinder(letters, kept_letters)
         self._kept_letters, self._rules, self._places = kept_letters, rules, places
         self._numbers: dict[Run, int] = {}
@@ -83,7 +85,14 @@ class RunCollector:
         if not len(segments.length):
             return
         record, offset, length, first_letters, closes = segments
-        columns = [self._places(segments), offset % self._rules.phases, length, first_letters, offset == 0, closes]
+        columns = [
+            self._places(segments, block),
+            offset % self._rules.phases,
+            length,
+            first_letters,
+            offset == 0,
+            closes,
+        ]
         rows = np.stack(columns, axis=1)
         # Only the segments of a record with several need to be looked at together.
         apart = np.ones(len(rows), bool)

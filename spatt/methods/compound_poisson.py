@@ -5,6 +5,8 @@ With A the overlap matrix and w the law of the final states, log G(z) = mean × 
 That is Poisson's law if A is 0, and the geometric Poisson if it has one entry.
 """
 
+from collections.abc import Iterator
+
 import cython
 import numpy as np
 from cython.cimports.libc.math import NAN
@@ -16,7 +18,8 @@ from spatt.errors import LimitError
 from spatt.methods.inversion import log_tails
 from spatt.methods.judgement import ANY_COUNT, ONE_CHAIN, PLAIN_COUNTS, Judgement, Method, Scope, Tail, upper_tails
 from spatt.pmc.clumps import Clumps
-from spatt.pmc.null import CountLaws
+from spatt.pmc.null import CountLaws, Null
+from spatt.pmc.pgf.combined import sum_of
 from spatt.pmc.pgf.law import ANYWHERE, AT_MINUS_ONE, NOWHERE
 
 
@@ -74,14 +77,41 @@ class CompoundPoissonLaw(Law):
         return y * total * self.means[self.row]
 
 
+def compound_laws(laws: CountLaws, expected: Floats) -> Iterator[tuple[slice, Law, Floats]]:
+    """Rows, their law, and their chance of overlap.
+
+    Several chains each add their own clumps, and fitted ends take those of the stationary chain. The clumps' rates are
+    scaled so that the mean is `expected`.
+    """
+    null = laws.null
+    if null.only_chain or null.rules.renewal or null.rules.presence:
+        for rows, clumps in laws.clumps():
+            yield rows, CompoundPoissonLaw(expected[rows], clumps), clumps.overlap
+        return
+    parts = [laws.under(part) for part in null.shared(Null.by_chain)]
+    means = np.array([part.means() for part in parts]) + 1e-300
+    shares = means / means.sum(axis=0)
+    found = [part.clumps() for part in parts]
+    laws.failures += next((part.failures for part in parts if part.failures), [])
+    is_whole = all(len(own) == 1 and own[0][0] == slice(0, laws.rows) for own in found)
+    for rows in [slice(0, laws.rows)] if is_whole else [slice(row, row + 1) for row in range(laws.rows)]:
+        clumps_of = [
+            Clumps(*(table[rows.start - span.start : rows.stop - span.start] for table in clumps))
+            for own in found
+            for span, clumps in own
+            if span.start <= rows.start < span.stop
+        ]
+        if len(clumps_of) == len(parts):
+            law = sum_of(list(map(CompoundPoissonLaw, shares[:, rows] * expected[rows], clumps_of)))
+            yield rows, law, (shares[:, rows] * [clumps.overlap for clumps in clumps_of]).sum(axis=0)
+
+
 def _judge(laws: CountLaws, observed: Ints, tail: Tail) -> Judgement:
     expected = laws.means()
     over = upper_tails(observed, expected, tail)
     log_pvalue, overlap = np.full((2, len(observed)), np.nan)
-    for rows, clumps in laws.clumps():
-        law = CompoundPoissonLaw(expected[rows], clumps)
-        log_pvalue[rows] = log_tails(law, observed[rows], expected[rows], over[rows])
-        overlap[rows] = clumps.overlap
+    for rows, law, chances in compound_laws(laws, expected):
+        log_pvalue[rows], overlap[rows] = log_tails(law, observed[rows], expected[rows], over[rows]), chances
         if np.isnan(log_pvalue[rows]).any():
             label = list(laws.patterns())[rows.start + int(np.isnan(log_pvalue[rows]).argmax())].label
             laws.failures.append(
@@ -90,7 +120,6 @@ def _judge(laws: CountLaws, observed: Ints, tail: Tail) -> Judgement:
     return Judgement(expected, log_pvalue, over, {"overlap": overlap})
 
 
-_CURE = "its clumps need one chain and no condition; use spatt exact"
-COMPOUND_POISSON = Method(
-    Scope("cpspatt", PLAIN_COUNTS | ANY_COUNT | ONE_CHAIN, _CURE, needs_automata=True), _judge, ("overlap",)
-)
+_TAKES = PLAIN_COUNTS | ANY_COUNT | ONE_CHAIN | {"fit=gc", "fit=file", "start=fitted"}
+_CURE = "its clumps need a few chains, each for whole segments, and no condition; use spatt exact"
+COMPOUND_POISSON = Method(Scope("cpspatt", _TAKES, _CURE, needs_automata=True), _judge, ("overlap",))

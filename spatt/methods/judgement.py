@@ -27,7 +27,7 @@ ANY_COUNT = frozenset({"renewal", "presence", "phase", "nobs", "seqlen", "a spac
 ONE_CHAIN = frozenset({"background", "model_file", "order=-1", "pseudocount", "symmetric", "phases"}) | {
     f"kind={kind}" for kind in ("vlmc", "pmm", "mtd")
 }
-ANY_LAW = PLAIN_COUNTS | ANY_COUNT | ONE_CHAIN | {"fit=file", "fit=record", "fit=gc", "pieces", "drift"}
+ANY_LAW = PLAIN_COUNTS | ANY_COUNT | ONE_CHAIN | {"fit=file", "fit=record", "fit=gc", "pieces", "drift", "start=fitted"}
 
 
 class Scope(NamedTuple):

@@ -18,6 +18,7 @@ class MarkovChain:
         self.phases: int = transitions.shape[0]
         self.letters: int = transitions.shape[2]
         self.order = round(math.log(transitions.shape[1], self.letters))
+        self.exits: Floats = np.ones(transitions.shape[1])  # the weight of all that can follow a context
         # Not `cached_property`: before Python 3.12 its lock is shared by all chains, and so by all threads.
         self._stationary: Floats | None = None
         self._recurrence: tuple[Indices, int] | None = None

@@ -28,7 +28,7 @@ def mixing_steps(chain: MarkovChain, tolerance: float, most: int) -> int | None:
     deviations = signs / np.where(stationary[0] > 0, stationary[0], np.inf)[:, None]
     spare, earlier = np.empty_like(deviations), np.inf
     for steps in range(0, most + 1, 2 * phases):
-        deviations -= stationary[0] @ deviations
+        deviations -= chain.exits[:, None] * (stationary[0] @ deviations)
         largest = np.abs(deviations).max()
         if steps and largest <= tolerance * (1 - min(1, largest / earlier) ** (0.5 / phases)):
             return steps
@@ -56,7 +56,7 @@ def deviations(chain: MarkovChain, sources: Ints, targets: Ints, steps: int, tol
         pairs = slice(bounds[group], bounds[group + 1])
         chosen = targets[firsts[group * _WIDTH : (group + 1) * _WIDTH]]
         values = np.zeros((2, len(table), _WIDTH))
-        values[0, :, : len(chosen)] = -stationary[chosen]
+        values[0, :, : len(chosen)] = -chain.exits[:, None] * stationary[chosen]
         values[0, chosen, np.arange(len(chosen))] += 1
         floors = np.zeros(_WIDTH)
         floors[: len(chosen)] = negligible * stationary[chosen]

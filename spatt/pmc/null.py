@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import numpy as np
 
+from spatt import limits
 from spatt.arrays import Bools, Floats, Ints
 from spatt.counting.rules import Rules
 from spatt.counting.runs import Runs
 from spatt.counting.words import WordCounts
-from spatt.models.background import Background
+from spatt.models.background import Background, Layout
 from spatt.models.markov import MarkovChain
 from spatt.patterns.families import WordFamilies
 from spatt.patterns.pattern import Branch, Pattern
@@ -21,11 +22,13 @@ from spatt.pmc.pgf.law import Law
 from spatt.sequences.alphabet import Alphabet
 
 if TYPE_CHECKING:
+    from spatt.models.ends.passes import Passes
     from spatt.models.fit.samples import CountsByOrder
     from spatt.pmc.automaton.itinerary import Itinerary
 
 # From a law, and each row's count, mean and whether its upper tail is wanted, to a logarithm; nan if it is not sure.
 TailKernel = Callable[[Law, Ints, Floats, Bools], Floats]
+LONGEST_REACH = 600  # a guess: if a chain remembers for more letters, automata are quicker than the all-words form
 Shared = TypeVar("Shared")
 
 
@@ -63,7 +66,9 @@ class Null:
     @property
     def only_chain(self) -> MarkovChain | None:
         chains = self.background.chains
-        return chains[0] if len(chains) == 1 and isinstance(chains[0], MarkovChain) else None
+        return (
+            chains[0] if len(chains) == 1 and not self.background.ends and isinstance(chains[0], MarkovChain) else None
+        )
 
     def shared(self, make: Callable[[Null], Shared]) -> Shared:
         """What a method computes once for all its batches of rows."""
@@ -78,6 +83,7 @@ class Null:
                 self.background,
                 self.runs,
                 self.alphabet.size,
+                self.shared(Null._passes) if self.background.ends else (),
                 observed=self.observed_start,
                 opens=opens,
                 closes=closes,
@@ -85,11 +91,35 @@ class Null:
             )
         return self._itineraries[opens, closes]
 
+    def passes(self, chain: int) -> Passes:
+        """Under fitted ends."""
+        return self.shared(Null._passes)[chain]
+
+    def _passes(self) -> list[Passes]:
+        from spatt.models.ends.passes import Passes
+
+        longest = max(run.length for run in self.runs.kinds)
+        # Past the longest segment too, as the all-words form is quicker with the limits.
+        beyond = min(LONGEST_REACH, limits.TRANSITIONS // self.background.ends[0].steps.size)
+        return [Passes(weights, max(longest, beyond)) for weights in self.background.ends]
+
+    def by_chain(self) -> list[Null]:
+        """For each chain that draws some whole runs, those alone, under its stationary law."""
+        parts = []
+        for number, chain in enumerate(self.background.chains):
+            own = [(run, copies) for run, copies in zip(*self.runs[:2], strict=True) if run.place == number]
+            kinds = [run._replace(place=0, wrapped_place=0) for run, _ in own]
+            background = self.background._replace(chains=[chain], layout=Layout(), ends=())
+            runs = Runs(kinds, [copies for _, copies in own], self.runs.kept_letters, None)
+            settings: Any = {"max_states": self.max_states, "max_dfa_states": self.max_dfa_states}
+            parts.append(Null(self.alphabet, background, runs, self.rules, observed_start=False, **settings))
+        return [part for part in parts if part.runs.kinds]
+
     def mixing_steps(self, chain: int, tolerance: float) -> int | None:
         if (chain, tolerance) not in self._mixing:
             found = self.background.chains[chain]
             self._mixing[chain, tolerance] = (
-                mixing_steps(found, tolerance, 600) if isinstance(found, MarkovChain) else None
+                mixing_steps(found, tolerance, LONGEST_REACH) if isinstance(found, MarkovChain) else None
             )
         return self._mixing[chain, tolerance]
 
@@ -131,6 +161,8 @@ class CountLaws(Protocol):
     automata_used: int  # by words that the all-words form did not serve
 
     def patterns(self) -> Iterator[Pattern]: ...
+
+    def under(self, null: Null) -> CountLaws: ...
 
     def means(self) -> Floats: ...
 

@@ -3,7 +3,7 @@
 import os
 import pickle
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -14,6 +14,7 @@ from spatt.sequences.blocks import Block
 
 _BLOCK_OVERHEAD = 400
 _NAME_OVERHEAD = 80
+_REPLAYED_MEMORY = 8 << 20  # a bacterial genome
 _BATCH = 1 << 19  # small blocks go to disk together
 
 
@@ -58,33 +59,62 @@ class Spool:
         self._kept: list[Block] = []
         self._disk = Scratch()
         self._batch_ends = [0]
-        batch: list[Block] = []
-        batch_weight = 0
+        self._batch: list[Block] = []
+        self._memory, self._batch_weight = memory, 0
         for block in blocks:
-            weight = _weight(block)
-            memory -= weight
-            if memory >= 0:
-                self._kept.append(block)
-                continue
-            batch.append(block)
-            batch_weight += weight
-            if batch_weight >= _BATCH:
-                self._write(batch)
-                batch, batch_weight = [], 0
-        if batch:
-            self._write(batch)
+            self.add(block)
+        self._write()
 
-    def _write(self, batch: list[Block]) -> None:
-        self._disk.append(pickle.dumps(batch, pickle.HIGHEST_PROTOCOL))
-        self._batch_ends.append(len(self._disk))
+    def add(self, block: Block) -> None:
+        self._memory -= (weight := _weight(block))
+        if self._memory >= 0:
+            self._kept.append(block)
+            return
+        self._batch.append(block)
+        self._batch_weight += weight
+        if self._batch_weight >= _BATCH:
+            self._write()
+
+    def _write(self) -> None:
+        if self._batch:
+            self._disk.append(pickle.dumps(self._batch, pickle.HIGHEST_PROTOCOL))
+            self._batch_ends.append(len(self._disk))
+            self._batch, self._batch_weight = [], 0
 
     def __iter__(self) -> Iterator[Block]:
         yield from self._kept
         for start, stop in pairwise(self._batch_ends):
             yield from pickle.loads(self._disk[start:stop].data)
+        yield from self._batch
 
 
 def _weight(block: Block) -> int:
     """The memory that keeping a block takes. A slice keeps its whole array."""
     array = block.codes.base if isinstance(block.codes.base, np.ndarray) else block.codes
     return array.nbytes + _BLOCK_OVERHEAD + _NAME_OVERHEAD * len(block.names)
+
+
+class Replay:
+    """Takes blocks as they pass, in case they are wanted again. A long stream is not kept if it can be `read` again."""
+
+    def __init__(self, read: Callable[[], Iterable[Block]] | None) -> None:
+        self._read, self._room = read, _REPLAYED_MEMORY
+        self._spool: Spool | None = Spool((), _REPLAYED_MEMORY)
+        self._failure = DataError()
+
+    def add(self, block: Block) -> None:
+        self._room -= _weight(block)
+        if self._read is not None and self._room < 0:
+            self._spool = None
+        try:
+            if self._spool is not None:
+                self._spool.add(block)
+        except DataError as error:  # a full disk matters only if the blocks are wanted
+            self._spool, self._failure = None, error
+
+    def blocks(self) -> Iterable[Block]:
+        if self._spool is None:
+            if self._read is None:
+                raise self._failure
+            self._spool = Spool(self._read(), _REPLAYED_MEMORY)
+        return self._spool

@@ -1,15 +1,14 @@
 """Which chain draws which letter, and what it is fitted on."""
 
-import warnings
-
 import numpy as np
 import pytest
 from model_support import DNA, blocks_of, count, fasta, fit, fitter_for, random_dna
 
 from spatt import exact
 from spatt.counting.segments import SegmentFinder
-from spatt.errors import DataError, SpattWarning, UsageError
-from spatt.models.heterogeneous.gc import Mixture
+from spatt.errors import DataError, UsageError
+from spatt.models.fit.choice import gc_is_mixed
+from spatt.models.heterogeneous.gc import GcCensus
 from spatt.models.heterogeneous.pieces import read_pieces
 from spatt.sequences import sources
 from spatt.sequences.circular import circular
@@ -20,8 +19,9 @@ from spatt.sequences.units import Windows, read_units
 def stretches_of(layout, blocks):
     """Each segment's record, offset and stretches."""
     finder = SegmentFinder(4)
-    for segments in map(finder.ending_in, blocks):
-        for record, offset, length, place in zip(*segments[:3], layout.places(segments), strict=True):
+    for block in blocks:
+        segments = finder.ending_in(block)
+        for record, offset, length, place in zip(*segments[:3], layout.places(segments, block), strict=True):
             yield record, offset, layout.stretches(place, length)
 
 
@@ -122,18 +122,14 @@ def test_gc_bins_expect_what_the_records_hold(spread, bins):
     assert np.mean((observed - expected) ** 2 / expected) < 1.08
 
 
-@pytest.mark.parametrize(
-    ("spread", "length", "warns"), [(0.1, 6, True), (0.1, 2, False), (0.01, 6, False), (0, 6, False)]
-)
-def test_a_mixed_set_is_named(spread, length, warns, monkeypatch):
+@pytest.mark.parametrize(("spread", "is_mixed"), [(0.1, True), (0.01, False), (0, False)])
+def test_a_mixed_set_is_told_whatever_the_order_of_its_blocks(spread, is_mixed, monkeypatch):
     monkeypatch.setattr(sources, "CHUNK", 5000)
-    mixture = Mixture(DNA)
+    census = GcCensus(DNA)
     for block in reversed(blocks_of(fasta(peaks(5000, spread)))):
-        mixture.add(block)
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", SpattWarning)
-        mixture.warn(length, 1)
-    assert ["(50% ± 10%)" in str(each.message) and "--fit gc" in str(each.message) for each in caught] == [True] * warns
+        census.add(block)
+    assert gc_is_mixed(census, 1) == is_mixed
+    assert census.spread()[1:] == pytest.approx((0.5, spread**2), abs=0.003 if spread > 0.05 else 0.001)
 
 
 def test_a_background_lends_its_bins():

@@ -1,6 +1,8 @@
 """From a unit's letters to its sample: all that the later steps know of them."""
 
-from collections.abc import Mapping
+import os
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +14,14 @@ from spatt.analysis.pipeline.tally import Consumer
 from spatt.arrays import Ints
 from spatt.counting.runs import RunCollector, Runs, single_run
 from spatt.counting.words import WordCounts
-from spatt.errors import NothingUsable, UsageError
+from spatt.errors import NothingUsable, SpattWarning, UsageError
 from spatt.models.background import Layout
-from spatt.models.fit.fitting import Counted
-from spatt.models.heterogeneous.gc import Mixture
+from spatt.models.fit.models import Counted
 from spatt.patterns.pattern import Branch
+from spatt.sequences.blocks import Block
+from spatt.sequences.sources import is_file
+from spatt.sequences.spool import Replay, Spool
+from spatt.workers import feed
 
 
 class Sample(NamedTuple):
@@ -24,8 +29,7 @@ class Sample(NamedTuple):
     given_count: int
     runs: Runs  # the segments, which the null draws afresh
     words: WordCounts | None
-    counted: Counted | None  # the words by chain, if a model has several
-    mixture: Mixture | None = None
+    counted: Counted  # what a model is fitted on
     sites: Mapping[Branch, Ints] = {}  # see `SiteCounter`
 
 
@@ -42,37 +46,63 @@ def count(plan: Plan, stream: Stream) -> Sample:
 
 
 def _of_letters(plan: Plan, stream: Stream) -> Sample:
-    fitter, alphabet, blocks, counted = plan.fitter, plan.inputs.alphabet, stream.blocks, None
-    if fitter.own_pass:
-        from spatt.sequences.spool import Spool
+    fitter, letters, blocks, counted = plan.fitter, plan.inputs.alphabet.size, stream.blocks, None
 
+    def by_place(counted: Counted | None) -> tuple[RunCollector, Mapping[Branch, Ints], list[Consumer]]:
+        """What is counted apart for each chain."""
+        layout = Layout() if counted is None else counted.layout
+        collector = RunCollector(letters, plan.kept_letters, plan.tally.rules, layout.places)
+        consumers: list[Consumer] = [(collector.add, True)]
+        return collector, plan.orders.count_sites(consumers, letters, fitter.phases, counted), consumers
+
+    if fitter.own_pass:
         blocks = Spool(blocks)
         counted = fitter.training_counts(blocks, stream.is_whole_input)
-    layout = Layout() if counted is None else counted.layout
-    collector = RunCollector(alphabet.size, plan.kept_letters, plan.tally.rules, layout.places)
-    consumers: list[Consumer] = [(collector.add, True)]
-    mixture = Mixture(alphabet) if stream.is_whole_input and not fitter.own_pass and fitter.preset is None else None
-    if mixture is not None:
-        consumers.append((mixture.add, False))
-    sites = plan.orders.count_sites(consumers, alphabet.size, fitter.phases, counted)
+    collector, sites, consumers = by_place(counted)
+    # A record or a window is alone in its unit, so --fit auto has no choice there.
+    if census := fitter.census() if stream.is_whole_input or plan.job.by == "file" else None:
+        replay = Replay(_reader(plan) if stream.is_whole_input else None)
+        consumers += [(census.add, False)] + [(replay.add, True)] * (fitter.choice.against_gc is None)
     observed, words = plan.tally.count(blocks, stream.threads, consumers)
+    if census and (by_gc := fitter.by_gc(census, replay.blocks, fitter.order)):
+        collector, sites, consumers = by_place(counted := by_gc)
+        feed(replay.blocks(), consumers, 1, bool)
     if not (runs := collector.runs()).kinds:
-        raise NothingUsable(f"the sequences have no letter of {alphabet.name}")
+        raise NothingUsable(f"the sequences have no letter of {plan.inputs.alphabet.name}")
     given_count = 0 if plan.given is None else int(observed.pop()[0])
-    return Sample(observed, given_count, runs, words, counted, mixture, sites)
+    return Sample(observed, given_count, runs, words, (counted or fitter.pooled(words))._replace(runs=runs), sites)
+
+
+def _reader(plan: Plan) -> Callable[[], Iterable[Block]] | None:
+    """What reads the whole input again, if that can be done."""
+    if any(is_file(source) and (source == "-" or not os.path.isfile(source)) for source in plan.inputs.sources):
+        return None
+
+    def read() -> Iterator[Block]:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", SpattWarning)  # they have been given
+            yield from plan.inputs.blocks(plan.history, plan.fitter.needs_names)
+
+    return read
 
 
 def _of_length_alone(plan: Plan) -> Sample:
     """Under --seqlen, or -C with no sequences."""
     fitter, length, words = plan.fitter, plan.job.seqlen, None
     if plan.listed is not None:
-        if (fitter.preset is None and fitter.phases > 1) or fitter.own_pass or plan.kept_letters or plan.job.mask_lower:
+        if (
+            (fitter.preset is None and fitter.phases > 1)
+            or fitter.own_pass
+            or plan.kept_letters
+            or plan.job.start == "fitted"
+            or plan.job.mask_lower
+        ):
             raise UsageError("these options need more than the counts of -C; give the sequences too")
         length = length or plan.listed.sequence_length()
-        words = plan.listed.words(fitter.word_length) if fitter.preset is None else None
+        words = plan.listed.words(fitter.order + 1) if fitter.preset is None else None
     elif fitter.preset is None:
         raise UsageError("--seqlen needs a model: give -U FILE, --background FASTA or -m -1")
     if fitter.own_pass:
         raise UsageError("this model depends on the sequences' records; give them in place of --seqlen")
     observed = [np.zeros(each.size, np.int64) for each in plan.rows]
-    return Sample(observed, 0, single_run(length or 0, plan.tally.rules), words, None)
+    return Sample(observed, 0, single_run(length or 0, plan.tally.rules), words, fitter.pooled(words))

@@ -10,10 +10,13 @@ from spatt import limits
 from spatt.analysis.pipeline.count import Sample
 from spatt.analysis.pipeline.plan import Plan
 from spatt.arrays import Ints
-from spatt.models.fit.fitting import Models, uniform
+from spatt.models.background import Background
+from spatt.models.fit.models import Models, uniform
 from spatt.pmc.null import Null
 
 logger = logging.getLogger(__name__)
+
+_ADDED_VARIANCE = 0.1  # a guess: a larger share from the fit makes the smallest p-values of a table too small
 
 
 class Nulls(NamedTuple):
@@ -23,23 +26,52 @@ class Nulls(NamedTuple):
 
 
 def fit(plan: Plan, sample: Sample, is_whole_input: bool = True) -> Nulls:
-    models = plan.fitter.from_counts(sample.words) if sample.counted is None else plan.fitter.fit(sample.counted)
+    models = plan.fitter.fit(sample.counted)
     orders = plan.orders.under(models)
     distinct = sorted({order for each in orders for order in np.array(each, ndmin=1).tolist()})
-    nulls = {order: _null(plan, sample, models, order) for order in distinct}
-    if sample.mixture is not None:
-        sample.mixture.warn(min(each.span for each in plan.rows), max(0, *nulls))
+    nulls = {order: null_of(plan, sample, models, order) for order in distinct}
     if is_whole_input:
-        place = "the input" if models.fitted_on_input else "no letter of the input"
-        logger.info(f"model of order {', '.join(map(str, nulls))}, fitted on {place}")
+        for order, null in nulls.items():
+            logger.info(f"model of order {order}{_description(plan, models, null) if order >= 0 else ': uniform'}")
+    if plan.job.background:
+        _warn_of_a_small_background(plan, sample, models, orders)
     return Nulls(nulls, orders, models)
 
 
-def _null(plan: Plan, sample: Sample, models: Models, order: int) -> Null:
+def _description(plan: Plan, models: Models, null: Null) -> str:
+    job, chains = plan.job, len(null.background.chains)
+    source = "read from -U" if job.model_file else f"fitted on {'--background' if job.background else 'the input'}"
+    fit = models.model(models.order).partition.fit or "all"
+    start = "fitted" if null.background.ends else "observed" if job.start == "observed" else "stationary"
+    return f", {source}: --fit {fit} ({chains:,} chain{'s' * (chains > 1)}), --start {start}"
+
+
+def _warn_of_a_small_background(plan: Plan, sample: Sample, models: Models, orders: list[int | Ints]) -> None:
+    """The estimate of each of a word's (m+1)-letter words adds its share to the variance of the word's count."""
+    letters, size = (
+        sum(run.length * copies for run, copies in zip(*sample.runs[:2], strict=True)),
+        plan.inputs.alphabet.size,
+    )
+    for each, order in zip(plan.rows, orders, strict=True):
+        order = int(np.max(order))
+        steps = max(1, each.least_length - order)
+        if order >= 0 and letters * steps * size ** (1.0 - steps) > _ADDED_VARIANCE * models.words_fitted(order):
+            plan.fitter.warn_once(
+                f"--background is too small beside the input to be taken as known at order {order}, so p-values are "
+                "too small; lower -m, or test the two sets against each other with spatt compare"
+            )
+            return
+
+
+def null_of(plan: Plan, sample: Sample, models: Models, order: int, with_ends: bool = True) -> Null:
     job, alphabet, rules = plan.job, plan.inputs.alphabet, plan.tally.rules
     background = models.at(max(order, 0))
+    if not with_ends:
+        background = models.model(max(order, 0))._replace(ends=()).over(models.layout)
     if order < 0:
-        background = background._replace(chains=[*uniform(alphabet, rules.phases).chains] * len(background.chains))
+        background = Background(
+            0, rules.phases, [*uniform(alphabet, rules.phases).chains] * len(background.chains), background.layout
+        )
     is_long_list = sum(len(each.patterns) for each in plan.rows) > limits.LONG_LIST
     has_matrices = is_long_list and any(one.sites is not None for each in plan.rows for one in each.patterns)
     in_a_list = limits.STATES_IN_A_LIBRARY if has_matrices else limits.STATES_IN_A_LONG_LIST

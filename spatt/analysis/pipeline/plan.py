@@ -7,8 +7,8 @@ from spatt import limits
 from spatt.analysis.pipeline.inputs import Inputs
 from spatt.analysis.pipeline.job import TestJob
 from spatt.analysis.pipeline.orders import Orders
-from spatt.analysis.pipeline.patterns import as_counted, table_rows
-from spatt.analysis.pipeline.refusals import refuse_combinations, refuse_undeclared
+from spatt.analysis.pipeline.patterns import as_counted, on_both_strands, table_rows
+from spatt.analysis.pipeline.refusals import choice_for, refuse_combinations, refuse_undeclared
 from spatt.analysis.pipeline.rows import PatternSet, RowSet
 from spatt.analysis.pipeline.tally import Tally, counting_rules
 from spatt.counting.rules import Rules
@@ -46,7 +46,7 @@ def prepare(job: TestJob, scope: Scope, rows: Sequence[RowSet] | None = None) ->
     alphabet, rows = inputs.alphabet, rows or table_rows(job, inputs.alphabet)
     refuse_undeclared(scope, job, rows)
     orders = Orders(rows, job.part(ModelOptions), alphabet.size, scope)
-    fitter = Fitter(orders.to_fit, alphabet, orders.highest, inputs.background_blocks)
+    fitter = Fitter(orders.to_fit, alphabet, orders.highest, inputs.background_blocks, choice_for(job, scope))
     if stored := fitter.stored_features:
         refuse_combinations(job, scope.name, stored)
         refuse_undeclared(scope, job, (), stored)
@@ -69,10 +69,11 @@ def prepare(job: TestJob, scope: Scope, rows: Sequence[RowSet] | None = None) ->
         limits.check_power("words to count", alphabet.size, words, limits.WORDS, scope.cure)
     if scope.needs_automata:
         _refuse_wide_dyads(rows, rules, job.max_states or limits.STATES)
-    if fitter.preset is None:
+    # A chain that is fitted on both strands, or has fewer parameters, does not hold one strand's counts.
+    if fitter.preset is None and job.kind == "full" and (not job.symmetric or on_both_strands(job, alphabet)):
         orders.warn_if_counts_are_held()
 
-    order = fitter.word_length - 1 if fitter.preset is None else fitter.preset.order
+    order = fitter.order if fitter.preset is None else fitter.preset.order
     opens = any(pattern.opens_record for each in counted for pattern in each.patterns)
     kept_letters = max(order if job.start == "observed" else 0, int(opens))
     return Plan(

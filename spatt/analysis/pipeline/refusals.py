@@ -13,11 +13,13 @@ from spatt.options import Options
 if TYPE_CHECKING:
     from spatt.analysis.pipeline.rows import RowSet
     from spatt.methods.judgement import Scope
+    from spatt.models.fit.choice import Choice
 
 # A method takes an option of these groups only if its scope says so.
 _SPECIAL = {*CountingOptions.fields, *NullOptions.fields, *HypothesisOptions.fields}
 _FITTING = "background pseudocount symmetric kind fit drift"
 _MODEL = f"order model_file pieces {_FITTING}"
+_NO_ENDS = "circular pieces drift kind fit=record"
 _ONLY_ONE = "no exact method takes both; leave one out"
 
 
@@ -68,6 +70,10 @@ _REFUSALS = [
     # Models.
     _conflict("synonymous", "order save_transitions save_stationary", "it has no Markov chain; leave one out"),
     _conflict("synonymous", "window", "it takes whole genes; use --by record"),
+    _conflict("start=fitted", _NO_ENDS, "no method takes both; try --start observed"),
+    _Refusal("start=fitted", "save_as order=-1", "{1} has no place for fitted ends; leave one of them out"),
+    _Refusal("model", "start=observed", "--start observed is no part of a model; give it to the test instead"),
+    _Refusal("model", "start=fitted", "the table judges only transitions; {1} serves --save, so give that", "save"),
     _conflict("drift", "pieces", "they are two ways to follow a record's changes; use one of them"),
     _conflict("drift", "kind=mtd", "there is no method for that; use --kind vlmc or pmm"),
     _conflict(
@@ -93,7 +99,7 @@ _REFUSALS = [
     ),
     _conflict(
         "shuffle",
-        f"model_file pieces {_FITTING} seqlen order=-1 start=stationary",
+        f"model_file pieces {_FITTING} seqlen order=-1 start=stationary start=fitted",
         "a shuffle keeps each segment's own start and counts, so {1} has no part; leave one of them out",
     ),
     _Refusal("track", "sources", "--track brings its own scores and null model; leave out the sequences"),
@@ -127,6 +133,32 @@ def refuse_undeclared(scope: "Scope", job: TestJob, rows: Sequence["RowSet"], st
             raise UsageError(f"{scope.name} needs a fitted model, which one letter has only with -m 0 or more")
         if scope.fixes_counts and isinstance(job.order, int) and shortest <= job.order + 1 and job.nobs is not None:
             raise UsageError(f"{scope.name} fixes the counts of up to {job.order + 1} letters; lower -m to test --nobs")
+
+
+def choice_for(job: Options, scope: "Scope | None" = None) -> "Choice":
+    """What --fit auto and --start auto may choose in this run, and which of its options stand in the way."""
+    from spatt.models.fit.choice import Choice
+
+    features, null = set(_features(job)), job.part(NullOptions)
+    if not features.isdisjoint(("save_transitions", "save_stationary", "save_as", "shuffle")):  # one table, or none
+        return Choice(False, "stationary" if null.start == "auto" else null.start)
+
+    def obstacle(choice: str, others: str) -> str | None:
+        if scope is not None and choice not in scope.takes:
+            return scope.name
+        return next((_spelled(job, each) for each in others.split() if each in features), None)
+
+    # A circle has no ends, and a method that fixes the counts of words fixes the ends with them.
+    is_moot = null.start == "auto" and ("circular" in features or (scope is not None and scope.fixes_counts))
+    no_records = "seqlen" if "sources" in features and "count_file" in features else "seqlen count_file"
+    # The variances of dyads have a closed form only under a stationary chain, and their automata can be huge.
+    dyads = " dyads" * (null.start == "auto" and scope is not None and scope.name == "gaussian")
+    return Choice(
+        null.fit == "auto",
+        "stationary" if is_moot else null.start,
+        obstacle("fit=gc", f"pieces drift {no_records}"),
+        obstacle("start=fitted", _NO_ENDS + dyads),
+    )
 
 
 def _features(job: Options, bare: bool = True) -> list[str]:

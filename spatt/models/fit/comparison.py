@@ -5,7 +5,9 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from spatt.errors import UsageError
-from spatt.models.fit.fitting import ANY_ORDER, Counted, Fitter, Reader, check_words, fitted_model, uniform
+from spatt.models.fit.choice import Choice
+from spatt.models.fit.fitting import ANY_ORDER, Fitter, Reader
+from spatt.models.fit.models import Counted, check_words, fitted_model, uniform
 from spatt.models.fit.selection import Quality, candidates, fitted_quality, log_likelihood, ratio_test
 from spatt.models.model import Model, terms_of
 from spatt.models.options import Kind, ModelOptions
@@ -17,23 +19,33 @@ class Comparison:
     """Without `orders` or `kinds`, those of the options. Models from -U or --background are judged, not fitted."""
 
     def __init__(
-        self, options: ModelOptions, orders: Sequence[int], kinds: Sequence[Kind], alphabet: Alphabet, read: Reader
+        self,
+        options: ModelOptions,
+        orders: Sequence[int],
+        kinds: Sequence[Kind],
+        alphabet: Alphabet,
+        read: Reader,
+        choice: Choice,
     ) -> None:
         self._orders, self._kinds = sorted(set(orders)), list(dict.fromkeys(kinds or [options.kind]))
         options = options.part(ModelOptions, order=self._orders[-1]) if orders else options
         if options.model_file is not None and len(self._orders) > 1:
             raise UsageError("-U gives one model and its order; leave out -m, or compare orders with --background")
-        self.fitter = Fitter(options.part(ModelOptions, kind=self._kinds[0]), alphabet, ANY_ORDER, read)
+        self.fitter = Fitter(options.part(ModelOptions, kind=self._kinds[0]), alphabet, ANY_ORDER, read, choice)
         preset, elsewhere = self.fitter.preset, self.fitter.elsewhere
-        self.history = self.fitter.word_length - 1
+        self._order = self.fitter.order
         if preset is not None:
-            self.history = max(preset.order, 0)
+            self._order = max(preset.order, 0)
         if elsewhere is not None and options.order == "auto":
             self._orders = sorted({quality.order for quality in self._candidates(elsewhere)})
-            self.history = self._orders[-1]
+            self._order = self._orders[-1]
+
+    @property
+    def history(self) -> int:
+        return max(self._order, 1)
 
     def count(self, blocks: Iterable[Block], is_whole_input: bool = True) -> Counted:
-        return self.fitter.count(blocks, self.history, is_whole_input)
+        return self.fitter.count(blocks, self._order, is_whole_input)
 
     def qualities(self, counted: Counted) -> list[Quality]:
         """By kind, then by order."""
@@ -74,7 +86,14 @@ class Comparison:
             return uniform(fitter.alphabet, fitter.phases)
         counted = fitter.elsewhere or counted
         assert counted is not None
-        return fitted_model(counted, order, fitter.options.part(ModelOptions, kind=kind), fitter.alphabet)
+        options = fitter.options.part(ModelOptions, kind=kind)
+        model = fitter.model(counted, order, options)
+        if model.partition.fit != "gc" or options.fit != "auto":
+            return model
+        counts = counted.samples
+        summed = Counted(lambda order: counts(order).changed(lambda table: table.sum(axis=0)[None]), order)
+        (pooled,) = fitted_model(summed, order, options, fitter.alphabet).chains
+        return model._replace(pooled=pooled)
 
     def _candidates(self, counted: Counted) -> list[Quality]:
         options, alphabet = self.fitter.options, self.fitter.alphabet

@@ -24,13 +24,18 @@ def estimate(sample: ContextCounts, options: ModelOptions, alphabet: Alphabet, *
     if complement:
         sample = on_both_strands(sample, complement)
     counts = sample.counts.sum(axis=0)
+    # What other sequences never showed is rare, not impossible.
+    fills = mend and bool(options.background) and not options.pseudocount and not counts.all()
     if options.kind == "full" or counts.shape[1] == 1:
-        fitted = _shared_rows(sample, mended(counts, options.pseudocount) if mend else counts, None, options)
+        counts = counts + unseen_words(counts) if fills else mended(counts, options.pseudocount) if mend else counts
+        fitted = _shared_rows(sample, counts, None, options)
         if complement:
             return fitted._replace(parameters=_symmetric_parameters(fitted.terms.shape, complement))
         return fitted
 
     fitted = _reduced(sample, counts, options)
+    if fills and not fitted.terms[0].all():
+        return _reduced(sample, counts + unseen_words(counts), options)
     if mend and not _keeps_recurrent(fitted.terms[0], counts):
         counts = mended(counts)
         fitted = _reduced(sample, counts, options)
@@ -39,6 +44,16 @@ def estimate(sample: ContextCounts, options: ModelOptions, alphabet: Alphabet, *
             fitted.terms[:, unseen] = 0
             fitted.terms[0, unseen] = normalised(counts)[unseen]
     return fitted
+
+
+def unseen_words(counts: Floats) -> Floats:
+    """What stands in for each count of 0: the count that the order below expects, but at most half an occurrence."""
+    phases, contexts, letters = counts.shape
+    chances = np.full((phases, 1, letters), 1 / letters)
+    if contexts > 1:
+        lower = counts.reshape(phases, letters, -1, letters).sum(axis=1)
+        chances = np.tile(normalised(lower + unseen_words(lower)), (1, letters, 1))
+    return np.where(counts > 0, 0, np.minimum(0.5, (counts.sum(axis=2, keepdims=True) + 1) * chances))
 
 
 def _reduced(sample: ContextCounts, counts: Floats, options: ModelOptions) -> Estimate:

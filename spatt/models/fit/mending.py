@@ -16,9 +16,6 @@ _MAIN_SHARE = 0.9  # a guess: a closed class with less of the counts than this i
 def mended(counts: Floats, pseudocount: float = 0.0) -> Floats:
     """Whole counts as [phase, context, letter], changed only if some of the contexts seen would trap the chain."""
     _, contexts, letters = counts.shape
-    if contexts > 1 and _has_sticky_run(counts):
-        counts, excess = counts.copy(), _excess(counts)
-        _join(counts, _each(excess), _each(-excess))
     # Pseudocounts join everything, but they empty a trap too slowly unless they add up to a whole count.
     if contexts == 1 or pseudocount * (letters - 1) >= 1 or counts.all():
         return counts
@@ -52,21 +49,6 @@ def _excess(counts: Floats) -> Ints:
     phases, contexts, letters = counts.shape
     entered = np.roll(counts.reshape(phases, letters, contexts).sum(axis=1), 1, axis=0)
     return np.asarray(np.rint(entered - counts.sum(axis=2)), np.int64).ravel()
-
-
-def _has_sticky_run(counts: Floats) -> bool:
-    """Whether runs of one letter that end their segments, as poly-A tails do, would swell the stationary law by 1%.
-
-    Such runs are entered but never left, so a few other runs that are left make a trap that is almost closed.
-    """
-    _, contexts, letters = counts.shape
-    runs = np.arange(letters) * ((contexts - 1) // (letters - 1))
-    visits = counts[:, runs].sum(axis=(0, 2))
-    stays = visits / np.maximum(visits - counts[:, runs, np.arange(letters)].sum(axis=0), 1)
-    if stays.max() <= 5:
-        return False
-    unfinished = _excess(counts).reshape(-1, contexts)[:, runs].sum(axis=0)
-    return bool((stays * unfinished)[stays > 5].max() > max(100, 0.01 * counts.sum()))
 
 
 def _each(times: Ints) -> Ints:

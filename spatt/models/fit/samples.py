@@ -8,6 +8,7 @@ import numpy as np
 from spatt import limits
 from spatt.arrays import Floats
 from spatt.counting.words import WordCounts
+from spatt.models.background import Layout
 from spatt.models.heterogeneous.layouts import Patchwork
 from spatt.models.heterogeneous.scan import word_cells
 from spatt.sequences.blocks import Block
@@ -44,26 +45,27 @@ def pooled(counts: WordCounts) -> CountsByOrder:
 
 
 def tallied(
-    blocks: Iterable[Block], layout: Patchwork, chains: int, letters: int, phases: int, highest_order: int
+    blocks: Iterable[Block], layout: Layout, chains: int, letters: int, phases: int, highest_order: int
 ) -> CountsByOrder:
     """Each chain's counts, at every order up to the highest. A word belongs to the chain that draws its last letter."""
     longest = highest_order + 1
-    bins, arrays = 1, 3 if layout.drifts else 1
-    if layout.drifts:
+    drifting = layout if isinstance(layout, Patchwork) and layout.drifts else None
+    bins, arrays = 1, 3 if drifting else 1
+    if drifting:
         bins = max(FEWEST_BINS, CELLS // (chains * phases * letters**longest))
-        bins = min(bins, _MOST_BINS, int(layout.lengths.max()))
+        bins = min(bins, _MOST_BINS, int(drifting.lengths.max()))
     cure = "lower -m, or use fewer models"
     limits.check_power("counts", letters, longest, limits.TRANSITIONS // arrays, cure, chains * bins * phases)
     starts = np.cumsum([0, *(phases * letters**length for length in range(longest + 1))])
     tables = np.zeros((arrays, chains * bins * starts[-1]))
     for block in blocks:
         rows = layout.chains_in(block)
-        if layout.drifts:
-            positions, increments = layout.positions_in(block)
+        if drifting:
+            positions, increments = drifting.positions_in(block)
             rows = rows * bins + np.minimum((positions + 1) * (bins / 2), bins - 1).astype(np.int64)
         cells = rows * starts[-1] + word_cells(block, letters, phases, starts)
         np.add.at(tables[0], cells, 1.0)
-        if layout.drifts:
+        if drifting:
             np.add.at(tables[1], cells, positions)
             np.add.at(tables[2], cells, increments)
 

@@ -10,31 +10,44 @@ import numpy as np
 
 from spatt import limits
 from spatt.arrays import Floats
+from spatt.models.background import EndWeights
 from spatt.models.fit.drift import least_values
 from spatt.models.formats.tables import SIGNATURE, LineError, check_alphabet, number, probability_row, rows_text
 from spatt.models.heterogeneous.layouts import Label, Partition
 from spatt.models.heterogeneous.pieces import Piece, arranged
-from spatt.models.model import Model, chain_of, terms_of
+from spatt.models.model import Chain, Model, chain_of, terms_of
 from spatt.models.options import GROUPINGS, KINDS
 from spatt.sequences.alphabet import Alphabet
 
-_VERSION = "1"
+_VERSIONS = ("1", "2")  # the second adds fitted ends and the pooled chain; a model with neither is written as the first
 
 
 def model_text(model: Model, alphabet: Alphabet) -> Iterator[str]:
-    partition = model.partition
-    yield f"{SIGNATURE} {_VERSION}\nalphabet {alphabet.name}\nkind {model.kind}\norder {model.order}\n"
+    partition, version = model.partition, _VERSIONS[bool(model.ends or model.pooled)]
+    yield f"{SIGNATURE} {version}\nalphabet {alphabet.name}\nkind {model.kind}\norder {model.order}\n"
     yield f"phases {model.phases}\ndrift {partition.drift or 0}\nparameters {model.parameters}\n"
     yield f"fit {partition.fit or 'none'}\n"
     for bound in partition.gc_bounds:
         yield f"gc-bound {bound!r}\n"
     for name, pieces in partition.pieces.of_record.items() if partition.pieces else ():
         yield from (f"piece {json.dumps([name, piece.start, piece.end, piece.label])}\n" for piece in pieces)
-    for label, chain in zip(model.labels, model.chains, strict=True):
-        yield f"table {json.dumps(label)}\n"
+
+    def table(chain: Chain) -> Iterator[str]:
         names = _row_names(partition.drift or 0, model.phases, model.order, alphabet.letters)
-        rows = rows_text(terms_of(chain).reshape(-1, alphabet.size))
-        yield from map("{}\t{}".format, map("\t".join, names), rows)
+        return map("{}\t{}".format, map("\t".join, names), rows_text(terms_of(chain).reshape(-1, alphabet.size)))
+
+    for index, (label, chain) in enumerate(zip(model.labels, model.chains, strict=True)):
+        yield f"table {json.dumps(label)}\n"
+        yield from table(chain)
+        if model.ends:
+            yield "ends\n"
+            names = ("\t".join(name[1:]) for name in _row_names(0, model.phases, max(model.order, 1), alphabet.letters))
+            yield from map(
+                "{}\t{}".format, names, rows_text(np.dstack(model.ends[index]).reshape(-1, alphabet.size + 2))
+            )
+    if model.pooled is not None:
+        yield "pooled\n"
+        yield from table(model.pooled)
     yield "end\n"
 
 
@@ -99,8 +112,10 @@ class _ModelLines:
 def parse_model(numbered: list[tuple[int, str]], source: str, alphabet: Alphabet) -> Model:
     """From the lines that are neither blank nor comments."""
     lines = _ModelLines(numbered)
-    if (version := lines.value(SIGNATURE)) != _VERSION:
-        raise lines.error(f"the format has version {version[:30]!r}, and this spatt reads {_VERSION}; upgrade it")
+    if (version := lines.value(SIGNATURE)) not in _VERSIONS:
+        raise lines.error(
+            f"the format has version {version[:30]!r}, and this spatt reads up to {_VERSIONS[-1]}; upgrade it"
+        )
     letters = check_alphabet(lines.value("alphabet"), alphabet, lines.number).letters
     kind = lines.choice("kind", KINDS)
     order = lines.integer("order", -1, int(math.log(limits.TRANSITIONS, alphabet.size)))
@@ -109,6 +124,8 @@ def parse_model(numbered: list[tuple[int, str]], source: str, alphabet: Alphabet
     parameters = lines.integer("parameters", 0, 2**53)
     partition = _partition(lines, source, drift)
     tables: dict[Label, Floats] = {}
+    ends: list[EndWeights] = []
+    pooled = None
     while not tables or lines.comes("table"):
         group, piece = lines.items("table", str, str)
         is_numbered = partition.fit not in ("file", "gc") or (group.isascii() and group.isdigit() and len(group) < 10)
@@ -116,8 +133,31 @@ def parse_model(numbered: list[tuple[int, str]], source: str, alphabet: Alphabet
         if (group, piece) in tables or not is_numbered or is_unexpected:
             raise lines.error("the table's name is used twice, or does not suit the lines 'fit' and 'piece'")
         tables[group, piece] = _table(lines, drift, phases, order, letters, alphabet)
+        if lines.comes("ends") or ends:
+            if version == "1" or drift or order < 0 or partition.pieces or len(ends) < len(tables) - 1:
+                raise lines.error(
+                    "'ends' needs version 2, and must follow every table of a model with no drift or piece"
+                )
+            ends.append(_ends(lines, phases, max(order, 1), letters))
+    if version != "1" and partition.fit == "gc" and lines.comes("pooled"):
+        lines.value("pooled")
+        pooled = chain_of(_table(lines, drift, phases, order, letters, alphabet))
     lines.finish()
-    return Model(order, kind, parameters, list(map(chain_of, tables.values())), list(tables), partition)
+    return Model(order, kind, parameters, list(map(chain_of, tables.values())), list(tables), partition, ends, pooled)
+
+
+def _ends(lines: _ModelLines, phases: int, order: int, letters: str) -> EndWeights:
+    lines.value("ends")
+    rows = []
+    for _, *name in _row_names(0, phases, order, letters):
+        fields = lines.next().split()
+        rows.append([number(field, lines.number) for field in fields[2:]])
+        if fields[:2] != name or len(rows[-1]) != len(letters) + 2 or min(rows[-1]) < 0:
+            raise lines.error(f"the row '{' '.join(name)}' should come here, with {len(letters) + 2} weights from 0 up")
+    table = np.array(rows).reshape(phases, -1, len(letters) + 2)
+    if not (table[..., 0].any(axis=1).all() and table[..., -1].any(axis=1).all()):
+        raise lines.error("in every phase, some context must be able to begin a segment, and some to end one")
+    return EndWeights(table[..., 0].copy(), table[..., 1:-1].copy(), table[..., -1].copy())
 
 
 def _partition(lines: _ModelLines, source: str, drift: int) -> Partition:

@@ -14,7 +14,7 @@ from spatt.arrays import Floats, Ints
 from spatt.counting.segments import Segments
 from spatt.errors import DataError
 from spatt.models.background import Layout, Stretch
-from spatt.models.heterogeneous.gc import gc_codes
+from spatt.models.heterogeneous.gc import gc_bins, gc_codes
 from spatt.models.heterogeneous.pieces import Pieces
 from spatt.models.heterogeneous.scan import record_sums
 from spatt.models.options import Grouping
@@ -98,7 +98,7 @@ class Patchwork(Layout):
     def _patch(self, codes: Ints) -> Ints:
         return np.searchsorted(self._starts, codes, "right") - 1
 
-    def places(self, segments: Segments) -> Ints:
+    def places(self, segments: Segments, block: Block) -> Ints:
         record = self._stand_in[segments.record] if self.drifts else segments.record
         first = self._begins[record] + segments.offset - self._offset
         if self.drifts:
@@ -121,7 +121,6 @@ class Patchwork(Layout):
         return [Stretch(int(self._chains[chains][0]), length, position, increment)]
 
     def chains_in(self, block: Block) -> Ints:
-        """The chain at each of a block's positions."""
         patches, lengths = _overlaps(self._starts, *self._span(block))
         return np.repeat(self._chains[patches], lengths)
 
@@ -182,9 +181,7 @@ def _groups(records: Survey, partition: Partition) -> tuple[Ints, list[str]]:
         return np.zeros_like(records.file), [""]
     if partition.fit == "file":
         return records.file, [str(file + 1) for file in range(records.file[-1] + 1)]
-    # A record without letters needs no bin of its own.
-    shares = records.strong / np.maximum(records.letters, 1)
-    bins = np.searchsorted(partition.gc_bounds, shares + 1e-12, "right")
+    bins = gc_bins(partition.gc_bounds, records.letters, records.strong)
     return bins, [str(index + 1) for index in range(len(partition.gc_bounds) + 1)]
 
 

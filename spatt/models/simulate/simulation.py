@@ -40,9 +40,10 @@ class Drawer:
         for block in blocks:
             codes = block.codes[block.lead :].copy()
             chains, positions = np.zeros(0, np.int64), np.zeros(0)
-            if isinstance(layout, Patchwork):
+            if len(self._background.chains) > 1:
                 chains = layout.chains_in(block)
-                positions = layout.positions_in(block)[0] if layout.drifts else positions
+            if isinstance(layout, Patchwork) and layout.drifts:
+                positions = layout.positions_in(block)[0]
             firsts, phases = _segment_starts(codes, block.offset, length > 0, self._background.phases)
             places = [phases, *(each[firsts] if len(each) else 0 * firsts for each in (chains, positions))]
             starts = self._starts(np.array(places, float), uniforms(key + _STARTS_KEY, firsts))
@@ -83,12 +84,12 @@ def shuffled(blocks: Iterable[Block], key: int, letters: int, order: int, phases
     """Each segment keeps its first `order` letters and its counts of words of one more, by phase."""
     onward, mask = _onward(phases, letters**order, letters)
     counts, exits = np.zeros((len(onward), letters + 1), np.int64), np.zeros(len(onward), np.intc)
-    for block in _whole_segments(blocks):
+    for block in whole_segments(blocks):
         key = shuffle_segments(block.codes, key, block.offset, order, phases, onward, mask, counts, exits)
         yield block
 
 
-def _whole_segments(blocks: Iterable[Block]) -> Iterator[Block]:
+def whole_segments(blocks: Iterable[Block]) -> Iterator[Block]:
     """Copies of the blocks, cut again so that none ends inside a segment."""
     pending = bytearray()
     for block in blocks:

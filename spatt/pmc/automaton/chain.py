@@ -13,11 +13,13 @@ from cython.cimports.spatt.pmc.automaton.states import StateTable
 from spatt.arrays import Bools, Codes, Floats, Indices, Ints
 from spatt.pmc.automaton.dfa import AT_END, PATTERN, Dfa
 
+IN_CONTEXT = -1  # the known letters of a start differ from entry to entry: they are the last of its context
+
 
 class Starts(NamedTuple):
     """The ways in which segments start, whatever the pattern. Start i has entries bounds[i] to bounds[i + 1]."""
 
-    prefixes: Ints  # [start, (phase, opens the record, number of known letters, their code)]
+    prefixes: Ints  # [start, (phase, opens the record, number of known letters, their code or IN_CONTEXT)]
     bounds: Ints
     contexts: Ints  # after the known letters
     probabilities: Floats
@@ -34,6 +36,7 @@ class PatternChain(NamedTuple):
     rejoined: Indices  # on a circle, the state after passing the origin
     start_states: Indices  # for each entry of the starts
     start_counts: Ints  # [start, pattern]: the occurrences within its known letters
+    entry_counts: Ints  # [entry, pattern]: the same for starts IN_CONTEXT; empty if there is no such occurrence
 
     @property
     def size(self) -> int:
@@ -63,26 +66,34 @@ def pattern_chain(dfa: Dfa, possible: Codes, starts: Starts, circular: bool, max
     start_states, start_counts = np.empty(contexts.shape[0], np.int32), np.zeros((prefixes.shape[0], 2), np.int64)
     entries: cython.int[::1] = start_states
     counts: cython.longlong[:, ::1] = start_counts
+    entry_counts = np.zeros((contexts.shape[0] * bool((starts.prefixes[:, 3] < 0).any()), 2), np.int64)
+    own_counts: cython.longlong[:, ::1] = entry_counts
     states: StateTable = StateTable(1, 4, max_states)  # linked to: DFA state, context, group, rejoined state
     groups: StateTable = StateTable(1, letters, max_states)
     start: cython.Py_ssize_t
     letter: cython.int
-    node: cython.int
+    node: cython.int = 0
     state: cython.Py_ssize_t = 0
     with cython.nogil:
         for start in range(prefixes.shape[0]):
-            node = dfa_starts[prefixes[start, 0]]
-            if prefixes[start, 1]:
-                node = following[node, origin]
-            place: cython.longlong = 1
-            for _ in range(prefixes[start, 2]):
-                place *= letters
-            while place > 1:
-                place //= letters
-                node = following[node, columns[prefixes[start, 3] // place % letters]]
-                counts[start, 0] += marks[node] & 1
-                counts[start, 1] += marks[node] >> 1 & 1
             for index in range(bounds[start], bounds[start + 1]):
+                is_own: cython.bint = prefixes[start, 3] < 0
+                if is_own or index == bounds[start]:
+                    code: cython.longlong = contexts[index] if is_own else prefixes[start, 3]
+                    found: cython.p_longlong = (
+                        cython.address(own_counts[index, 0]) if is_own else cython.address(counts[start, 0])
+                    )
+                    node = dfa_starts[prefixes[start, 0]]
+                    if prefixes[start, 1]:
+                        node = following[node, origin]
+                    place: cython.longlong = 1
+                    for _ in range(prefixes[start, 2]):
+                        place *= letters
+                    while place > 1:
+                        place //= letters
+                        node = following[node, columns[code // place % letters]]
+                        found[0] += marks[node] & 1
+                        found[1] += marks[node] >> 1 & 1
                 entries[index] = _number(states, node, contexts[index])
         while state < states.size:
             node = states.keys[state] >> 32
@@ -102,9 +113,8 @@ def pattern_chain(dfa: Dfa, possible: Codes, starts: Starts, circular: bool, max
         for index in range(groups.size * letters):
             groups.links[index] = max(0, groups.links[index])
     table = states.link_array().T.copy()
-    return PatternChain(
-        table[0], table[1], table[2], groups.link_array(), dfa.marks[table[0]], table[3], start_states, start_counts
-    )
+    entered = start_states, start_counts, entry_counts if entry_counts.any() else entry_counts[:0]
+    return PatternChain(table[0], table[1], table[2], groups.link_array(), dfa.marks[table[0]], table[3], *entered)
 
 
 @cython.cfunc

@@ -13,7 +13,7 @@ cdef class ChainLaw(Law):
     cdef const double[:, ::1] legs
     cdef const long long[:, ::1] stops
     cdef const double[:, :, ::1] tables
-    cdef const long long[::1] table_bounds, periods
+    cdef const long long[::1] table_bounds, periods, lasting
     cdef const long long[:, ::1] start_counts
     cdef double complex[::1] start_values
     cdef long long[::1] start_clocks
@@ -34,6 +34,7 @@ cdef class ChainLaw(Law):
     cdef Py_ssize_t chain
     cdef const double *table
     cdef long long period, steps, done
+    cdef long long changing  # the steps that have a table of their own
     cdef Py_ssize_t stop, end
     cdef double complex growth  # over the last period
     cdef bint converged

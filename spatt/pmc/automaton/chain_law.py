@@ -47,7 +47,7 @@ class ChainLaw(Law):
         self.phases = itinerary.background.phases
         self.traces: Traces = Traces(chain, itinerary, itinerary.route.stops) if itinerary.circular else None
         self.tables, self.table_bounds, self.periods = itinerary.tables, itinerary.table_bounds, itinerary.periods
-        self.start_counts = chain.start_counts
+        self.start_counts, self.lasting = chain.start_counts, itinerary.lasting
         self.drift = Drift(self.sweep, self.tables.shape[1], self.phases, longest)
         self.start_values = np.empty(self.start_counts.shape[0], np.complex128)
         self.start_clocks = np.zeros(self.start_counts.shape[0], np.int64)
@@ -96,7 +96,7 @@ class ChainLaw(Law):
         if self.walks[walk, 4]:
             return self._circles(last, first_stop, self.walks[walk, 1]) and self.total == self.total
         self._enter(last, first_stop, first_stop + 1)
-        if self.table_bounds[self.chain + 1] > self.table_bounds[self.chain] + 1:
+        if self.table_bounds[self.chain + 1] > self.table_bounds[self.chain] + self.changing + 1:
             # A drifting walk has one leg and one stop.
             self.drift.coefficients, self.drift.reference = self.table, self.reference
             self.drift.terms = self.table_bounds[self.chain + 1] - self.table_bounds[self.chain]
@@ -183,7 +183,7 @@ class ChainLaw(Law):
         self.steps = cython.cast(cython.longlong, self.legs[leg, 1])
         self.table = cython.address(self.tables[self.table_bounds[self.chain], 0, 0])
         self.period, self.stop, self.end = self.periods[self.chain], stop, end
-        self.done, self.converged = 0, False
+        self.done, self.converged, self.changing = 0, False, self.lasting[self.chain]
         self.clock += 1
 
     def _afford(self, work: cython.double) -> cython.bint:
@@ -200,13 +200,16 @@ class ChainLaw(Law):
                 self._record(self.stop, self._value(self.stop))
                 self.stop += 1
             shorter: cython.longlong = min(self.done, self.steps - self.done)
-            if self.converged or self.done == self.steps or shorter * step_work > dense_work:
+            may_square: cython.bint = self.done >= self.changing and shorter * step_work > dense_work
+            if self.converged or self.done == self.steps or may_square:
                 break
             is_impatient: cython.bint = self.hasty and self.usual_steps and self.done * step_work > _HASTY_WORK
             if not self._afford(step_work) or (is_impatient and self.done > 10 * self.usual_steps):
                 self.gave_up = True
                 return False
             self._step(self.table)
+            if self.done < self.changing:
+                self.table += self.tables.shape[1] * self.tables.shape[2]
             self.done += 1
             if self.done % self.period == 0:
                 self.growth = self.sweep.normalise(self.reference)
@@ -216,7 +219,8 @@ class ChainLaw(Law):
                 # An anchored pattern's growth tends to 0: it has converged when what is to come is negligible.
                 spread: cython.doublecomplex = scale(self.log_scale, 1.0 / self.steps)
                 is_fading: cython.bint = self.done > 2 * self.longest and size(spread) > size(self.growth)
-                self.converged = self.sweep.repeats(spread if is_fading else self.growth)
+                is_steady: cython.bint = self.done >= self.changing + self.period
+                self.converged = is_steady and self.sweep.repeats(spread if is_fading else self.growth)
                 self.sweep.remember()
         self.slowest = max(self.slowest, self.done)
         return True

@@ -7,8 +7,9 @@ has a walk of its own, with a *leg* for each chain. The *itinerary* is all the w
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
@@ -16,7 +17,10 @@ from spatt.arrays import Codes, Floats, Ints
 from spatt.counting.runs import Run, Runs
 from spatt.models.background import Background, DriftingChain, Stretch
 from spatt.models.markov import MarkovChain
-from spatt.pmc.automaton.chain import Starts
+from spatt.pmc.automaton.chain import IN_CONTEXT, Starts
+
+if TYPE_CHECKING:
+    from spatt.models.ends.passes import Passes
 
 ORIGIN = -1  # as a leg's chain: a circle passes its origin here
 
@@ -50,15 +54,19 @@ class Itinerary:
         background: Background,
         runs: Runs,
         letters: int,
+        passes: "Sequence[Passes]",
         *,
         observed: bool,
         opens: bool,
         closes: bool,
         circular: bool,
     ) -> None:
-        """`observed` is the start; `opens` and `closes` say whether the patterns have those anchors."""
+        """`observed` is the start; `opens` and `closes` say whether the patterns have those anchors.
+
+        `passes` has one for each chain, if the background has fitted ends.
+        """
         self.background, self.runs, self.letters, self.circular = background, runs, letters, circular
-        self._observed, self._opens, self._closes = observed, opens, closes
+        self._passes, self._observed, self._opens, self._closes = passes, observed, opens, closes
         self._starts: dict[tuple[int, float, int, bool, int, int], int] = {}
         self._shared: dict[tuple[int, bool, bool], list[Stop]] = defaultdict(list)
         self.walks: list[Walk] = []
@@ -69,18 +77,32 @@ class Itinerary:
             reference = self._start(Stretch(chain, 0))
             self.walks.append(Walk([Stretch(chain, stops[-1].steps)], closes_record, reference, stops, is_circle))
         self.route, self.starts = _flattened(self.walks), self._start_laws()
-        # A drifting chain has a table for each degree, and any other has one.
+        # A drifting chain has a table for each degree. One with fitted ends has one for each step from the end, up to
+        # the `lasting` one. Any other has one.
         shape = (-1, background.phases * letters**background.order, letters)
         tables = [
             (chain.coefficients if isinstance(chain, DriftingChain) else chain.transitions).reshape(shape)
             for chain in background.chains
         ]
+        if passes:
+            tables = [
+                each.tables(plain.reshape(each.steps.shape)).reshape(shape)
+                for each, plain in zip(passes, tables, strict=True)
+            ]
+        self.lasting: Ints = np.array([len(each) - 1 if passes else 0 for each in tables])
         self.tables: Floats = np.ascontiguousarray(np.concatenate(tables) if len(tables) > 1 else tables[0])
         self.table_bounds: Ints = np.cumsum([0, *map(len, tables)])
         self.possible: Codes = np.asarray(self.tables.any(axis=0), np.uint8)
         self.periods: Ints = np.array(
-            [background.phases if isinstance(chain, DriftingChain) else chain.period for chain in background.chains]
+            [
+                background.phases if passes or isinstance(chain, DriftingChain) else chain.period
+                for chain in background.chains
+            ]
         )
+
+    def table(self, chain: int, step: int) -> Floats:
+        """That of a walk's step, from 0, under a chain that does not drift."""
+        return np.asarray(self.tables[self.table_bounds[chain] + min(step, self.lasting[chain])])
 
     @cached_property
     def recurrent(self) -> Codes:
@@ -96,9 +118,15 @@ class Itinerary:
             self._shared[run.place, False, True].append(Stop(run.length, self._start(legs[0]), copies, kind))
             return
         opens = self._opens and run.opens_record
-        known = min(run.length, self.runs.kept_letters, max(self.background.order * self._observed, opens))
-        prefix = run.first_letters // self.letters ** (min(run.length, self.runs.kept_letters) - known) if known else 0
-        start = self._start(legs[0], run.phase, opens, known, prefix)
+        if self._passes:  # the first context is drawn whole, by a law that depends on the letters to come
+            known = min(run.length, self.background.order)
+            ahead = min(run.length - known, len(self._passes[run.place].after) - 1)
+            start = self._start(Stretch(run.place, 0, ahead), run.phase, opens, known, IN_CONTEXT)
+        else:
+            kept = min(run.length, self.runs.kept_letters)
+            known = min(kept, max(self.background.order * self._observed, opens))
+            prefix = run.first_letters // self.letters ** (kept - known) if known else 0
+            start = self._start(legs[0], run.phase, opens, known, prefix)
         closes = self._closes and run.closes_record
         if run.place >= 0 and not run.wrapped_length:
             self._shared[run.place, closes, False].append(Stop(run.length - known, start, copies, kind))
@@ -121,7 +149,10 @@ class Itinerary:
             chain = self.background.chains[number]
             stride, phase = self.letters ** min(known, order), (phase + known) % phases
             weights = np.ones(1)
-            if stride < words:
+            if prefix == IN_CONTEXT:
+                weights = self.background.first_contexts(number, self._passes[number], phase, known + int(position))
+                stride = 1
+            elif stride < words:
                 fixed = chain.at(position) if isinstance(chain, DriftingChain) else chain
                 weights = fixed.stationary[phase, prefix % stride :: stride]
             weights = weights if weights.any() else np.ones_like(weights)

@@ -66,6 +66,9 @@ class PatternLaws:
     def patterns(self) -> Iterator[Pattern]:
         yield self._pattern
 
+    def under(self, null: Null) -> "PatternLaws":
+        return PatternLaws(null, self._pattern)
+
     def means(self) -> Floats:
         return self._both_moments()[:, 0]
 

@@ -131,7 +131,11 @@ class Recursion:
         for stop, values in zip(walk.stops, reached, strict=True):
             entries = slice(starts.bounds[stop.start], starts.bounds[stop.start + 1])
             weights = arithmetic.weights(starts.probabilities[entries])[:, None, None]
-            law = arithmetic.total(values[self.chain.start_states[entries], 0] + weights, 0)
+            laws, counts = values[self.chain.start_states[entries], 0] + weights, self.chain.entry_counts[entries]
+            for own in {*map(tuple, counts.tolist())}:
+                alike = (counts == own).all(axis=1)
+                laws[alike] = arithmetic.shifted(laws[alike], *own)
+            law = arithmetic.total(laws, 0)
             yield stop.kind, arithmetic.shifted(law, *self.chain.start_counts[stop.start])
 
     def _circles(self, walk: Walk) -> Iterator[tuple[int, Floats]]:
@@ -161,21 +165,22 @@ class Recursion:
     def _follow(self, values: Floats, leg: Stretch, stops: list[int]) -> Iterator[Floats]:
         """The values after each number of steps, by single steps or by squaring, whichever is less work."""
         tables = self.itinerary.tables[slice(*self.itinerary.table_bounds[leg.chain : leg.chain + 2])]
-        states, lanes = values.shape[:2]
-        stepping = stops[-1] * (self.targets.size * lanes * self.bins + _WORK_PER_CALL)
+        changing, (states, lanes) = int(self.itinerary.lasting[leg.chain]), values.shape[:2]
+        drifts, step_work = len(tables) > changing + 1, self.targets.size * lanes * self.bins + _WORK_PER_CALL
         product = states * self.bins * (states * self.bins * (states + len(stops) * lanes) + 2 * _WORK_PER_CALL)
         squaring = stops[-1].bit_length() * product
-        if len(tables) == 1 and squaring < stepping:
-            self._spend(squaring, states * self.bins * max(self.targets.size, len(stops) * lanes))
-            yield from self._squared(values, tables[0], stops)
-            return
-        self._spend(stepping)
+        stepped = stops[-1] if drifts or squaring >= (stops[-1] - changing) * step_work else changing
+        self._spend(stepped * step_work)
         done = 0
-        for stop in stops:
-            for step in range(done, stop):
+        for index, stop in enumerate(stops):
+            for step in range(done, min(stop, stepped)):
                 position = leg.position + (leg.length - 1 - step) * leg.increment
-                table = np.asarray(np.polynomial.chebyshev.chebval(position, tables)) if len(tables) > 1 else tables[0]
-                values = self._step(values, table)
+                table = np.polynomial.chebyshev.chebval(position, tables) if drifts else tables[min(step, changing)]
+                values = self._step(values, np.asarray(table))
+            if stop > stepped:
+                self._spend(squaring, states * self.bins * max(self.targets.size, len(stops) * lanes))
+                yield from self._squared(values, tables[changing], [each - stepped for each in stops[index:]])
+                return
             done = stop
             yield values
 

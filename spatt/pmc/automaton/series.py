@@ -24,7 +24,7 @@ _LARGEST_ARRAY = 3e7  # a bound on memory
 class Series:
     def __init__(self, chain: PatternChain, itinerary: Itinerary, count: int, mean: float, steps: int) -> None:
         """`steps` is a guess at how long convergence takes. A quarter more are run, to check it."""
-        self._chain, self._itinerary, self._enough = chain, itinerary, steps
+        self._chain, self._itinerary, self._enough = chain, itinerary, steps + int(itinerary.lasting.max())
         self._wanted, self._count = count, max(count, 3)  # the kernel takes four counts at a time
         self._radius = math.exp(min(math.log(count / mean), 500 / self._count))  # r^n must stay a float
         self._shrink = self._radius ** -np.arange(self._count + 1.0)
@@ -32,8 +32,9 @@ class Series:
     def work(self) -> float:
         """A guess at the cost, in the multiplications of a sweep at one point; infinite if it does not apply."""
         walks, bounds = self._itinerary.walks, self._itinerary.table_bounds
-        is_plain = all(len(walk.legs) == 1 and not walk.is_circle for walk in walks) and bounds.max() == len(bounds) - 1
-        if not is_plain or self._chain.size * self._count > _LARGEST_ARRAY:
+        is_plain = all(len(walk.legs) == 1 and not walk.is_circle for walk in walks)
+        drifts = (np.diff(bounds) > self._itinerary.lasting + 1).any()
+        if not is_plain or drifts or len(self._chain.entry_counts) or self._chain.size * self._count > _LARGEST_ARRAY:
             return math.inf
         steps = sum(min(1.25 * self._enough, walk.legs[0].length) for walk in walks)
         step_work = self._chain.size * self._itinerary.letters * (self._count + 4) / 2.5 + 1e5 + 20 * self._count**2
@@ -67,7 +68,7 @@ class Series:
                 passed = self._times(passed, self._power(self._at(values[done % 2], stop.start), stop.copies))
             if stops:
                 _mark(values[done % 2], marked, self._radius)
-                _average(self._chain, self._itinerary.tables[number], values[done % 2], values[(done + 1) % 2])
+                _average(self._chain, self._itinerary.table(number, done), values[done % 2], values[(done + 1) % 2])
                 done += 1
 
         for length in self._enough, self._enough * 5 // 4:

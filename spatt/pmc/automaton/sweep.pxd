@@ -7,6 +7,7 @@ cdef class Sweep:
     cdef const int[:, ::1] successors
     cdef const unsigned char[::1] marks
     cdef const long long[::1] bounds
+    cdef const long long[:, ::1] entry_counts
     cdef const double[::1] probabilities
     cdef double complex[:, ::1] storage
     cdef double complex *values

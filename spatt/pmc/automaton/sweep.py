@@ -31,6 +31,7 @@ class Sweep:
         self.contexts, self.groups, self.successors = chain.contexts, chain.groups, chain.successors
         self.rejoined, self.marks, self.marked = chain.rejoined, chain.marks, chain.marks.nonzero()[0].astype(np.int32)
         self.start_states, self.bounds, self.probabilities = chain.start_states, starts.bounds, starts.probabilities
+        self.entry_counts = chain.entry_counts
         self.storage = np.empty((3, self.states + 1), np.complex128)
         self.values = cython.address(self.storage[0, 0])
         self.spare = cython.address(self.storage[1, 0])
@@ -106,8 +107,13 @@ class Sweep:
 
     def mean(self, start: cython.Py_ssize_t) -> cython.doublecomplex:
         total: cython.doublecomplex = 0
+        pattern: cython.int
         for entry in range(self.bounds[start], self.bounds[start + 1]):
-            total += scale(self.values[self.start_states[entry]], self.probabilities[entry])
+            value: cython.doublecomplex = self.values[self.start_states[entry]]
+            for pattern in range(min(2, 2 * self.entry_counts.shape[0])):
+                for _ in range(self.entry_counts[entry, pattern]):
+                    value = self.factors[1 + pattern] * value + scale(self.excesses[1 + pattern], self.base)
+            total += scale(value, self.probabilities[entry])
         return total
 
     def log_mean(self, start: cython.Py_ssize_t) -> cython.doublecomplex:

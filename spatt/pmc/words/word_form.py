@@ -1,27 +1,73 @@
 """When the all-words form (`word_law`) applies, and what it needs of each chain."""
 
 import threading
-from collections.abc import Sequence
-from typing import cast
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from spatt import limits
 from spatt.arrays import Floats, Ints
+from spatt.models.background import EndWeights
 from spatt.models.markov import MarkovChain
 from spatt.patterns.families import WordFamilies
-from spatt.pmc.mixing import deviations
-from spatt.pmc.null import Null
+from spatt.pmc.mixing import deviations, mixing_steps
+from spatt.pmc.null import LONGEST_REACH, Null
 from spatt.pmc.words.word_law import WordLaw
 from spatt.pmc.words.word_rows import WordRows
 
-_LONGEST_REACH = 600  # a guess: if a chain remembers for more letters, automata are quicker
+if TYPE_CHECKING:
+    from spatt.models.ends.passes import Passes
+    from spatt.pmc.words.ends import EndTerms
+
 _DEVIATIONS_AT_ONCE = 1 << 23  # a bound on memory: 64 MB
+_MOST_OBSERVED_STARTS = 64  # a guess: each is a law of its own, and for more of them automata are quicker
 
 
-def is_stationary(null: Null) -> bool:
-    """Whether each run is one chain's, from its stationary law."""
-    whole = all(run.place >= 0 and run.wrapped_place in (run.place, 0) for run in null.runs.kinds)
-    return whole and not null.observed_start and null.given is None
+class Part(NamedTuple):
+    """Runs that one chain draws, and that start alike."""
+
+    chain: int
+    kinds: list[int]
+    passes: "Passes | None"  # None under the chain's stationary law
+
+
+def parts_of(null: Null) -> list[Part] | None:
+    """None unless one chain draws each run whole, with no condition on another count."""
+    runs, order = null.runs, null.background.order
+    if null.given is not None or not all(run.place >= 0 and run.wrapped_place in (run.place, 0) for run in runs.kinds):
+        return None
+    kinds: dict[tuple[int, int], list[int]] = {}
+    for kind, run in enumerate(runs.kinds):
+        if null.observed_start and run.length >= order:
+            first = run.first_letters // null.alphabet.size ** (min(run.length, runs.kept_letters) - order)
+            kinds.setdefault((run.place, first), []).append(kind)
+        elif not null.observed_start:
+            kinds.setdefault((run.place, 0), []).append(kind)
+    if not null.observed_start:
+        return [
+            Part(chain, own, null.passes(chain) if null.background.ends else None) for (chain, _), own in kinds.items()
+        ]
+    if null.rules.circular or null.rules.phases > 1 or not 0 < len(kinds) <= _MOST_OBSERVED_STARTS:
+        return None
+    parts = list(_observed_parts(null, kinds))
+    return parts if len(parts) == len(kinds) else None
+
+
+def _observed_parts(null: Null, kinds: dict[tuple[int, int], list[int]]) -> Iterator[Part]:
+    """A first context that is known is a start with all its weight there."""
+    from spatt.models.ends.passes import Passes
+
+    for (number, first), own in kinds.items():
+        chain = null.background.chains[number]
+        assert isinstance(chain, MarkovChain)
+        contexts = chain.transitions.shape[1]
+        if len(kinds) * LONGEST_REACH * chain.transitions.size > limits.TRANSITIONS * 8:
+            return
+        weights = EndWeights(np.eye(1, contexts, first), chain.transitions, np.ones((1, contexts)))
+        passes = Passes(weights, min(LONGEST_REACH, limits.TRANSITIONS // chain.transitions.size))
+        if passes.converged or max(null.runs.kinds[kind].length for kind in own) < len(passes.before):
+            yield Part(number, own, passes)
 
 
 def circles_are_long(null: Null, span: int) -> bool:
@@ -33,44 +79,72 @@ def circles_are_long(null: Null, span: int) -> bool:
     return null.rules.phases == 1 and all(is_long(run.place, run.length) for run in circles)
 
 
+class _Source(NamedTuple):
+    """All that the kernel needs of a part."""
+
+    chain: MarkovChain
+    ends: "EndTerms | None"
+    steps: int  # of its deviations
+    runs: Ints
+
+
 class WordForm:
-    def __init__(self, null: Null, far_error: float, steps: dict[int, int], runs: dict[int, Ints]) -> None:
-        self.null, self.far_error, self.steps, self.runs = null, far_error, steps, runs
-        self.chains = cast("Sequence[MarkovChain]", null.background.chains)  # no run is in a drifting one
+    def __init__(self, null: Null, far_error: float, sources: list[_Source]) -> None:
+        self.null, self.far_error, self.sources = null, far_error, sources
 
     @staticmethod
     def of(null: Null, families: WordFamilies, largest_count: float) -> "WordForm | None":
-        rules, order = null.rules, null.background.order
-        if families.gap or rules.phases > 1 or families.length <= order or not is_stationary(null):
+        rules, order, kinds = null.rules, null.background.order, null.runs.kinds
+        if families.gap or rules.phases > 1 or families.length <= order or not (parts := null.shared(parts_of)):
             return None
         if rules.circular and (rules.renewal or not circles_are_long(null, families.span)):
             return None
-        runs: dict[int, list[tuple[bool, int, int, int]]] = {}
-        for kind, (run, copies) in enumerate(zip(null.runs.kinds, null.runs.copies, strict=True)):
-            is_circle = rules.circular and run.opens_record and run.closes_record
-            if run.length + run.wrapped_length >= families.length:
-                runs.setdefault(run.place, []).append((is_circle, run.length + run.wrapped_length, copies, kind))
-        letters = sum(length * copies for alike in runs.values() for _, length, copies, _ in alike)
+        rows = [
+            (rules.circular and run.opens_record and run.closes_record, run.length + run.wrapped_length, copies, kind)
+            for kind, (run, copies) in enumerate(zip(kinds, null.runs.copies, strict=True))
+        ]
+        letters = sum(length * copies for _, length, copies, _ in rows if length >= families.length)
         if rules.renewal or rules.presence:
             largest_count = max(largest_count, 4 * letters / families.alphabet.size**families.length)
-        # What the deviations leave out shifts log G by about (log G)² / letters times as much.
-        far_error = 10.0 ** np.clip(np.floor(np.log10(1e-7 * (letters + 1) / (3 * largest_count + 60) ** 2)), -14, -8)
-        steps = {}
-        for chain in runs:
-            # Deviations need only reach across the longest run, even if they never die.
-            mixing, reach = null.mixing_steps(chain, far_error), max(length for _, length, _, _ in runs[chain])
-            if mixing is None and reach > _LONGEST_REACH:
-                return None
-            steps[chain] = reach if mixing is None else max(0, mixing - order)
-        tables = {chain: np.array(sorted(runs[chain])) for chain in runs}
-        return WordForm(null, far_error, steps, tables) if runs else None
+        # What the deviations leave out shifts log G by about (log G)² / letters times as much; what the ends' terms
+        # leave out, by log G × segments / letters times.
+        largest_log = 3 * largest_count + 60
+        far_error = 10.0 ** np.clip(np.floor(np.log10(1e-7 * (letters + 1) / largest_log**2)), -14, -8)
+        end_error = min(1e-9 * letters / sum(null.runs.copies) / largest_log, 1e-10)
+        sources = []
+        for part in parts:
+            if runs := sorted(rows[kind] for kind in part.kinds if rows[kind][1] >= families.length):
+                if (source := _source(null, part, np.array(runs), far_error, end_error)) is None:
+                    return None
+                sources.append(source)
+        return WordForm(null, far_error, sources) if sources else None
 
     def rows_at_once(self, families: WordFamilies) -> int:
         """How many rows share one table of deviations."""
-        pairs = _DEVIATIONS_AT_ONCE // (1 + sum(self.steps.values()))
+        pairs = _DEVIATIONS_AT_ONCE // (1 + sum(source.steps for source in self.sources))
         if families.alphabet.size ** (2 * self.null.background.order) <= pairs:
             return len(families.words)
         return max(64, pairs // (1 if families.partners is None else 4))
+
+
+def _source(null: Null, part: Part, runs: Ints, far_error: float, end_error: float) -> _Source | None:
+    chain, order, longest = null.background.chains[part.chain], null.background.order, int(runs[:, 1].max())
+    assert isinstance(chain, MarkovChain)
+    if part.passes is None:
+        if (mixing := null.mixing_steps(part.chain, far_error)) is not None:
+            return _Source(chain, None, max(0, mixing - order), runs)
+        # Deviations need only reach across the longest run, even if they never die.
+        return _Source(chain, None, longest, runs) if longest <= LONGEST_REACH else None
+    from spatt.pmc.words.ends import in_the_limit, without_limit
+
+    if limit := in_the_limit(part.passes, end_error):
+        chain, ends = limit
+        if (mixing := mixing_steps(chain, far_error, LONGEST_REACH)) is not None:
+            # That says nothing of contexts that only begin or end a segment. Their terms die with those of the ends.
+            if not (chain.stationary.all() and chain.exits.all()):
+                mixing = max(mixing, ends.arrivals.shape[1], ends.departures.shape[1])
+            return _Source(chain, ends, max(0, mixing - order), runs)
+    return _Source(*without_limit(part.passes, longest - order), longest, runs) if longest <= LONGEST_REACH else None
 
 
 class SharedRows:
@@ -80,18 +154,26 @@ class SharedRows:
         self.form, self._families, self._threads = form, families, threads
         self._contexts = families.alphabet.size**form.null.background.order
         self._lock = threading.Lock()
-        self._far: dict[int, Floats] = {}
+        self._far: list[Floats] = []
         self._pairs: Ints | None = None
 
     def laws(self, families: WordFamilies) -> list[WordLaw]:
-        """One for each chain."""
+        """One for each part."""
         form, keys = self.form, self._keys(families)
         with self._lock:
             if not self._far:
                 self._compute()
         keys = keys if self._pairs is None else np.searchsorted(self._pairs, keys)
-        rows = {number: WordRows(families, form.chains[number], self._far[number], keys) for number in form.runs}
-        return [WordLaw(rows[number], form.far_error, form.runs[number], form.null.rules.renewal) for number in rows]
+        return [
+            WordLaw(
+                WordRows(families, chain, far, keys, ends),
+                form.far_error,
+                runs,
+                form.null.rules.renewal,
+                np.ones(1) if ends is None else ends.totals,
+            )
+            for (chain, ends, _, runs), far in zip(form.sources, self._far, strict=True)
+        ]
 
     def _keys(self, families: WordFamilies) -> Ints:
         """[row, i, j]: word j's first context × contexts + word i's last."""
@@ -106,7 +188,7 @@ class SharedRows:
         else:
             pairs = np.arange(self._contexts**2)
         targets, sources = np.divmod(pairs, self._contexts)
-        self._far = {
-            number: deviations(self.form.chains[number], sources, targets, steps, self.form.far_error, self._threads)
-            for number, steps in self.form.steps.items()
-        }
+        self._far = [
+            deviations(source.chain, sources, targets, source.steps, self.form.far_error, self._threads)
+            for source in self.form.sources
+        ]

@@ -11,6 +11,8 @@ cdef class WordLaw(Law):
     cdef Py_ssize_t lines  # the runs after these are circles
     cdef double segments, positions, circled
     cdef const double[:, ::1] binomials
+    cdef const double[::1] totals  # those of `EndTerms`
+    cdef int ends_reach  # how far from the ends their terms matter; 0 without them
     # The selected row.
     cdef double[:, :, ::1] taylor  # [pair, (of excess, of near), power of x]
     cdef int known_terms
@@ -26,7 +28,7 @@ cdef class WordLaw(Law):
     cdef void select(self, Py_ssize_t row) noexcept nogil
     cdef double complex log_pgf(self, double complex theta, double complex y) noexcept nogil
     cdef double complex _by_root(self, long long length) noexcept nogil
-    cdef double complex _by_series(self) noexcept nogil
+    cdef double complex _by_series(self, long long length) noexcept nogil
     cdef bint _vouch(self, double radius) noexcept nogil
     cdef bint _vouch_for_root(self, double radius) noexcept nogil
     cdef bint _root_is_alone(self, double radius, long long length) noexcept nogil

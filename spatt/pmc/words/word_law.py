@@ -13,6 +13,10 @@ B(x) = Σ_d b(d) (1 + x)^-d and q = μᵀ (I - B)⁻¹ 1, and let x be the small
 
 and a circle has ℓ log(1 + x). A value is nan unless its error in log G is surely under 1e-7 × min(1, |log G|),
 plus rounding.
+
+Under fitted ends (`ends.py`) a word has the weight μ + a(t) at place t, and v + c(k) when k letters follow it. Then a is
+one more source of w, v takes the place of 1, and G gains Σ w_(ℓ-k) c(k) and is divided by Z. A long segment's log G
+gains log(1 + y Aᵀ (I - B)⁻¹ v) + log(1 + y μᵀ (I - B)⁻¹ C / (1 + x)), where A and C sum a and c as B sums b.
 """
 
 import cython
@@ -22,19 +26,20 @@ from cython.cimports.spatt.pmc.pgf.law import Law, clog1p
 from cython.cimports.spatt.pmc.pgf.parts import divide, make, scale, size
 from cython.cimports.spatt.pmc.words.word_rows import WordRows
 
-from spatt.arrays import Ints
+from spatt.arrays import Floats, Ints
 from spatt.pmc.pgf.law import ANYWHERE, AT_MINUS_ONE, NOWHERE
 
 _ANYWHERE = cython.declare(cython.int, ANYWHERE)
 _TERMS = cython.declare(cython.int, 14)  # a guess: where more Taylor terms are needed, the plain sum is quicker
 _SERIES_ALONE = cython.declare(cython.int, 300)  # a guess: for longer segments the automaton is quicker
+_CANCELLED = cython.declare(cython.double, 1e-3)  # a guess: a sum that is a smaller share of its terms is not trusted
 _LONGEST_SERIES = cython.declare(cython.longlong, 4000)  # a bound on work and memory
 
 
 @cython.final
 @cython.cclass
 class WordLaw(Law):
-    def __init__(self, rows: WordRows, far_error: float, runs: Ints, renewal: bool) -> None:
+    def __init__(self, rows: WordRows, far_error: float, runs: Ints, renewal: bool, totals: Floats) -> None:
         """`far_error` bounds what the rows' deviations leave out.
 
         `runs` is [run, (is a circle, length, copies, kind)], sorted, with no line shorter than the words.
@@ -43,7 +48,8 @@ class WordLaw(Law):
         self.plain_side_peaks = ANYWHERE if renewal else AT_MINUS_ONE if rows.paired else NOWHERE
         self.row, self.length, self.reach = rows, rows.length, rows.reach
         self.renewal, self.far_error = renewal, far_error
-        self.runs = runs
+        self.runs, self.totals = runs, totals
+        self.ends_reach = rows.context_arrivals.shape[1] + rows.context_departures.shape[1]
         for run in range(self.runs.shape[0]):
             if self.runs[run, 0]:
                 self.circled += self.runs[run, 1] * self.runs[run, 2]
@@ -63,7 +69,9 @@ class WordLaw(Law):
         pair: cython.int
         for pair in range(self.row.members * self.row.members if self.renewal else 0):
             for lag in range(1, self.length):
-                self.row.excess[pair, lag] = -self.row.chances[pair % self.row.members]
+                self.row.excess[pair, lag] = (
+                    -self.row.exits[pair // self.row.members] * self.row.chances[pair % self.row.members]
+                )
 
     def log_pgf(self, theta: cython.doublecomplex, y: cython.doublecomplex) -> cython.doublecomplex:
         if not self.row.members:
@@ -90,21 +98,31 @@ class WordLaw(Law):
             while reached < self.runs[run, 1]:
                 reached += 1
                 self._extend(reached, y)
-            value: cython.doublecomplex = self._by_series()
+            value: cython.doublecomplex = self._by_series(reached)
             total += (value - self._by_root(reached)) * self.runs[run, 2]
             if self.run_values is not None:
                 self.run_values[self.runs[run, 3]] = value
         # In the lower tail the far terms count for more.
         growth: cython.doublecomplex = scale(total, 1 / (self.positions + self.circled))
-        fading: cython.double = -growth.real * self.reach
+        fading: cython.double = -growth.real * max(self.reach, self.ends_reach)
         far_error: cython.double = self.far_error * (exp(fading) if fading > 0.1 else 1)
+        # A word that the ends all but forbid is a small difference between its chance and their terms.
+        if self.ends_reach and size(total) < _CANCELLED * min(1.0, min(1.0, size(y)) * self.row.mass * self.positions):
+            return NAN
         return total if size(total) * size(growth) * far_error < 1e-7 else NAN
 
     def _by_root(self, length: cython.longlong) -> cython.doublecomplex:
         return self.log_growth * (length - self.length + 1) + self.log_amplitude
 
-    def _by_series(self) -> cython.doublecomplex:
-        return clog1p(self.series) if size(1 + self.series) > 1e-3 else NAN
+    def _by_series(self, length: cython.longlong) -> cython.doublecomplex:
+        excess: cython.doublecomplex = self.series
+        lag: cython.Py_ssize_t
+        if self.ends_reach:
+            for member in range(self.row.members):
+                for lag in range(min(length - self.length + 1, self.row.context_departures.shape[1])):
+                    excess += scale(self.weights[member, length - lag], self.row.departures[member][lag])
+            excess = scale(excess, 1 / self.totals[min(length - self.row.order, self.totals.shape[0] - 1)])
+        return clog1p(excess) if size(1 + excess) > _CANCELLED else NAN
 
     def _vouch(self, radius: cython.double) -> cython.bint:
         """Find which runs are too short for the root wherever |z| < radius; false if the series cannot serve them."""
@@ -139,7 +157,7 @@ class WordLaw(Law):
     def _root_is_alone(self, radius: cython.double, length: cython.longlong) -> cython.bint:
         """Whether, by Rouché's theorem, any other root's share of a segment so long is under e^-30."""
         first: cython.int
-        if length < self.reach + self.length:
+        if length < self.reach + self.length + self.ends_reach:
             return False
         circle: cython.double = exp(30.0 / (length - self.length)) * (1 + 10 * (radius + 1) * self.row.mass)
         for first in range(self.row.members):
@@ -170,7 +188,7 @@ class WordLaw(Law):
         self.series = 0
         for length in range(self.length, _LONGEST_SERIES):
             self._extend(length, y)
-            value: cython.doublecomplex = self._by_series()
+            value: cython.doublecomplex = self._by_series(length)
             if value != value:
                 return -1
             while run < self.lines and self.runs[run, 1] == length:
@@ -193,6 +211,8 @@ class WordLaw(Law):
         for second in range(self.row.members):
             real: cython.double = whole.real * self.row.chances[second]
             imag: cython.double = whole.imag * self.row.chances[second]
+            if earlier <= self.row.arrivals.shape[1]:
+                real += self.row.arrivals[second, earlier - 1]
             overlapped: cython.doublecomplex = 0
             for first in range(self.row.members):
                 pair: cython.int = first * self.row.members + second
@@ -203,7 +223,7 @@ class WordLaw(Law):
                 for lag in range(1, min(earlier, self.length) if self.renewal else 0):
                     overlapped += weights[-lag] * self.row.near[pair, lag]
             self.weights[second, length] = y * make(real, imag) - overlapped
-            self.series += self.weights[second, length]
+            self.series += scale(self.weights[second, length], self.row.exits[second])
 
     def _solve(self, y: cython.doublecomplex) -> cython.bint:
         if self.renewal:
@@ -298,17 +318,13 @@ def _newton(law: WordLaw, y: cython.doublecomplex, members: cython.int, renewal:
                 value = _sum(law, pair, True, terms, x, cython.address(slope))
                 rest[pair], slopes[pair] = rest[pair] + value, slopes[pair] + slope
         determinant: cython.doublecomplex = rest[0]
-        numerator: cython.doublecomplex = scale(y, law.row.chances[0])
+        numerator: cython.doublecomplex = scale(y, law.row.chances[0] * law.row.exits[0])
         bend: cython.doublecomplex = x * slopes[0]
         if members == 2:
             determinant = rest[0] * rest[3] - rest[1] * rest[2]
-            numerator = y * (
-                scale(rest[3] - rest[1], law.row.chances[0]) + scale(rest[0] - rest[2], law.row.chances[1])
-            )
+            numerator = y * _between(law, rest)
             bend = x * (slopes[0] * rest[3] + rest[0] * slopes[3] - slopes[1] * rest[2] - rest[1] * slopes[2])
-            bend -= y * (
-                scale(slopes[3] - slopes[1], law.row.chances[0]) + scale(slopes[0] - slopes[2], law.row.chances[1])
-            )
+            bend -= y * _between(law, slopes)
         change: cython.doublecomplex = divide(numerator - x * determinant, determinant + bend)
         # The amplitude below is that of the x before this change. Under renewal it takes one more step.
         stale: cython.double = size(change) * size(bend) * law.segments
@@ -318,5 +334,43 @@ def _newton(law: WordLaw, y: cython.doublecomplex, members: cython.int, renewal:
         x += change
         if close_steps > renewal:
             law.log_growth, law.log_amplitude = clog1p(x), -clog1p(divide(bend, determinant))
+            if law.ends_reach:
+                law.log_amplitude += _log_ends(law, divide(y, determinant), divide(1, 1 + x), rest)
             return True
     return False
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _between(law: WordLaw, matrix: cython.p_doublecomplex) -> cython.doublecomplex:
+    """μᵀ adj(matrix) v, for two words."""
+    first: cython.doublecomplex = scale(matrix[3], law.row.exits[0]) - scale(matrix[1], law.row.exits[1])
+    second: cython.doublecomplex = scale(matrix[0], law.row.exits[1]) - scale(matrix[2], law.row.exits[0])
+    return scale(first, law.row.chances[0]) + scale(second, law.row.chances[1])
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _log_ends(
+    law: WordLaw, factor: cython.doublecomplex, s: cython.doublecomplex, rest: cython.p_doublecomplex
+) -> cython.doublecomplex:
+    """What the two ends add to log G. `rest` is I - B, `factor` is y over its determinant, and s = 1 / (1 + x)."""
+    slope = cython.declare(cython.doublecomplex, 0)
+    opening: cython.doublecomplex = 0
+    closing: cython.doublecomplex = 0
+    word: cython.int
+    for word in range(law.row.members):
+        onward: cython.doublecomplex = law.row.exits[word]  # of adj(I - B) v
+        inward: cython.doublecomplex = law.row.chances[word]  # of μᵀ adj(I - B)
+        if law.row.members == 2:
+            onward = rest[3 - 3 * word] * onward - scale(rest[1 + word], law.row.exits[1 - word])
+            inward = rest[3 - 3 * word] * inward - scale(rest[2 - word], law.row.chances[1 - word])
+        arrivals: cython.p_double = cython.address(law.row.arrivals[word, 0])
+        opening += onward * _horner(arrivals, law.row.arrivals.shape[1], s, cython.address(slope))
+        departures: cython.p_double = cython.cast(cython.p_double, law.row.departures[word])
+        closing += inward * _horner(departures, law.row.context_departures.shape[1], s, cython.address(slope))
+    opening, closing = factor * s * opening, factor * s * closing
+    return clog1p(opening + closing + opening * closing) if size(opening) + size(closing) < 0.5 else NAN

@@ -15,7 +15,7 @@ from spatt.pmc.clumps import Clumps, from_overlaps, no_clumps
 from spatt.pmc.null import Null, TailKernel
 from spatt.pmc.pgf.combined import PresenceLaw, Stack, sum_of
 from spatt.pmc.pgf.law import Law
-from spatt.pmc.words.word_form import SharedRows, WordForm, circles_are_long, is_stationary
+from spatt.pmc.words.word_form import SharedRows, WordForm, circles_are_long, parts_of
 from spatt.pmc.words.word_rows import WordRows
 
 if TYPE_CHECKING:
@@ -46,23 +46,29 @@ def word_batches(null: Null, families: WordFamilies, counts: Ints, threads: int)
 
 
 def _plain_means(null: Null, families: WordFamilies) -> Floats | None:
-    """Probability × positions, where that is the mean."""
-    rules = null.rules
-    if rules.renewal or rules.presence or not is_stationary(null):
+    """The sum over the places of the chance that a word ends there, where that is the mean."""
+    rules, order = null.rules, null.background.order
+    if rules.renewal or rules.presence or not (parts := null.shared(parts_of)):
         return None
     if rules.circular and not circles_are_long(null, families.span):
         return None
-    positions = np.zeros((len(null.background.chains), rules.phases))
-    np.add.at(positions, [run.place for run in null.runs.kinds], null.runs.positions(families.span, rules))
-    means = None
-    for chain, ends in zip(null.background.chains, positions, strict=True):
+    positions, means = null.runs.positions(families.span, rules), None
+    for number, kinds, passes in parts:
+        chain = null.background.chains[number]
         assert isinstance(chain, MarkovChain)
-        if families.gap:
+        if passes is not None:
+            if order > families.length // (2 if families.gap else 1):
+                return None
+            from spatt.models.ends.passes import lengths_of
+            from spatt.pmc.words.ends import word_means
+
+            part = word_means(passes, lengths_of(null.runs, kinds, order, rules.phases), families, rules.phase)
+        elif families.gap:
             from spatt.pmc.words.dyads import dyad_probabilities
 
-            part = _weighted(ends, dyad_probabilities(chain, families))
+            part = _weighted(positions[kinds].sum(axis=0, dtype=float), dyad_probabilities(chain, families))
         else:
-            part = _weighted(ends, chain.word_probabilities(families.length))
+            part = _weighted(positions[kinds].sum(axis=0, dtype=float), chain.word_probabilities(families.length))
         means = part if means is None else means + part
     assert means is not None
     return families.total(means)
@@ -89,6 +95,12 @@ class WordLaws:
 
     def patterns(self) -> Iterator[Pattern]:
         return map(self._families.pattern, range(self.rows))
+
+    def under(self, null: Null) -> "WordLaws":
+        """The same rows under another null."""
+        means = _plain_means(null, self._families)
+        form = WordForm.of(null, self._families, 0 if means is None else means.max())
+        return WordLaws(null, self._families, means, None if form is None else SharedRows(form, self._families, 1))
 
     def means(self) -> Floats:
         return self._both_moments()[:, 0] if self._means is None else self._means
@@ -139,12 +151,16 @@ class WordLaws:
         if self._moments is None:
             law = self._word_law()
             self._moments = moments = np.full((self.rows, 2), np.nan) if law is None else law.moments()
-            chain, kinds, rules = self.null.only_chain, self.null.runs.kinds, self.null.rules
-            if self._families.gap and self._means is not None and chain and rules.phases == 1 and not rules.circular:
+            null, rules = self.null, self.null.rules
+            is_plain = not (null.background.ends or null.observed_start or rules.phases > 1 or rules.circular)
+            if self._families.gap and self._means is not None and is_plain:
                 from spatt.pmc.words.dyads import dyad_variances
 
-                lengths, copies = np.array([run.length for run in kinds]), np.array(self.null.runs.copies)
-                moments[:, 0], moments[:, 1] = self._means, dyad_variances(chain, self._families, lengths, copies)
+                moments[:, 0], moments[:, 1] = self._means, 0
+                for part in null.shared(Null.by_chain):
+                    lengths, copies = np.array([run.length for run in part.runs.kinds]), np.array(part.runs.copies)
+                    assert part.only_chain is not None
+                    moments[:, 1] += dyad_variances(part.only_chain, self._families, lengths, copies)
             for row in np.isnan(moments[:, 1]).nonzero()[0].tolist():
                 laws = self._automaton(row)
                 moments[row] = laws.means()[0], laws.variances()[0]

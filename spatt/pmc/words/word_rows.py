@@ -5,6 +5,8 @@ Word j has the stationary probability μ_j, and ends d letters after word i with
 overlap that is a product of transitions; farther apart it comes from the chain's deviations (see `mixing`).
 """
 
+from typing import TYPE_CHECKING
+
 import cython
 import numpy as np
 
@@ -12,17 +14,29 @@ from spatt.arrays import Floats, Ints
 from spatt.models.markov import MarkovChain
 from spatt.patterns.families import WordFamilies
 
+if TYPE_CHECKING:
+    from spatt.pmc.words.ends import EndTerms
+
 
 @cython.final
 @cython.cclass
 class WordRows:
     def __init__(
-        self, families: WordFamilies, chain: MarkovChain, far: Floats | None = None, far_rows: Ints | None = None
+        self,
+        families: WordFamilies,
+        chain: MarkovChain,
+        far: Floats | None = None,
+        far_rows: Ints | None = None,
+        ends: "EndTerms | None" = None,
     ) -> None:
         """`far[far_rows[row, i, j]]` holds the deviations from word i's last context to word j's first."""
         self.rows, self.paired = len(families.words), families.partners is not None
         self.letters, self.length, self.order = chain.letters, families.length, chain.order
         self.table, self.stationary = chain.transitions[0], chain.stationary[0]
+        self.context_exits = chain.exits
+        self.context_arrivals: Floats = np.zeros((0, 0)) if ends is None else ends.arrivals
+        self.context_departures: Floats = np.zeros((0, 0)) if ends is None else ends.departures
+        self.arrivals = np.zeros((2, self.context_arrivals.shape[1]))
         partners = families.words if families.partners is None else families.partners
         self.words = np.stack([families.words, partners], axis=1)
         self.far, self.far_rows = np.zeros((1, 0)) if far is None else far, far_rows
@@ -82,7 +96,13 @@ class WordRows:
                     context = word % contexts
                     rests[member] *= self.table[context, spelled[32 * member + place]]
             self.chances[member], sides[member] = self.stationary[context] * rests[member], side
-            self.members += self.chances[member] > 0  # an impossible word is left out
+            self.exits[member] = self.context_exits[last_contexts[member]]
+            if self.arrivals.shape[1]:
+                self.departures[member] = cython.address(self.context_departures[last_contexts[member], 0])
+                for place in range(self.arrivals.shape[1]):
+                    self.arrivals[member, place] = self.context_arrivals[context, place] * rests[member]
+            # An impossible word is left out.
+            self.members += (rests[member] if self.arrivals.shape[1] else self.chances[member]) > 0
         for first in range(self.members):
             for second in range(self.members):
                 pair: cython.int = first * self.members + second
@@ -98,8 +118,11 @@ class WordRows:
                         chance *= self.table[context, spelled[32 * second + place]]
                         context = (context * letters + spelled[32 * second + place]) % contexts
                         place += 1
-                    self.near[pair, lag], self.excess[pair, lag] = chance, chance - self.chances[second]
+                    self.near[pair, lag], self.excess[pair, lag] = (
+                        chance,
+                        chance - self.exits[first] * self.chances[second],
+                    )
                 far_row: cython.Py_ssize_t = self.far_rows[row, sides[first], sides[second]] if self.far.shape[1] else 0
                 for lag in range(self.length, self.reach):
                     self.excess[pair, lag] = self.far[far_row, lag - self.length] * rests[second]
-        self.mass = self.chances[0] + (self.chances[1] if self.members == 2 else 0)
+        self.mass = (self.chances[0] if self.members else 0) + (self.chances[1] if self.members == 2 else 0)

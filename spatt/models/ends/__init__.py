@@ -1,0 +1,1 @@
+"""Segments whose first and last letters have laws of their own: `--start fitted`."""
