@@ -25,6 +25,7 @@ MATRIX_CELLS = 12_000**2
 LASSO_VARIABLES = 5_000
 SCORE_STATES = 20_000_000
 SCORE_OPERATIONS = 5e11
+TRACK_BINS = 50_000_000
 
 
 def check_power(what: str, letters: int, length: int, limit: int, cure: str, copies: int = 1) -> None:
