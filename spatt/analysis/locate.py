@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from spatt.analysis.by_start import Part, sorted_as_a_whole, sorted_by_start
 from spatt.analysis.pipeline.inputs import Inputs
 from spatt.analysis.pipeline.job import CountingOptions, Job, PatternOptions, SequenceOptions, StateOptions, TestJob
 from spatt.analysis.pipeline.patterns import as_counted, on_both_strands, typed_patterns
@@ -32,6 +33,10 @@ class LocateJob(SequenceOptions, PatternOptions, CountingOptions, ModelOptions, 
 
 def located(job: LocateJob) -> Iterator[Table]:
     """The table of `locate` in parts, as the sequences are read. There is at least one."""
+    return (sorted_as_a_whole if job.has_parts else sorted_by_start)(_by_end(job))
+
+
+def _by_end(job: LocateJob) -> Iterator[Part]:
     refuse_combinations(job, "locate")
     alphabet, threads = parse_alphabet(job.alphabet), job.workers
     forward = typed_patterns(job, alphabet)
@@ -75,7 +80,5 @@ def located(job: LocateJob) -> Iterator[Table]:
         if waiting is not None:
             waits, pvalues = waiting.of(block, found)
             columns |= {"wait": column(waits, "%.0f"), "pvalue": column(pvalues, PROBABILITY)}
-        table = Table(columns)
-        yield (
-            table.take(np.concatenate([ends.indices for ends in found]).argsort(kind="stable")) if found[1:] else table
-        )
+        order = np.concatenate([ends.indices for ends in found]).argsort(kind="stable") if found[1:] else slice(None)
+        yield Part(Table(columns).take(order), records[order], history)

@@ -31,3 +31,18 @@ def test_a_workflow_gives_the_table_of_one_scan(shell, root, tmp_path, commands)
     shell(f"rm genomes/phage.fa.gz; {with_options.format(OPTIONS)}")
     assert merged.read_text() == shell(f"spatt exact genomes/* --by file {OPTIONS}").stdout
     assert merged.read_text().count("\n") == 5
+
+
+@pytest.mark.parametrize("commands", [MAKE, SNAKEMAKE])
+def test_keeping_going_gives_the_table_of_the_good_genomes(shell, root, tmp_path, commands):
+    command, results = commands[0] + " -k", tmp_path / "results"
+    for name in "Makefile", "Snakefile":
+        shutil.copy(root / "examples" / name, tmp_path)
+    shell(f"mkdir genomes; gzip < lambda.fa | tee genomes/a.fa.gz > genomes/b.fa.gz; {command}")
+    assert (results / "all.tsv").read_text().count("\n") == 41 and not (results / "partial.tsv").exists()
+
+    # The table that a genome had before it went bad must not stand in for it.
+    assert "genomes/a.fa.gz" in shell(f"echo bad > genomes/a.fa.gz; {command} || exit 1", status=1).stderr
+    good = shell("spatt exact genomes/b.fa.gz --by file -l 6 -m 2 -b --top 20").stdout
+    assert (results / "partial.tsv").read_text() == good
+    assert (results / "failed.txt").read_text() == "genomes/a.fa.gz\n" and not (results / "all.tsv").exists()
