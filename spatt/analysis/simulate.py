@@ -79,9 +79,8 @@ def _drawing(job: SimulationJob, inputs: Inputs, fitter: Fitter) -> tuple[Iterab
         shape = _OneRecord(job.seqlen)
         models = fitter.from_blocks(shape)
     background = models.at(models.order)
-    logger.info(
-        f"drawing from {len(background.chains):,} chain(s) of order {models.order}{', with fitted ends' * bool(background.ends)}"
-    )
+    ends = ", with fitted ends" * bool(background.ends)
+    logger.info(f"drawing from {len(background.chains):,} chain(s) of order {models.order}{ends}")
     if background.ends:
         from spatt.models.ends.draw import EndsDrawer
 

@@ -63,7 +63,7 @@ class EndWeights(NamedTuple):
 
 
 class Background(NamedTuple):
-    """A segment starts in the stationary law of the chain that draws its first letter, unless there are `ends`."""
+    """A segment starts in the stationary law of the chain that draws its first letter, or by `ends`."""
 
     order: int  # 0 for the uniform model too
     phases: int

@@ -64,7 +64,7 @@ def test_a_count_is_never_guessed(tmp_path, text, options, message):
 
 
 def test_what_counts_cannot_tell_is_refused(tmp_path):
-    path = written(tmp_path, [LAMBDA, LAMBDA], length=[2, 4])
+    path = written(tmp_path, [LAMBDA, spatt.Text("ACGTAC")], length=[2, 4])
     with pytest.raises(DataError, match="several segments"):
         spatt.exact(count_file=path, length=4)
     for options in {"renewal": True}, {"start": "observed"}, {"fit": "gc"}, {"phases": 3}:

@@ -59,10 +59,8 @@ def reads(seed):
 
 
 def ending_in(repeats, seed, length=100):
-    return [
-        each + tail
-        for each, tail in zip(drawn(np.random.default_rng(seed), [length] * len(repeats)), repeats, strict=True)
-    ]
+    bodies = drawn(np.random.default_rng(seed), [length] * len(repeats))
+    return [body + tail for body, tail in zip(bodies, repeats, strict=True)]
 
 
 @pytest.mark.parametrize(

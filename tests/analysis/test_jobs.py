@@ -100,6 +100,7 @@ def test_every_special_option_is_tried_below():
 @pytest.mark.parametrize(("name", "value"), [(name, value) for name in SPECIAL for value in SPECIAL[name]])
 def test_a_method_that_declares_nothing_takes_no_special_model_or_way_of_counting(name, value):
     options = {"sources": (), "nobs": 1} if name == "seqlen" else {"sources": LAMBDA}
+    options |= {"synonymous": True} if name == "code" else {}
     with pytest.raises(spatt.UsageError, match=r"^silent cannot be combined with"):
         list(tables(SilentJob(patterns="gatc", **options, **{name: value})))
 

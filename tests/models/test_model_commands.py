@@ -52,9 +52,9 @@ def test_a_saved_model_gives_the_same_results(options, tmp_path):
 
 
 def test_a_background_is_judged_on_the_input():
-    table = model(Text("ACCA"), order=[0, 1], background=Text("AAACCA"))
+    table = model(Text("ACCA"), alphabet="AC", order=[0, 1], background=Text("AAACCA"))
     assert table["log_likelihood"] == pytest.approx(np.log([1 / 3 * 1 / 3 * 2 / 3, 1 / 3 * 1 / 2 * 1 / 2]))
-    assert model(Text("ACGA"), background=Text("AAACCA"))["bic"] == math.inf
+    assert model(Text("ACGA"), background=Text("AAACCA"))["bic"] < math.inf  # what it never showed is only rare
 
 
 def test_units_have_their_own_rows():

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from model_support import DNA, fasta, fit, fitter_for, random_dna
+from model_support import DNA, blocks_of, fasta, fit, fitter_for, random_dna
 
 from spatt.errors import DataError, UsageError
 from spatt.models.formats.reading import read_model
@@ -51,8 +51,8 @@ def test_a_saved_model_comes_back_to_the_last_bit(name, tmp_path):
         for one, other in zip(again.chains, model.chains, strict=True):
             assert abs(terms_of(one) - terms_of(other)).max() <= tolerance
         assert "".join(model_text(again, DNA)) == path.read_text()
-        for key, value in vars(fitted.layout).items():
-            assert np.array_equal(vars(loaded.layout)[key], value)
+        for block in blocks_of(RECORDS):
+            assert np.array_equal(loaded.layout.chains_in(block), fitted.layout.chains_in(block))
 
 
 @pytest.mark.parametrize("format", ["spatt", "meme"])
@@ -104,7 +104,7 @@ HEAD += f"table {json.dumps(['', ''])}\n0 1 - .3 .7\n"
         ("a .5\nc .5\n", "line 2: 'c' is neither"),
         (">x\nab\n", "--background"),
         ("# only\n", "no model"),
-        ("spatt-model 2\n", "line 1: .* upgrade"),
+        ("spatt-model 3\n", "line 1: .* upgrade"),
         (HEAD + "1 1 - .1 -.1\n", "line 11: .* cut short"),
         (HEAD + "1 1 - .4 -.4\nend\n", "line 10: .* negative"),
         (HEAD + "1 1 - .1 .1\nend\n", "line 11: .* sum to 0"),

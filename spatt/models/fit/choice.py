@@ -14,7 +14,7 @@ from spatt.models.model import Model
 from spatt.models.options import ModelOptions, Start
 from spatt.sequences.alphabet import Alphabet
 
-# These are guesses, tried on the inputs of tests/analysis/test_defaults.py. A bias is in standard deviations of a count.
+# Guesses, tried on the inputs of tests/analysis/test_defaults.py. A bias is in standard deviations of a count.
 _GC_BIAS = 0.3
 _END_BIAS = 0.5
 _GROSS_BIAS = 3.0  # that needs no evidence from many segments, as when one record ends in a long repeat

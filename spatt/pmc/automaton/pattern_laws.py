@@ -74,7 +74,7 @@ class PatternLaws:
 
     def bare_means(self) -> Floats:
         pattern = self._pattern
-        if pattern.sites is not None or pattern.longest > _LONGEST_QUICK_AUTOMATON:
+        if (pattern.sites is not None or pattern.longest > _LONGEST_QUICK_AUTOMATON) and not self.null.background.ends:
             from spatt.pmc.window_mean import window_mean
 
             if (mean := window_mean(self.null, pattern)) is not None:

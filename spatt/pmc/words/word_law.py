@@ -14,9 +14,9 @@ B(x) = Σ_d b(d) (1 + x)^-d and q = μᵀ (I - B)⁻¹ 1, and let x be the small
 and a circle has ℓ log(1 + x). A value is nan unless its error in log G is surely under 1e-7 × min(1, |log G|),
 plus rounding.
 
-Under fitted ends (`ends.py`) a word has the weight μ + a(t) at place t, and v + c(k) when k letters follow it. Then a is
-one more source of w, v takes the place of 1, and G gains Σ w_(ℓ-k) c(k) and is divided by Z. A long segment's log G
-gains log(1 + y Aᵀ (I - B)⁻¹ v) + log(1 + y μᵀ (I - B)⁻¹ C / (1 + x)), where A and C sum a and c as B sums b.
+Under fitted ends (`ends.py`) a word has the weight μ + a(t) at place t, and v + c(k) when k letters follow it. Then a
+is one more source of w, v takes the place of 1, and G gains Σ w_(ℓ-k) c(k) and is divided by Z. A long segment's
+log G gains log(1 + y Aᵀ (I - B)⁻¹ v) + log(1 + y μᵀ (I - B)⁻¹ C / (1 + x)), where A and C sum a and c as B sums b.
 """
 
 import cython
