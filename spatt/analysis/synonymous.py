@@ -3,7 +3,6 @@
 import logging
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
@@ -50,6 +49,7 @@ _SCOPE = Scope(
     },
 )
 _MOST_PSEUDOGENES = 0.5  # a guess: with a larger share, the frame or the code is wrong
+_MANY_GENES = 1000  # measured: the bias is up to 2.8 standard deviations at 3,700 genes, and so 1.5 here
 _UNSEEN = 0.5  # the count of a codon that --background never shows: it is rare, not impossible
 _AMPLE_BACKGROUND = 5  # times the input; under it, the error of the usage can add a tenth to a count's spread
 
@@ -64,26 +64,27 @@ class _Usage:
         genetic_code(job.code or 1, inputs.alphabet)
         self._job, self._inputs = job, inputs
         self.rules = counting_rules(job, job.phases)
+        self._background = self._background_usage() if job.background else None
 
     def genes(self, blocks: Iterable[Block]) -> Genes:
         stated = self._inputs.genetic_codes
         genes = read_genes(blocks, self._inputs.alphabet, lambda name: self._job.code or stated.get(name, 1))
         # An annotation lists pseudogenes among its CDS, and the user has no way to leave them out.
-        if self._inputs.has_parts and 0 < (broken := genes.broken()).mean() < _MOST_PSEUDOGENES:
-            warnings.warn(
-                f"{broken.sum():,} of {len(broken):,} genes are left out as pseudogenes, for the stop codons inside "
-                f"them; the first is {genes.names[broken.argmax()]}",
-                SpattWarning,
-                stacklevel=2,
-            )
-            genes = genes.without(broken)
-        genes.refuse_unless_coding()
-        return genes
+        if not (self._inputs.has_parts and 0 < (broken := genes.broken()).mean() < _MOST_PSEUDOGENES):
+            return genes.if_coding()
+        kept = genes.without(broken).if_coding()
+        warnings.warn(
+            f"pseudogenes, with many stop codons inside, are left out: {broken.sum():,} of {len(broken):,} genes, "
+            f"such as {genes.names[broken.argmax()]}",
+            SpattWarning,
+            stacklevel=2,
+        )
+        return kept
 
     def draws(self, genes: Genes, is_whole_input: bool) -> Draws:
         job, records = self._job, np.arange(len(genes.names))
         pools = 0 * records if job.background or job.fit == "all" else genes.files if job.fit == "file" else records
-        usage = self._background_usage if job.background else None
+        usage = self._background
         if usage is not None and is_whole_input and usage.sum() < _AMPLE_BACKGROUND * genes.free_codons:
             warnings.warn(
                 f"--background has {usage.sum():,.0f} codons, too few beside the input's {genes.free_codons:,} for its "
@@ -101,11 +102,20 @@ class _Usage:
             usage = np.maximum(usage, _UNSEEN)
         return genes.draws(pools, usage, job.pseudocount)
 
-    @cached_property
+    def warn_of_repeated_codons(self, genes: Genes) -> None:
+        """A gene's own usage counts the very codon that is drawn, which favours that codon next to itself."""
+        if len(genes.names) >= _MANY_GENES and self._job.fit in ("auto", "record") and self._background is None:
+            warnings.warn(
+                "over so many genes, a codon twice in a row may seem too rare only because each gene's usage is "
+                "estimated from it; judge such pairs against spatt simulate --synonymous --shuffle",
+                SpattWarning,
+                stacklevel=2,
+            )
+
     def _background_usage(self) -> Floats:
         try:
             genes = self.genes(self._inputs.background_blocks(self._job.background, 0))
-        except NothingUsable as error:  # it must not pass for a unit that is left out
+        except NothingUsable as error:
             raise DataError(f"--background: {error}") from None
         return np.asarray(genes.usage().sum(axis=0), float)
 
@@ -116,7 +126,8 @@ def run(job: TestJob, present: Presenter) -> Iterator[Table | Matrix]:
     if method.scope.name not in ("exact", "gaussian"):
         raise UsageError(f"{method.scope.name} cannot be combined with --synonymous: use spatt exact")
     inputs = Inputs(job)
-    usage, rows = _Usage(job, inputs), table_rows(job, inputs.alphabet)
+    rows = table_rows(job, inputs.alphabet)
+    usage = _Usage(job, inputs)
     tally = Tally(rows, inputs.alphabet.size, usage.rules)
 
     def test(stream: Stream) -> Scores:
@@ -124,6 +135,8 @@ def run(job: TestJob, present: Presenter) -> Iterator[Table | Matrix]:
         observed, _ = tally.count([genes.block], stream.threads)
         if job.nobs is not None:
             observed = [np.full(each.size, job.nobs) for each in rows]
+        if job.phase == 3 and any(each.span >= 6 for each in rows):
+            usage.warn_of_repeated_codons(genes)
         null = _null(job, rows, usage.draws(genes, stream.is_whole_input), tally.rules)
         scores = judge_laws(method, rows, observed, _laws(null, rows, stream.threads), job.tail, stream)
         return scores._replace(order=np.full(len(scores.observed), -1), letters=genes.letters)
@@ -138,6 +151,7 @@ def _null(job: TestJob, rows: Sequence[RowSet], draws: Draws, rules: Rules) -> C
 
 def _laws(null: CodingNull, rows: Sequence[RowSet], threads: int) -> Iterator[CountLaws]:
     for each in rows:
+        assert each.families is not None or each.patterns
         own = map(null.pattern_laws, each.patterns) if each.families is None else null.word_laws(each.families, threads)
         yield from cast(Iterator[CountLaws], own)  # they lack what only the methods for a Markov chain ask
 

@@ -160,11 +160,11 @@ class Genes:
         codes = self.block.codes[~left_out.repeat(self._sizes)]
         return Genes(codes, [self.names[each] for each in kept], self.files[kept], self._alphabet, self._numbers[kept])
 
-    def refuse_unless_coding(self) -> None:
-        """Records that are too short to tell one by one are told by all their stops together."""
+    def if_coding(self) -> "Genes":
+        """These genes, or an error. Records too short to tell one by one are told by all their stops together."""
         broken, stops = self.broken(), np.bincount(self._records[self._stops])
         if not broken.any() and len(self._stops) < max(_STOPS_IN_ALL, _SHARE_IN_ALL * len(self._records)):
-            return
+            return self
         example = int(broken.argmax() if broken.any() else stops.argmax())
         others = np.count_nonzero(broken if broken.any() else stops) - 1
         raise NothingUsable(

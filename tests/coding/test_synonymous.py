@@ -240,6 +240,11 @@ def test_a_shuffle_keeps_each_protein_and_its_codons_and_holds_nothing_to_find()
         assert spatt.exact(Text(text), synonymous=True, **rows)["qvalue"].min() > 0.05
 
 
+def test_codon_pairs_of_very_many_genes_come_with_a_warning():
+    with pytest.warns(spatt.SpattWarning, match="twice in a row"):
+        spatt.exact(fasta(["ATGAAAAAGTAA"] * 1000), patterns="AAAAAA", synonymous=True, phases=3, phase=3)
+
+
 def test_what_is_plainly_not_coding_is_refused():
     genes = real_looking(random.Random(6), 30, 300)
     with pytest.raises(spatt.DataError, match=r"'g30' is not coding.*--feature CDS"):
@@ -250,6 +255,33 @@ def test_what_is_plainly_not_coding_is_refused():
     with pytest.raises(spatt.DataError, match="--code"):
         spatt.exact(fasta(mycoplasma), length=2, synonymous=True)
     assert spatt.exact(fasta(mycoplasma), length=2, synonymous=True, code=4).rows == 16
+
+
+def test_features_bring_their_own_codes_and_lose_their_pseudogenes(tmp_path):
+    first, second, third = real_looking(random.Random(7), 3, 200)
+    second = "".join("TGA" if codon == "TGG" else codon for codon in codons_of(second))
+    parts = [(first, 11), (second, 4), (third, 11), ("ATG" + "TAAGCGTAG" * 67, 11)]
+    lines = [
+        f"c\t.\tCDS\t{606 * at + 1}\t{606 * at + 606}\t.\t+\t0\tID=g{at};transl_table={code}\n"
+        for at, (_, code) in enumerate(parts)
+    ]
+    letters = "".join(gene for gene, _ in parts)
+    (tmp_path / "genome.gff").write_text(f"##gff-version 3\n{''.join(lines)}##FASTA\n>c\n{letters}\n")
+    options = {"length": 3, "synonymous": True, "sort": "none"}
+    with pytest.warns(spatt.SpattWarning, match="1 of 4 genes, such as g3"):
+        table = spatt.exact(tmp_path / "genome.gff", feature="CDS", **options)
+    apart = [spatt.exact(fasta([gene]), code=code, **options) for gene, code in parts[:3]]
+    for column in "observed", "expected":
+        assert table[column] == pytest.approx(sum(each[column] for each in apart))
+
+
+def test_a_row_past_a_limit_is_missing_and_spoils_no_other():
+    genes, options = fasta(real_looking(random.Random(8), 2, 60)), {"dyads": 1, "gaps": 12, "synonymous": True}
+    whole = spatt.exact(genes, sort="none", **options)["score"]
+    with pytest.warns(spatt.SpattWarning, match="--max-states"):
+        limited = spatt.exact(genes, sort="none", max_states=12, threads=1, **options)["score"]
+    is_kept = ~np.isnan(limited)
+    assert 0 < is_kept.sum() < 16 and np.array_equal(limited[is_kept], whole[is_kept])
 
 
 @pytest.mark.parametrize(
