@@ -132,8 +132,8 @@ def _find_coordinates(rows: list[Row], width: int) -> tuple[bool, int] | None:
         return None
     top = rows[0].cells
     named = any(not is_text[index] and np.isnan(numbers_in(top[index : index + 1])).all() for index in range(1, count))
-    values = top[count:]
-    return len(top) != width or named or not top[0].strip() or are_text(values) or _count_up(values), count
+    values, blank_corner = top[count:], not top[0].strip() and is_text[0]
+    return len(top) != width or named or blank_corner or are_text(values) or _count_up(values), count
 
 
 def _are_positions(numbers: Floats) -> bool:

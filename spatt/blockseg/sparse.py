@@ -120,14 +120,14 @@ def _joined(chromosomes: list[str], numbers: Ints) -> tuple[Ints, Bins]:
     """Chromosomes follow each other in the order of the file, each up to its last listed bin."""
     starts, ends = numbers[::2].ravel(), numbers[1::2].ravel()
     size = max(1, int((ends - starts).max()))
-    regular = not (starts % size).any()
+    regular = not ((starts - starts[0]) % size).any()
     numbering = {name: number for number, name in enumerate(dict.fromkeys(chromosomes))}
     owners, cells = np.array([numbering[name] for name in chromosomes]), np.empty(len(starts), np.int64)
     names: list[str] = []
     grids = []
     for name, number in numbering.items():
         own = starts[owners == number]
-        grids.append(np.arange(0, own.max() + 1, size) if regular else np.unique(own))
+        grids.append(np.arange(starts[0] % size, own.max() + 1, size) if regular else np.unique(own))
         cells[owners == number] = len(names) + np.searchsorted(grids[-1], own)
         names += [name] * len(grids[-1])
     return cells.reshape(2, -1), Bins(names, np.concatenate(grids))
