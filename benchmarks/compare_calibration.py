@@ -25,7 +25,7 @@ class Windows:
 
     SLOT = 500
 
-    def __init__(self, genome: str, seed: int) -> None:
+    def __init__(self, genome: str, seed: list[int]) -> None:
         self.genome, self.random = genome, np.random.default_rng(seed)
         self._free = iter(self.random.permutation(len(genome) // self.SLOT).tolist())
 
@@ -87,10 +87,10 @@ def fasta(records: list[str]) -> spatt.Text:
     return spatt.Text("".join(f">r{number}\n{letters}\n" for number, letters in enumerate(records)))
 
 
-def has_discovery(own: spatt.Text, options: dict[str, Any]) -> bool:
+def has_discovery(own: spatt.Text, options: dict[str, Any], qvalue: float = FALSE_DISCOVERIES) -> bool:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", spatt.SpattWarning)
-        table = spatt.compare(own, both_strands="skew" not in options, max_qvalue=FALSE_DISCOVERIES, top=1, **options)
+        table = spatt.compare(own, both_strands="skew" not in options, max_qvalue=qvalue, top=1, threads=1, **options)
     return table.rows > 0
 
 
@@ -101,12 +101,12 @@ def has_discovery(own: spatt.Text, options: dict[str, Any]) -> bool:
 def main(chromosome: Path, draws: int, only: str) -> None:
     genome = "".join(sequences(chromosome)).upper()
     print(f"draws of {draws} with a discovery", *ROWS, sep="\t")
-    for name, (draw, options) in SCENARIOS.items():
+    for number, (name, (draw, options)) in enumerate(SCENARIOS.items()):
         if only not in name:
             continue
         found = np.zeros(len(ROWS), int)
         for seed in range(draws):
-            own, control = draw(Windows(genome, seed))
+            own, control = draw(Windows(genome, [number, seed]))
             text, test = fasta(own), options | ({"control": fasta(control)} if control else {})
             found += [has_discovery(text, test | rows) for rows in ROWS.values()]
         print(name, *found, sep="\t", flush=True)

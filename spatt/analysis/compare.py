@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 from spatt.analysis.pipeline.job import SignificanceOptions, TableJob
 from spatt.errors import UsageError
+from spatt.io.files import FilePath
 from spatt.options import Several, option
 from spatt.sequences.sources import Source
 
@@ -29,6 +30,7 @@ class CompareJob(TableJob, SignificanceOptions):
     zone: str | None = option(
         None, "Compare this part of each record with the rest of it.", metavar="start|centre|end[:SIZE]"
     )
+    plot: FilePath | None = option(None, "Draw where --zone's best rows fall: .png, .svg or .pdf.", writes=True)
     order: int = option(
         -1, "Ask for more than each side's words of M + 1 letters explain.", "-m --order", "M", least=-1
     )
@@ -45,5 +47,7 @@ def compared(job: CompareJob) -> Iterator["Table | Matrix"]:
         raise UsageError(f"{given[0]} cannot be combined with {given[1]}: each is a test of its own; give one")
     if job.match is not None and not job.control:
         raise UsageError("--match needs --control")
+    if job.plot is not None and job.zone is None:
+        raise UsageError("--plot needs --zone; for the other tests, give the table to spatt plot")
     refuse_combinations(job, "compare")
     return (ControlTest if job.control else SkewTest if job.skew else ZoneTest)(job).tables()

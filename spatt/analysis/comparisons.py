@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,17 +20,23 @@ from spatt.arrays import Floats, Ints
 from spatt.comparison.control import against_control
 from spatt.comparison.hits import Patterns, Words
 from spatt.comparison.letters import Letters, read_letters, read_sample
+from spatt.comparison.pieces import cut_records
 from spatt.comparison.skew import against_other_strand
 from spatt.comparison.strata import Matched, match
 from spatt.comparison.verdicts import Verdicts, joined
-from spatt.comparison.zone import against_rest, parse_zone
+from spatt.comparison.zone import against_rest, parse_zone, profile
 from spatt.errors import DataError, LimitError, NothingUsable, UsageError
+from spatt.io.files import refuse_overwrite
 from spatt.models.heterogeneous.gc import gc_codes
 from spatt.patterns.families import WordFamilies, reverse_complements
 from spatt.report.matrix import Matrix
-from spatt.report.ranking import rank
+from spatt.report.ranking import Selection, chosen_rows, rank
 from spatt.report.scores import Scores
 from spatt.report.table import Table
+from spatt.report.text import label_text
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 logger = logging.getLogger(__name__)
 
@@ -66,10 +73,13 @@ class _Test(ABC):
         return rows
 
     def _analyse(self, stream: Stream) -> Scores:
+        return self._scores(self._letters(stream), stream)
+
+    def _letters(self, stream: Stream) -> Letters:
         letters = read_letters(stream.blocks)
         if letters.codes.min() >= self.alphabet.size:
             raise NothingUsable(f"the sequences have no letter of {self.alphabet.name}")
-        return self._scores(letters, stream)
+        return letters
 
     @abstractmethod
     def _scores(self, letters: Letters, stream: Stream) -> Scores: ...
@@ -146,7 +156,7 @@ class ControlTest(_Test):
         def test(rows: RowSet, counted: Words | Patterns, whole: bool) -> Verdicts:
             matched, words = design(whole)
             odds = self._log_odds(words, rows, stream.threads)
-            return against_control(
+            found = against_control(
                 matched,
                 counted,
                 presence=job.presence,
@@ -155,6 +165,10 @@ class ControlTest(_Test):
                 threads=stream.threads,
                 stage=stage,
             )
+            if job.presence and matched.pieces.lengths[: matched.inputs].sum() < letters.lengths.sum():
+                untrimmed = counted.hits(letters, cut_records(letters), stream.threads)
+                return found.with_observed(np.concatenate([np.diff(hits.bounds) for hits in untrimmed]))
+            return found
 
         found = []
         for rows in self.rows:
@@ -241,12 +255,40 @@ class ZoneTest(_Test):
         if job.by == "record" or job.window:
             option = "--window" if job.window else "--by record"
             raise UsageError(f"--zone cannot be combined with {option}: it needs many records; use --by file")
+        if job.plot is not None and job.has_units:
+            raise UsageError("--plot cannot be combined with --by: it draws one set; run each file by itself")
         super().__init__(job)
+        refuse_overwrite([job.plot], [*self.inputs.sources, *job.paths(written=False)])
         for rows in self.rows:
             if anchored := next((each for each in rows.patterns if each.is_anchored), None):
                 raise UsageError(f"--zone cannot take {anchored.label!r}, which can lie in one place; leave out < or >")
         if (size := self._zone.size) is not None and size < (span := max(each.span for each in self.rows)):
             raise UsageError(f"a zone of {size} letters cannot hold a match of {span}; give a size of {span} or more")
+
+    def _analyse(self, stream: Stream) -> Scores:
+        if self.job.plot is None:
+            return super()._analyse(stream)
+        from spatt.report.canvas import canvas
+
+        with canvas(self.job.plot) as figure:
+            letters = self._letters(stream)
+            self._draw(figure, letters, scores := self._scores(letters, stream))
+        return scores
+
+    def _draw(self, figure: "Figure", letters: Letters, scores: Scores) -> None:
+        from spatt.report.zones import BEST_ROWS, profiles
+
+        best = chosen_rows(scores, Selection(self.job.tail, top=BEST_ROWS))
+        firsts, named = np.cumsum([0, *(each.size for each in self.rows)]), []
+        for row, label in zip(best.tolist(), label_text(scores.labels, best).strings(), strict=True):
+            which = int(firsts.searchsorted(row, "right")) - 1
+            rows, at = self.rows[which], row - firsts[which]
+            counted: Words | Patterns = Patterns(rows.patterns[at : at + 1], self.alphabet.size)
+            if rows.families is not None:
+                counted = Words(rows.families.take(slice(at, at + 1)), self.job.mismatches)
+            name = (scores.names and scores.names[row]) or label
+            named.append((name, profile(letters, counted, self._zone, int(scores.extras["zone"][row]))))
+        profiles(figure, self._zone.anchor, named)
 
     def _scores(self, letters: Letters, stream: Stream) -> Scores:
         job, stage = self.job, self._stage(stream)

@@ -36,6 +36,7 @@ from spatt.comparison.strata import Matched
 _WORK = cython.declare(cython.longlong, 200_000)  # a guess at the operations that the circles of one stratum cost
 _MOST_HOLDERS = cython.declare(cython.longlong, 1000)  # a bound: 2^1000 ways are still a float
 _NEGLIGIBLE = cython.declare(cython.double, 36)  # a bound: terms under e^-36 of the largest are left out
+_STEEPEST = cython.declare(cython.double, 10)  # a guess, for counts that the strata all but fix
 _TABLED = cython.declare(cython.longlong, 1 << 14)
 _LOG_FACTORIALS = cython.declare(cython.double[16384])
 for _number in range(_TABLED):
@@ -154,7 +155,7 @@ class ChoiceLaw(SumLaw):
         if self.tilt and self.presence and among:
             self.tilt *= -log1p(-holders / among) / (holders / among)
         elif self.tilt:
-            self.tilt *= plain_variance / max(variance, plain_variance / 10) if among else 0
+            self.tilt *= plain_variance / max(variance, plain_variance / _STEEPEST) if among else 0
 
     @cython.cfunc
     @cython.nogil

@@ -25,10 +25,7 @@ def against_control(
 
     def judge_part(hits: Hits, part: slice) -> list[Verdicts]:
         found = judge(ChoiceLaw(hits, matched, presence, None if log_odds is None else log_odds[part]), tail)
-        if presence:
-            return [found]
-        observed, other = hits.totals.T
-        return [found._replace(observed=observed, other=other, expected=found.expected + (observed - found.observed))]
+        return [found if presence else found.with_observed(hits.totals[:, 0])._replace(other=hits.totals[:, 1])]
 
     return judge_all(rows.hits(matched.letters, matched.pieces, threads), judge_part, threads, stage)[0]
 

@@ -10,7 +10,7 @@ from spatt.comparison.letters import Letters, evenly_spread
 LONGEST_PIECE = 1000
 CLASSES_PER_DOUBLING = 4  # a guess: lengths within 19% may be alike
 
-_SURPLUS = 2  # a guess: a class of lengths keeps up to twice its share of the control whole
+_SURPLUS = 2  # a guess: each length keeps up to twice its share of the control whole
 _PIECES_IN_A_STRETCH = 32  # long records are cut in stretches, all at once
 _FEW = 0.05  # a guess at the share of letters or pieces that can be overlooked
 
@@ -68,9 +68,9 @@ def cut_like(control: Letters, wanted: Ints) -> Pieces:
     first, stop = classes.searchsorted(own_classes), classes.searchsorted(own_classes, "right")
     is_like = (stop > first) & (wanted[np.minimum(first, len(wanted) - 1)] <= own.lengths)
     is_like &= own.lengths <= wanted[stop - 1]
-    due = (stop - first) * own.lengths.sum() / wanted.sum()
-    supply = np.bincount(own_classes, is_like)[own_classes]
-    is_like &= evenly_spread(np.arange(len(due))) * supply < _SURPLUS * due + 10
+    copies = wanted.searchsorted(own.lengths, "right") - wanted.searchsorted(own.lengths)
+    due, supply = np.maximum(copies, 1) * own.lengths.sum() / wanted.sum(), np.bincount(own.lengths)[own.lengths]
+    is_like &= evenly_spread(np.arange(len(due))) * supply < _SURPLUS * (due + 1)
     kept, rest = own.take(is_like), own.take(~is_like)
     starts, stops = _cut(_rejoined(rest), wanted)
     starts, stops = np.concatenate([kept.starts, starts]), np.concatenate([kept.stops, stops])

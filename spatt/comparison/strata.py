@@ -20,7 +20,7 @@ from spatt.models.heterogeneous.gc import gc_codes
 from spatt.sequences.alphabet import Alphabet
 
 _GC_BINS = 50  # a guess: 2% each, unless that leaves the two sides unlike
-_REFINEMENTS = 8  # a bound: after so many halvings, lengths of up to 1,000 are matched exactly
+_HALVINGS = 8  # a bound: after so many halvings, lengths of up to 1,000 are matched exactly
 _UNLIKE = 2.0  # a guess: within the strata the sides may differ in length or GC by so many standard deviations
 _INPUTS_TO_A_CONTROL = 10  # a guess at the most pieces that one piece of a control of the same size can stand for
 
@@ -80,22 +80,35 @@ def match(own: Letters, control: Letters, alphabet: Alphabet, by_gc: bool = True
 
 
 def _strata(lengths: Ints, strong: Ints, inputs: int) -> Indices:
-    """The widest strata within which the input is not told from the control by its lengths or its GC."""
-    per_doubling, bins, divisors = CLASSES_PER_DOUBLING, _GC_BINS, np.maximum(lengths, 1)
-    for _ in range(_REFINEMENTS + 1):
-        keys = length_classes(lengths, per_doubling) * (bins + 1) + strong * bins // divisors
-        strata = np.unique(np.where(lengths > 0, keys, -1), return_inverse=True)[1].astype(np.int32)
-        by_length, by_gc = (_differs(each, strata, inputs) for each in (lengths.astype(float), strong / divisors))
-        if not (by_length or by_gc):
-            break
-        per_doubling, bins = per_doubling << by_length, bins << by_gc
-    return strata
+    """Wide strata, halved where the input can still be told from the control by its lengths or its GC."""
+    positive = np.maximum(lengths, 1)
+    measures = lengths.astype(float), strong / positive
+    # Each halving keeps one more bit of these.
+    finest = length_classes(lengths, CLASSES_PER_DOUBLING << _HALVINGS), (strong * _GC_BINS << _HALVINGS) // positive
+    dropped = np.full((2, len(lengths)), _HALVINGS)
+    while True:
+        classes = [_numbered(own >> bits << bits) for own, bits in zip(finest, dropped, strict=True)]
+        strata = _numbered(np.where(lengths > 0, classes[0] * (classes[1].max() + 1) + classes[1] + 1, 0))
+        unlike = [_unlike(*each, strata, inputs) for each in zip(measures, classes, strict=True)] & (dropped > 0)
+        if not unlike.any():
+            return strata.astype(np.int32)
+        dropped -= unlike
 
 
-def _differs(values: Floats, strata: Indices, inputs: int) -> bool:
-    """Whether the input's sum of the values is far from what a choice within each stratum would give."""
+def _unlike(values: Floats, classes: Ints, strata: Ints, inputs: int) -> Bools:
+    """The pieces of the classes to blame, if the input's sum is far from what a choice in each stratum would give."""
     sizes = np.bincount(strata)
     shares = np.bincount(strata[:inputs], minlength=len(sizes)) / sizes
     centred = values - (np.bincount(strata, values) / sizes)[strata]
-    variance = np.bincount(strata, centred**2) @ (shares * (1 - shares) * sizes / np.maximum(sizes - 1, 1))
-    return bool(abs(centred[:inputs].sum()) > _UNLIKE * np.sqrt(variance) + 1e-6)
+    variances = np.bincount(classes, centred**2 * (shares * (1 - shares) * sizes / np.maximum(sizes - 1, 1))[strata])
+    gaps = np.bincount(classes[:inputs], centred[:inputs], len(variances))
+    if abs(gaps.sum()) <= _UNLIKE * np.sqrt(variances.sum()) + 1e-6:
+        return np.zeros(len(values), bool)
+    deviations = np.sign(gaps.sum()) * gaps / np.sqrt(variances + 1e-12)
+    return np.asarray(deviations >= deviations.max() / 2)[classes]
+
+
+def _numbered(keys: Ints) -> Ints:
+    """Each key's rank among the distinct ones."""
+    ranks: Ints = np.cumsum(np.bincount(keys) > 0)[keys] - 1
+    return ranks

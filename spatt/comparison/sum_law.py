@@ -36,7 +36,8 @@ class SumLaw(Law):
         self.noise = 1e-12
         room = 2 * int(hits.totals.sum(axis=1).max(initial=0)) + 2 * _DEGREE  # unused pages are free
         self.part, self.product, self.coefficients = np.empty(room), np.empty(2 * _DEGREE), np.empty(2 * room)
-        self.firsts, self.steps, self.powers = np.zeros((3, room), np.int64)
+        factors = 2 * int(np.diff(hits.bounds).max(initial=0)) + 2
+        self.firsts, self.steps, self.powers = np.zeros((3, factors), np.int64)
 
     def survey(self) -> tuple[Ints, Floats]:
         """[row, (observed, other, least)] and [row, (mean, log lower tail, log upper tail)]; nan if not a sum."""

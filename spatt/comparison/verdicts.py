@@ -14,7 +14,8 @@ from spatt.methods.inversion import log_tails
 from spatt.methods.judgement import Tail, upper_tails
 from spatt.workers import ordered_map
 
-_HITS_TO_A_THREAD = 1 << 16
+_HITS_TO_A_THREAD = 1 << 16  # at least
+_PARTS_OF_A_BATCH = 32  # at most
 
 
 class Verdicts(NamedTuple):
@@ -28,6 +29,10 @@ class Verdicts(NamedTuple):
 
     def take(self, rows: Ints) -> "Verdicts":
         return Verdicts._make(each[rows] for each in self)
+
+    def with_observed(self, observed: Ints) -> "Verdicts":
+        """Add occurrences that the null leaves where they are."""
+        return self._replace(observed=observed, expected=self.expected + (observed - self.observed))
 
 
 def joined(parts: Iterable[Verdicts]) -> Verdicts:
@@ -65,7 +70,8 @@ def judge_all(
     done = 0
     for hits in batches:
         bounds = hits.bounds[::lanes_to_a_row]
-        inner = bounds.searchsorted(np.arange(_HITS_TO_A_THREAD, bounds[-1], _HITS_TO_A_THREAD))
+        share = max(_HITS_TO_A_THREAD, bounds[-1] // _PARTS_OF_A_BATCH)
+        inner = bounds.searchsorted(np.arange(share, bounds[-1], share))
         parts = [
             (hits.part(first * lanes_to_a_row, stop * lanes_to_a_row), slice(done + first, done + stop))
             for first, stop in pairwise(sorted({0, *inner.tolist(), len(bounds) - 1}))

@@ -5,7 +5,7 @@ A *place* is a position where a match could start: it has room before the record
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,10 @@ from spatt.comparison.verdicts import Verdicts, judge, judge_all
 from spatt.errors import UsageError
 from spatt.methods.judgement import Tail
 
+if TYPE_CHECKING:
+    from spatt.report.zones import Profile
+
+_BINS = 40
 _LADDER = [lead * 10**power for power in range(1, 9) for lead in (1, 2, 5)]
 _WIDEST = 0.6  # a guess: the ladder stops at this share of the median record
 
@@ -78,11 +82,8 @@ def against_rest(
 
     A p-value is multiplied by the number of sizes that were tried.
     """
-    if isinstance(rows, Words):
-        span, alphabet_size, has_one_length = rows.families.span, rows.families.alphabet.size, True
-    else:
-        span, alphabet_size = rows.patterns[0].longest, rows.alphabet_size
-        has_one_length = all(each.shortest == span for each in rows.patterns)
+    span, alphabet_size = _shape(rows)
+    has_one_length = isinstance(rows, Words) or all(each.shortest == span for each in rows.patterns)
     places, sizes = _Places(letters, alphabet_size, span), zone.sizes(letters.lengths, span)
     firsts = places.before(letters.starts)
     room, zones = places.before(letters.stops) - firsts, []
@@ -106,6 +107,33 @@ def against_rest(
 
     batches = rows.hits(letters, whole_records(letters)._replace(by_end=True), threads, one_by_one=True)
     return _best(judge_all(batches, judge_part, threads, stage), sizes)
+
+
+def profile(letters: Letters, row: Words | Patterns, zone: Zone, size: int) -> "Profile":
+    """Where one row's occurrences fall, in bins that cover all but the longest records."""
+    from spatt.report.zones import Profile
+
+    (hits,) = row.hits(letters, whole_records(letters)._replace(by_end=True), 1, one_by_one=True)
+    span, alphabet_size = _shape(row)
+    share = {"start": 0, "centre": 0.5, "end": 1}[zone.anchor]
+    reach = max(int(np.quantile(letters.lengths, 0.9)), span + 1)
+    width = -(-reach // _BINS)
+    edges = np.arange(-int(np.ceil(reach * share / width)), int(np.ceil(reach * (1 - share) / width)) + 1) * width
+    records, counts = np.unique(hits.pieces, return_counts=True)
+    origins = letters.starts + (letters.lengths * share).astype(np.int64) - span // 2
+    starts = letters.starts[hits.pieces] + hits.values - (span - 1)
+    observed = np.histogram(starts - origins[hits.pieces] + 0.5, edges)[0]
+    places, firsts, stops = _Places(letters, alphabet_size, span), letters.starts[records], letters.stops[records]
+    weights = counts / np.maximum(places.before(stops) - places.before(firsts), 1)
+    behind = [weights @ places.before(np.clip(origins[records] + edge, firsts, stops)) for edge in edges]
+    return Profile(edges, observed, np.diff(behind), (-size * share, size * (1 - share)))
+
+
+def _shape(rows: Words | Patterns) -> tuple[int, int]:
+    """The longest match, and the size of the alphabet."""
+    if isinstance(rows, Words):
+        return rows.families.span, rows.families.alphabet.size
+    return rows.patterns[0].longest, rows.alphabet_size
 
 
 def _best(tried: Sequence[Verdicts], sizes: Sequence[int]) -> tuple[Verdicts, Ints]:

@@ -1,4 +1,4 @@
-"""The four pictures, each drawn from a table's columns."""
+"""The pictures that are drawn from a table's columns."""
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -8,6 +8,7 @@ import numpy as np
 from spatt.arrays import Floats, Ints
 from spatt.report.canvas import COLOURS, GREY, plain
 from spatt.report.marks import dot_size, dots, name_points, span
+from spatt.report.zones import BEST_ROWS, best_zones
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,6 +36,12 @@ _GUIDE: dict[str, Any] = {"color": "0.35", "linewidth": 0.6, "zorder": 3}
 def observed_against_expected(figure: "Figure", table: Columns) -> None:
     expected, observed, score = table["expected"], table["observed"], table["score"]
     axes = _square(figure, "Expected count", "Observed count")
+    if table.keys() >= {"zone", "other"}:
+        figure.set_size_inches(11, 5.6)
+        grid = figure.add_gridspec(1, 2, width_ratios=(3, 2))
+        axes.set_subplotspec(grid[0])
+        best = np.argsort(-np.abs(score), kind="stable")[: 2 * BEST_ROWS]
+        best_zones(figure.add_subplot(grid[1]), table, _names(table, best.tolist()))
     if max(expected.max(), observed.max()) > 50 * max(min(expected.min(), observed.min()), 1):
         # Counts of 0 have a place on this scale, which is linear up to 1.
         axes.set_xscale("symlog", linthresh=1, linscale=0.4, subs=range(2, 10))

@@ -9,6 +9,7 @@ from spatt.errors import DataError
 from spatt.io.files import FilePath, label, refuse_overwrite
 from spatt.report import pictures
 from spatt.report.canvas import canvas
+from spatt.report.heat_map import Grid, heat_map, unit_columns
 from spatt.report.pictures import LAWS, Columns, varying
 from spatt.report.reading import read_columns
 from spatt.report.table import Table
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 _UNITS = ("file", "record", "start", "end")
 _TEXTS = ("pattern", "name", "file", "record")
-_NUMBERS = ("observed", "expected", "score", "qvalue", "start", "end", "count", *LAWS)
+_NUMBERS = ("observed", "expected", "score", "qvalue", "start", "end", "count", "other", "zone", *LAWS)
 
 
 def plot(table: Table | FilePath, other: Table | FilePath | None = None, *, output: FilePath) -> None:
@@ -29,18 +30,28 @@ def plot(table: Table | FilePath, other: Table | FilePath | None = None, *, outp
             _draw(figure, *_load(table, "the table"))
         else:
             first, second = _load(table, "the first table"), _load(other, "the second table")
+            if isinstance(first[0], Grid) or isinstance(second[0], Grid):
+                raise DataError("a table of --matrix has no scores to set against another's; draw each by itself")
             _compare(figure, (first[0], second[0]), (first[1], second[1]))
 
 
-def _load(source: Table | FilePath, otherwise_called: str) -> tuple[Columns, str]:
+def _load(source: Table | FilePath, otherwise_called: str) -> tuple[Columns | Grid, str]:
+    if isinstance(source, Table) and (units := unit_columns(names := list(source))):
+        cells = np.array([source[name] for name in names[units:]], float).T
+        named = {name: source[name].astype(str).tolist() for name in names[:units]}
+        return Grid(named, names[units:], cells), otherwise_called
     if isinstance(source, Table):
         texts = {name: source[name] for name in _TEXTS if name in source}
         return texts | {name: source[name].astype(float) for name in _NUMBERS if name in source}, otherwise_called
     return read_columns(source, _TEXTS, _NUMBERS), label(source)
 
 
-def _draw(figure: "Figure", table: Columns, source: str) -> None:
-    if table.keys() >= {"count", "exact"}:
+def _draw(figure: "Figure", table: Columns | Grid, source: str) -> None:
+    if isinstance(table, Grid):
+        if np.isnan(table.cells).all():
+            raise DataError(f"{source}: the matrix has no value to draw; check the command that wrote it")
+        heat_map(figure, table)
+    elif table.keys() >= {"count", "exact"}:
         table = _rows_with(table, source, ["count", "exact"])
         if len(np.unique(table["count"])) < len(table["count"]):
             raise DataError(f"{source}: a count has several rows; give the law of one pattern in one unit")

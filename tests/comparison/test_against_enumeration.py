@@ -224,5 +224,6 @@ def test_skew_under_a_chain_weighs_each_orientation_by_its_odds():
     for row, word in enumerate(table["pattern"]):
         odds = math.prod(letters[each] / letters[reverse(each)] for each in word)
         pairs = [(count(word, record, {}), count(reverse(word), record, {})) for record in own]
+        odds = Fraction(odds ** (sum(map(sum, pairs)) / sum((a - b) ** 2 for a, b in pairs)))  # less for clumps
         law = {value: ways * odds**value for value, ways in convolved(map(Counter, pairs)).items()}
         assert_row(table, row, law, *map(sum, zip(*pairs, strict=True)))
