@@ -99,7 +99,7 @@ def test_too_many_threads_or_too_little_memory(refusal):
 
 
 @pytest.mark.parametrize(
-    "command", ["exact lambda.fa -l 7", "locate lambda.fa -p n", "simulate -m -1 --seqlen 999999999999"]
+    "command", ["exact lambda.fa -l 7", "locate lambda.fa -p b", "simulate -m -1 --seqlen 999999999999"]
 )
 def test_head_is_no_failure_even_under_pipefail(shell, command):
     done = shell(f"spatt {command} | head -1")

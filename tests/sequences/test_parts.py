@@ -203,7 +203,7 @@ def test_positions_are_the_genome_s_on_both_strands_and_across_splices(seed, sma
             windows.append((record.id, min(own), max(own) + 1, strand, text[at : at + 25].count("A")))
     columns = ["record", "start", "end", "strand"]
     table = spatt.locate(record, feature="CDS", patterns="annn", both_strands=True)
-    assert list(zip(*(table[name] for name in columns), strict=True)) == matches
+    assert list(zip(*(table[name] for name in columns), strict=True)) == sorted(matches, key=lambda row: row[:3])
     table = spatt.count(record, feature="CDS", patterns="a", window=25)
     assert list(zip(*(table[name] for name in [*columns, "observed"]), strict=True)) == windows
 

@@ -94,7 +94,7 @@ class PatternOptions(Options):
     site_pvalue: float | None = option(
         None, "The share of all words that are a matrix's sites (default 1e-4).", metavar="P", least=0, most=1
     )
-    enzymes: Several[str] = option((), "Restriction sites, from REBASE. Implies -b.", "--enzyme", "NAME|all")
+    enzymes: Several[str] = option((), "A name in REBASE, or a site. Implies -b.", "--enzyme", "NAME|all")
     mismatches: int = option(0, "Allow R substitutions.", metavar="R", least=0)
     both_strands: bool = option(
         False, "Count the reverse complement too; a palindrome counts once.", "-b --both-strands"
