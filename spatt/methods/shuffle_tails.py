@@ -11,7 +11,21 @@ Errors are relative ones of the probability. A score's 0.01 is 0.023 of those.
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import INFINITY, M_PI, NAN, ceil, copysign, exp, expm1, fabs, log, log1p, sinh, sqrt
+from cython.cimports.libc.math import (
+    INFINITY,
+    M_PI,
+    NAN,
+    ceil,
+    copysign,
+    exp,
+    expm1,
+    fabs,
+    log,
+    log1p,
+    sinh,
+    sqrt,
+    tanh,
+)
 from cython.cimports.spatt.pmc.pgf.law import cexp, cexpm1
 from cython.cimports.spatt.pmc.pgf.parts import divide, make, size
 from cython.cimports.spatt.pmc.shuffle.laplace import Laplace
@@ -19,26 +33,31 @@ from cython.cimports.spatt.pmc.shuffle.marks import MarkedGraph
 
 from spatt.arrays import Bools, Floats, Ints
 from spatt.methods.closed_forms import normal_log_tails
-from spatt.pmc.shuffle.marks import MOST_MARKS
+from spatt.pmc.shuffle.marks import MOST_MARKS, ROUNDING
 
 _TOLERANCE = cython.declare(cython.double, 0.006)  # a bound on each estimate of an error
-_ROUNDING = cython.declare(cython.double, 1e-14)  # a guess: of a binomial moment
+_LAST_TOLERANCE = cython.declare(cython.double, 0.02)  # for a wide law, where estimates were measured to be high
+_ROUNDING = cython.declare(cython.double, ROUNDING)
 _MOST_MARKS = cython.declare(cython.int, MOST_MARKS)
 # In a `MarkedGraph`'s units of work, of about 10 ns. The first is what a circle was measured to cost.
 _QUICK_SUM = cython.declare(cython.longlong, 8_000)
-_PATIENT_SUM = cython.declare(cython.longlong, 100_000_000)
+_PATIENT_SUM = cython.declare(cython.longlong, 30_000_000)
+_FEW_EDGES = cython.declare(cython.double, 10)  # a guess at the count under which Laplace's method is not worth a try
 _MOST_POINTS = cython.declare(cython.double, 2e6)  # a guess at when to give up a circle
 # Measured: r* errs by under 0.005 in the score if the tilted variance is this many times the squared size of a clump.
 _NEARLY_NORMAL = cython.declare(cython.double, 8)
 
-SADDLE_POINT, FINITE_SUM, CIRCLE = 1, 2, 4
+SADDLE_POINT, FINITE_SUM, CIRCLE = 1, 2, 4  # a test may allow only some of the ways
 
 
 @cython.cclass
 class ShuffleTails:
     graph: MarkedGraph
     laplace: Laplace
-    ways: cython.int
+    rows: cython.Py_ssize_t
+    has_saddle_point: cython.bint
+    has_finite_sum: cython.bint
+    has_circle: cython.bint
     # Of the row in hand: the tail is P(N ≥ count), or its complement.
     count: cython.double
     mean: cython.double
@@ -49,11 +68,23 @@ class ShuffleTails:
     variance: cython.double
     deviate: cython.double
     lever: cython.double
+    tolerance: cython.double  # for a circle
 
-    def __init__(self, graph: MarkedGraph, ways: int = SADDLE_POINT | FINITE_SUM | CIRCLE) -> None:
-        self.graph, self.laplace, self.ways = graph, Laplace(graph), ways
+    def __init__(self, graph: MarkedGraph, rows: int, ways: int = SADDLE_POINT | FINITE_SUM | CIRCLE) -> None:
+        self.graph, self.laplace, self.rows = graph, Laplace(graph), rows
+        self.has_saddle_point, self.has_finite_sum, self.has_circle = (
+            ways & SADDLE_POINT,
+            ways & FINITE_SUM,
+            ways & CIRCLE,
+        )
 
-    def for_rows(self, counts: Ints, lowest: Floats, rows: int) -> tuple[Floats, Bools, Floats, Floats]:
+    def pairs(self) -> float:
+        """The first row's mean number of pairs of occurrences."""
+        self.graph.select(0)
+        self.graph.moment(1, _PATIENT_SUM)
+        return self.graph.moment(2, _PATIENT_SUM)
+
+    def for_rows(self, counts: Ints, lowest: Floats) -> tuple[Floats, Bools, Floats, Floats]:
         """The means, the tails taken, their logarithms (nan if unsure), and how much they feel Green's function.
 
         A tail is the upper one if the count is at least `lowest` × the mean. One row serves any number of counts.
@@ -62,10 +93,9 @@ class ShuffleTails:
         least: cython.const[cython.double][:] = lowest
         results = np.full((5, len(counts)), np.nan)
         found: cython.double[:, ::1] = results
-        distinct: cython.Py_ssize_t = rows
         with cython.nogil:
             for row in range(observed.shape[0]):
-                if row < distinct:
+                if row < self.rows:
                     self.mean = self.graph.moment(1, _PATIENT_SUM) if self.graph.select(row) else NAN
                     if self.mean < 100 * _ROUNDING * self.graph.gross:
                         self.mean = 0
@@ -86,16 +116,24 @@ class ShuffleTails:
         self.side = 1 if self.count - 0.5 > self.mean else -1
         found: cython.double = NAN
         is_tilted: cython.bint = False
+        self.tolerance = _TOLERANCE
+        self.laplace.choose(0 if self.graph.is_last else _FEW_EDGES, 4, 4 * _QUICK_SUM)
         if self.count > _NEARLY_NORMAL - 2:
             is_tilted = self.find_saddle()
-            if is_tilted and self.ways & 1 and self.by_saddle_point():
+            if is_tilted and self.has_saddle_point and self.by_saddle_point():
                 return NAN
-        if self.ways & 2 and self.mean < 4:
+        if self.has_finite_sum and self.mean < 4:
             found = self.by_finite_sum(_QUICK_SUM)
-        if found != found and self.ways & 4:
+        if found != found and self.has_circle:
             found = self.by_circle(is_tilted)
-        if found != found and self.ways & 2:
+        if found != found and self.has_circle and not self.graph.is_last:
+            summed = self.laplace.choose(INFINITY, 15, _PATIENT_SUM // 10)
+            found = self.by_circle(False) if summed else NAN
+        if found != found and self.has_finite_sum:
             found = self.by_finite_sum(_PATIENT_SUM)
+        if found != found and self.has_circle and self.find_saddle() and self.variance > _NEARLY_NORMAL:
+            self.tolerance = _LAST_TOLERANCE
+            found = self.by_circle(True)
         return found
 
     @cython.cfunc
@@ -138,13 +176,31 @@ class ShuffleTails:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
+    def side_peak(self) -> cython.double:
+        """After an evaluation at the tilt: what share of the tail could come from near z = −|z|.
+
+        It can if the counts of two halves of the words are tied, or if clumps are squeezed into a few sizes.
+        """
+        contrast: cython.double = self.laplace.contrast_variance
+        height: cython.double = exp(-2 * contrast) if contrast < self.variance / 2 else 0
+        if self.laplace.bend > 1 and self.laplace.overlap > 0.4:
+            stride: cython.double = self.graph.edge_names.shape[2] if self.laplace.overlap > 0.6 else 2
+            height = max(height, exp(-2.4 * self.variance / (stride * stride)))
+        return height * tanh(fabs(self.tilt) / 2)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
     def by_saddle_point(self) -> cython.bint:
         """Whether it has set `deviate`, which has the same tail under the standard normal law."""
         if self.variance < _NEARLY_NORMAL * max(1, self.variance / self.centre) ** 2:
             return False
         self.laplace.evaluate(_TOLERANCE)
         # Long clumps skew the law, and near-certain ones make it favour even counts.
-        if not (self.laplace.error < _TOLERANCE and self.laplace.clumping < 0.6 and self.laplace.overlap < 0.6):
+        if not (
+            self.laplace.error + self.side_peak() < _TOLERANCE
+            and max(self.laplace.clumping, self.laplace.overlap) < 0.6
+        ):
             return False
         w: cython.double = copysign(sqrt(2 * (self.tilt * self.centre - self.laplace.exponent.real)), self.tilt)
         ratio: cython.double = 2 * sinh(self.tilt / 2) * sqrt(self.variance) / w
@@ -171,7 +227,7 @@ class ShuffleTails:
         for marks in range(1, _MOST_MARKS + 1 if self.count < _MOST_MARKS else 0):
             moment: cython.double = self.graph.moment(marks, budget)
             budget -= self.graph.work
-            if not fabs(moment) < INFINITY or 0 < self.graph.gross < 1e-250:
+            if not fabs(moment) < INFINITY:
                 break
             if self.graph.gross == 0 and marks <= self.count:
                 return -INFINITY if self.is_upper else 0
@@ -205,7 +261,8 @@ class ShuffleTails:
             else:
                 return NAN
             points: cython.double = 2 * ceil(max(5 * sqrt(self.variance) + 2, min(self.count, 7 / fabs(tilt))))
-            while points < _MOST_POINTS:
+            most: cython.double = min(_MOST_POINTS, 100 * points)
+            while points < most:
                 smaller = self.round_circle(tilt, points)
                 if smaller != INFINITY:
                     break
@@ -239,7 +296,8 @@ class ShuffleTails:
         coarse: cython.double = 0
         error: cython.double = 0
         scale: cython.double = 0
-        is_paired: cython.bint = False
+        side_peak: cython.double = 0
+        bend: cython.double = 0
         half: cython.longlong = cython.cast(cython.longlong, points / 2)
         modulus: cython.double = INFINITY
         point: cython.longlong
@@ -248,24 +306,28 @@ class ShuffleTails:
             # The other half of the circle mirrors this one. Its last point is real, and is reached from above.
             y: cython.doublecomplex = cexpm1(theta)
             if not self.laplace.move(y):
-                error += INFINITY if is_paired else 2 * modulus * (half + 1 - point)
+                error, bend = error + 2 * modulus * (half + 1 - point), INFINITY
                 break
             self.laplace.evaluate(_TOLERANCE / 4 * max(1, min(100, fabs(total) / (10 * modulus))) * min(1, self.mean))
             value: cython.doublecomplex = self.laplace.exponent + self.laplace.log_amplitude - theta * (self.count - 1)
             if point == 0:
-                scale, self.lever, is_paired = value.real, self.laplace.lever, self.laplace.overlap > 0.6
+                self.tilt, scale, self.lever = tilt, value.real, self.laplace.lever
+                side_peak = self.side_peak()
+            bend = max(bend, self.laplace.bend)
             term: cython.doublecomplex = divide(cexp(value - scale), y * self.side)
             weight: cython.double = 1 if point == 0 or point == half else 2
             modulus = size(term)
             total += weight * term.real
             coarse += 2 * weight * term.real * (point % 2 == 0)
             error += weight * modulus * (min(1, self.laplace.error) + _ROUNDING)
-            if modulus * (half - point) < 1e-4 * total and not is_paired:
+            if modulus * (half - point) < 1e-4 * total and side_peak < _TOLERANCE / 4:
                 break
+        # A side peak may belong to a stationary point other than the one that was followed.
+        error += side_peak * fabs(total) if bend > 1 else 0
         # The pole at z = 1 adds a known amount, once the counts a whole turn away are all on one side of this one.
         total -= self.from_pole(tilt, points, scale) * points
         coarse -= self.from_pole(tilt, points / 2, scale) * points
-        if not error < _TOLERANCE * max(fabs(total), fabs(coarse)):
+        if not error < self.tolerance * max(fabs(total), fabs(coarse)):
             return NAN
         if not fabs(total - coarse) < _TOLERANCE * total:
             return INFINITY

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Sequence
-from itertools import combinations
 
 import numpy as np
 
@@ -17,8 +16,8 @@ from spatt.models.heterogeneous.layouts import Patchwork
 from spatt.models.options import ModelOptions
 from spatt.patterns.pattern import Branch, Pattern
 
-_LONGEST_SITE = 64  # a bound: a bit for each letter
-_PLAIN = Scope("")
+# Bounds, on both strands together: a `SiteCounter` has a bit for each letter, and a table for each set of branches.
+_SITE_LETTERS, _SITE_BRANCHES = 64, 8
 
 
 class Orders:
@@ -28,12 +27,12 @@ class Orders:
     by their number in the table, and, for a method that `takes_sites`, those with wildcards, whose `sites` are counted.
     """
 
-    def __init__(self, rows: Sequence[RowSet], model: ModelOptions, letters: int, scope: Scope = _PLAIN) -> None:
+    def __init__(self, rows: Sequence[RowSet], model: ModelOptions, letters: int, scope: Scope) -> None:
         self._rows, self._asked = rows, model.order
         self._by_default = model.order is None and model.model_file is None
         self._own = [each.shortest - 2 for each in rows]  # the highest that does not already hold a row's count
         self.refused: dict[int, UsageError] = {}
-        self.sites: list[Branch] = []
+        self.sites: list[tuple[Branch, ...]] = []
         if model.order == "max":
             self._set_patterns_aside(letters, model.phases, scope)
         self.to_fit, self.highest = model, max(0, *(int(np.max(orders)) for orders in self._own))
@@ -55,7 +54,7 @@ class Orders:
 
     def count_sites(
         self, consumers: list[Consumer], letters: int, phases: int, counted: Counted | None
-    ) -> dict[Branch, Ints]:
+    ) -> dict[tuple[Branch, ...], Ints]:
         """Add a consumer that will fill these tables."""
         if not self.sites:
             return {}
@@ -85,7 +84,7 @@ class Orders:
                 is_site = scope.takes_sites and pattern.has_wildcard(letters)
                 needs_chain = not (is_site and scope.fixes_counts)
                 if is_site and not _site_fault(pattern):
-                    self.sites += pattern.branches
+                    self.sites.append(tuple(pattern.branches))
                 if why := _chain_fault(pattern, letters, phases) if needs_chain else _site_fault(pattern):
                     message = f"-m max cannot take {pattern.label!r}, which has {why}; give -m a number"
                     self.refused[first + row] = UsageError(message)
@@ -109,12 +108,6 @@ def _site_fault(pattern: Pattern) -> str | None:
         return "several lengths"
     if pattern.mismatches or pattern.is_anchored:
         return "wildcards, and also mismatches, < or >"
-    if not 2 <= pattern.longest <= _LONGEST_SITE:
-        return f"wildcards, and not from 2 to {_LONGEST_SITE} letters"
-    if any(_share_places(*pair) for pair in combinations(pattern.branches, 2)):
-        return "strands or alternatives that, less their ends, can match at one place"
+    if pattern.longest < 2 or len(pattern.branches) > min(_SITE_BRANCHES, _SITE_LETTERS // pattern.longest):
+        return f"wildcards, and one letter, or over {_SITE_BRANCHES} alternatives or {_SITE_LETTERS} letters in all"
     return None
-
-
-def _share_places(first: Branch, second: Branch) -> bool:
-    return all(a.letters & b.letters for a, b in zip(first.positions[1:-1], second.positions[1:-1], strict=True))

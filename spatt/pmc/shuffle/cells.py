@@ -58,7 +58,9 @@ class CellSum:
         beyond = sum(each[0] for each in counts) + np.arange(size) - count
         is_in_tail = side * beyond >= 0
         total = np.fft.irfft(product, size)[is_in_tail] @ np.exp(-tilt * beyond[is_in_tail])
-        return min(0.0, float(np.log(total) + scales.sum() - tilt * count)) if total > 1e-9 else np.nan
+        if total < 1e-9:  # the coupling all but forbids the tail, or wholly
+            return -np.inf if abs(total) < 1e-13 else np.nan
+        return min(0.0, float(np.log(total) + scales.sum() - tilt * count))
 
     def _modes(self, tilt: float) -> Floats:
         """Where each table's odds ratio is e^tilt, found as a distance from the bound that the tilt pushes it to."""
@@ -89,22 +91,24 @@ def _corner(places: Floats, rows: Floats, columns: Floats, odds: float) -> Float
     return np.asarray(2 * product / np.maximum(middle + np.sqrt(middle**2 + 4 * (1 - odds) * product), 1e-300))
 
 
-def cells_of_words(chains: list[Paths], row: int) -> CellSum | None:
-    """A row's law, if each of its words is two edges and has a middle vertex of its own.
+def cells_of_words(chains: list[Paths]) -> CellSum | None:
+    """The law of the first row, if each of its words is two edges and has a middle vertex of its own.
 
     The coupling is the BEST theorem's cofactor, which leaves out the pairings that would close a cycle too soon.
     """
     margins, couplings = [], []
-    for graph, edges, vertices, green in chains:
-        words = np.flatnonzero(edges[row, :, 0] >= 0)
-        middles = vertices[row, words, 1]
+    for graph, edges, vertices, green, _ in chains:
+        words = np.flatnonzero(edges[0, :, 0] >= 0)
+        middles = vertices[0, words, 1]
         if edges.shape[2] != 2 or len(set(middles.tolist())) < len(words):
             return None
-        margins.append([graph.visits[middles], *graph.edges[edges[row, words].T]])
-        onward = green[row, 3 * words + 1] - green[row, 3 * words + 2]
-        couplings.append(
-            np.eye(len(words)) - margins[-1][0][:, None] * (onward[:, 3 * words + 1] - onward[:, 3 * words])
+        arriving, leaving = edges[0, words].T
+        margins.append([graph.visits[middles], graph.edges[arriving], graph.edges[leaving]])
+        onward = green[0, 3 * words + 1] - green[0, 3 * words + 2]
+        returns = (
+            onward[:, 3 * words + 1] - onward[:, 3 * words] + (leaving[:, None] == arriving) / graph.edges[arriving]
         )
+        couplings.append(np.eye(len(words)) - graph.visits[middles, None] * returns)
     places, firsts, lasts = np.concatenate(margins, axis=1)
     coupling, first = np.zeros((len(places), len(places))), 0
     for block in couplings:

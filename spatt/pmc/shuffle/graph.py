@@ -39,12 +39,12 @@ class WordGraph:
             )
         self._segments, self.weight = segments, 1.0
         self._walk = self._renumbered()
-        vertices = len(self._walk[1])
+        self.vertices = vertices = len(self._walk[1])
         self.is_inverted = vertices <= _INVERTED_VERTICES
         self._inverse = cache(self._inverted)
         # Guesses. The cofactor matters less where counts are large, and a walk comes back less where vertices are many.
-        rough = max(1e-4 * (self.visits.sum() / vertices) ** 0.5, 2e-8 * vertices)
-        self.rough_tolerance = 0.0 if self.is_inverted else min(2e-3, rough)
+        rough = max(1e-4 * (self.visits.sum() / vertices) ** 0.5, 1e-7 * vertices)
+        self.rough_tolerance = 0.0 if self.is_inverted else min(1.5e-3, rough)
 
     def with_places(self, length: int, places: float) -> "WordGraph":
         """Segments may end anywhere in a circuit. Each mark gets a `weight` that gives words their real places."""
@@ -58,6 +58,16 @@ class WordGraph:
         weighted = copy(self)
         weighted.weight = places / flow.sum()
         return weighted
+
+    def fixed_counts(self, words: Ints, phase: int | None) -> Floats:
+        """Each row's count if every circuit has the same, or else nan. So it is if one edge implies the whole word."""
+        edges = self._edges_of(words, phase)
+        counts = self.edges[edges] * (edges >= 0)
+        inner = self.visits[edges[..., 1:] // self.letters]
+        backward = (counts[..., :-1] == inner).cumprod(axis=2).sum(axis=2)
+        forward = (counts[..., :0:-1] == inner[..., ::-1]).cumprod(axis=2).sum(axis=2)
+        is_fixed = (backward + forward >= inner.shape[2]) | (edges[..., 0] < 0)
+        return np.asarray(np.where(is_fixed, counts.min(axis=2), np.nan).sum(axis=1))
 
     def may_be_one_cluster(self, words: Ints, counts: Floats) -> Bools:
         """Which rows' occurrences could well close a circle, as a cluster with no first word, which is not counted."""
@@ -81,11 +91,14 @@ class WordGraph:
     def paths(self, words: Ints, phase: int | None, tolerance: float) -> "Paths":
         """Of the words that end in that phase, or in any. They are letters, as [row, word, place]; -1 for no word."""
         edges = self._edges_of(words, phase)
-        is_needed = (edges[:, :, 0] >= 0).any(axis=0)
-        edges = np.ascontiguousarray(edges[:, is_needed] if is_needed.any() else edges[:, :1])
+        is_needed = edges[:, :, 0].max(axis=0) >= 0
+        is_needed[0] |= not is_needed.any()
+        edges = np.ascontiguousarray(edges[:, is_needed])
         vertices = np.concatenate([edges // self.letters, self._head(edges[..., -1:])], axis=2)
         vertices[edges[..., 0] < 0] = -1
-        return Paths(self, edges, vertices, self._green(vertices.reshape(len(words), -1), tolerance))
+        halves = np.where(np.arange(len(is_needed)) < len(is_needed) / 2, 1.0, -1.0)
+        green = self._green(vertices.reshape(len(words), -1), tolerance)
+        return Paths(self, edges, vertices, green, halves[is_needed])
 
     def _green(self, vertices: Ints, tolerance: float) -> Floats:
         """[row, a, b]: an inverse of the Laplacian, up to terms f(a) + g(b), which no cofactor feels."""
@@ -142,6 +155,19 @@ class Paths(NamedTuple):
     edges: Ints
     vertices: Ints
     green: Floats
+    halves: Floats  # 1 or -1 for each word: its strand, if there are two
+
+    def of_row(self, row: int) -> "Paths":
+        own = slice(row, row + 1)
+        return self._replace(edges=self.edges[own], vertices=self.vertices[own], green=self.green[own])
+
+    def apart(self) -> list["Paths"]:
+        """The first row's words, in groups that share no vertex."""
+        groups = np.arange(len(self.halves))
+        for vertex in np.unique(self.vertices[0]):
+            meeting = groups[(self.vertices[0] == vertex).any(axis=1)]
+            groups[np.isin(groups, meeting)] = meeting[0]
+        return [self._replace(edges=np.where(groups[:, None] == own, self.edges, -1)) for own in np.unique(groups)]
 
 
 def word_graphs(null: Null) -> Callable[[int], tuple[WordGraph, ...]]:

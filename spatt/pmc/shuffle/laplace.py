@@ -4,17 +4,22 @@
 
 The sum is over the numbers t of a `MarkedGraph`'s kinds of piece. With σ = 1 for a node and −1 for an arc, a term's
 logarithm is about Φ(t) = Σ σ (ℓ log ℓ − ℓ) + Σt log y, over the flows ℓ. The series is led by the t where Φ is
-stationary, which is negative or complex if y is, and is followed there from y = 0.
+stationary, which is negative or complex if y is, and is followed there from y = 0. A chain with few of some edge
+is beyond the method, but its series is short, and is summed.
 """
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import INFINITY, fabs
+from cython.cimports.libc.math import INFINITY, NAN, fabs, log
 from cython.cimports.spatt.pmc.pgf.law import cexp, clog, clog1p
 from cython.cimports.spatt.pmc.pgf.parts import divide, scale, size
 from cython.cimports.spatt.pmc.shuffle.elimination import append_identity, eliminate
 from cython.cimports.spatt.pmc.shuffle.marks import MarkedGraph
 
+from spatt.pmc.shuffle.marks import MOST_MARKS, ROUNDING
+
+_MOST_MARKS = cython.declare(cython.int, MOST_MARKS)
+_ROUNDING = cython.declare(cython.double, ROUNDING)
 # Guesses at when to give up: Newton's method takes 2 to 4 steps, and most moves need one stride.
 _NEWTON_STEPS = cython.declare(cython.int, 12)
 _STRIDES = cython.declare(cython.int, 200)
@@ -30,10 +35,38 @@ class Laplace:
     def __init__(self, graph: MarkedGraph) -> None:
         self.graph, self.rest = graph, None if graph.is_last else Laplace(graph.rest)
         pieces, flows = graph.most_pieces, graph.most_flows
-        self.pieces, self.trial, self.growth, self.residuals = np.empty((4, pieces), complex)
+        self.pieces, self.trial, self.growth, self.contrast, self.residuals = np.empty((5, pieces), complex)
         self.shift, self.reciprocal, self.dense, self.slopes = np.zeros((4, flows), complex)
-        self.system = np.empty(pieces * (2 * pieces + 2), complex)
+        self.system = np.empty(pieces * (2 * pieces + 3), complex)
         self.spread, self.covariance = np.empty((pieces, flows), complex), np.empty((flows, flows), complex)
+
+    def choose(self, flow: cython.double, mean: cython.double, budget: cython.longlong) -> cython.Py_ssize_t:
+        """Sum the series itself in the chains with a smaller flow and a smaller mean. How many are they?"""
+        self.is_summed, self.budget = False, budget
+        for edge in range(self.graph.nodes, self.graph.counted if self.graph.own_moments[1] < mean else 0):
+            self.is_summed |= self.graph.start[edge] < flow
+        return self.is_summed + (0 if self.graph.is_last else self.rest.choose(flow, mean, budget))
+
+    def summed(self, y: cython.doublecomplex) -> cython.doublecomplex:
+        """G, or nan if it takes too long. `slope` and `curvature` become its derivatives in log y."""
+        total: cython.doublecomplex = 1
+        power: cython.doublecomplex = 1
+        last: cython.double = 1
+        self.slope = self.curvature = self.sum_error = 0
+        for marks in range(1, _MOST_MARKS + 1):
+            power *= y
+            term = scale(power, self.graph.own_moment(marks, self.budget))
+            self.budget -= self.graph.work
+            if not size(term) < INFINITY:
+                break
+            total += term
+            self.slope += scale(term, marks)
+            self.curvature += scale(term, marks * marks)
+            self.sum_error += _ROUNDING * self.graph.own_gross[marks] * size(power)
+            if size(term) <= last and size(term) * marks * marks <= 1e-5 * min(size(total), size(y) * size(self.slope)):
+                return total
+            last = size(term)
+        return NAN
 
     def reset(self) -> cython.void:
         self.y = 0
@@ -42,15 +75,25 @@ class Laplace:
 
     def move(self, y: cython.doublecomplex) -> cython.bint:
         """To a y other than 0, by the shortest way in log y; or afresh, if it is real and of the other sign."""
-        self.exponent = self.marks = self.marks_variance = 0
+        self.marks = self.marks_variance = 0
         if not self.graph.is_last:
             if not self.rest.move(y):
                 return False
-            self.exponent, self.marks = self.rest.exponent, self.rest.marks
-            self.marks_variance = self.rest.marks_variance
+            self.marks, self.marks_variance = self.rest.marks, self.rest.marks_variance
         if not self.graph.members:
             return True
-        if not self.follow(scale(y, self.graph.weight)):
+        y = scale(y, self.graph.weight)
+        if self.is_summed:
+            self.value = self.summed(y)
+            if self.sum_error < (1e-4 * self.value.real if y.imag == 0 else INFINITY * size(self.value)):
+                self.y, marks = y, divide(self.slope, self.value)
+                self.marks += marks
+                self.marks_variance += divide(self.curvature, self.value) - marks * marks
+                return True
+            if y.imag != 0:
+                return False
+            self.is_summed, self.y = False, 0
+        if not self.follow(y):
             self.y = 0
             return False
         for piece in range(self.graph.pieces):
@@ -95,7 +138,7 @@ class Laplace:
     def solve(self, y: cython.doublecomplex, is_first: cython.bint) -> cython.bint:
         """Newton's method in log t, from `trial`. It fails if a step is long enough to land on another root."""
         count: cython.Py_ssize_t = self.graph.pieces
-        width: cython.Py_ssize_t = count + 2
+        width: cython.Py_ssize_t = count + 3
         system: cython.p_doublecomplex = cython.address(self.system[0])
         tolerance: cython.double = max(1e-13, 1e-6 * min(1, size(y)))  # near 0, the variance is a difference over y²
         for _ in range(_NEWTON_STEPS):
@@ -115,6 +158,7 @@ class Laplace:
                     return False
                 system[piece * width + count] = self.residuals[piece] = clog1p(ratio - 1)
                 system[piece * width + count + 1] = 1
+                system[piece * width + count + 2] = _half(self, piece)
             jacobian: cython.doublecomplex = eliminate(system, count, width)
             longest: cython.double = 0
             for piece in range(count):
@@ -144,6 +188,7 @@ class Laplace:
         self.y, self.jacobian, self.radicand = y, jacobian, radicand
         for piece in range(count):
             self.pieces[piece], self.growth[piece] = self.trial[piece], system[piece * width + count + 1]
+            self.contrast[piece] = system[piece * width + count + 2]
         return True
 
     def set_flows(self) -> cython.void:
@@ -176,17 +221,25 @@ class Laplace:
     def evaluate(self, allowed: cython.double) -> cython.void:
         """Once after a move. The next term of the expansion is added if the error could be more than is allowed.
 
-        `lever` is how much an error of Green's function tells, and `smallest` the least flow of a vertex or edge.
-        `clumping` is the most extensions that a chain's clusters have each, and `overlap` the same over |y|.
+        `lever` is how much an error of Green's function tells. `clumping` is the most extensions that a chain's
+        clusters have each, and `overlap` the same over |y|; `bend` is how far such a chain is from Poisson's clusters.
+        At a real y, `contrast_variance` is that of one half of the words' count less the other's.
         """
-        self.log_amplitude = self.error = self.lever = self.clumping = self.overlap = 0
-        self.exponent, self.smallest = 0, INFINITY
+        self.exponent = self.log_amplitude = 0
+        self.error = self.lever = self.clumping = self.overlap = self.bend = self.contrast_variance = 0
         if not self.graph.is_last:
             self.rest.evaluate(allowed)
             self.exponent, self.log_amplitude = self.rest.exponent, self.rest.log_amplitude
-            self.error, self.lever, self.smallest = self.rest.error, self.rest.lever, self.rest.smallest
+            self.error, self.lever, self.bend = self.rest.error, self.rest.lever, self.rest.bend
             self.clumping, self.overlap = self.rest.clumping, self.rest.overlap
-        if not self.graph.members:
+            self.contrast_variance = self.rest.contrast_variance
+        if self.is_summed:
+            self.exponent += clog(self.value)
+            self.error, self.lever = self.error + self.sum_error / size(self.value), max(self.lever, 1)
+            if self.y.imag == 0:  # a guess, from a Poisson count that is as often even
+                opposite = divide(self.summed(-2 - self.y), self.value)
+                self.contrast_variance += -log(size(opposite) + 1e-9) / 2 if size(opposite) < 1 else 0
+        if self.is_summed or not self.graph.members:
             return
         load: cython.double = 0
         stirling: cython.double = 0
@@ -213,9 +266,13 @@ class Laplace:
                 extensions += size(self.pieces[piece])
         self.clumping = max(self.clumping, extensions / clusters)
         self.overlap = max(self.overlap, extensions / clusters / size(self.y))
-        self.smallest = min(self.smallest, smallest)
+        z = 1 + self.y
+        for piece in range(self.graph.pieces):
+            squares = scale(self.contrast[piece] * z, _half(self, piece)) - 1
+            self.contrast_variance += divide(self.pieces[piece] * squares * z, self.y * self.y).real
 
         bend: cython.double = max(size(self.jacobian - 1), size(divide(1, self.jacobian) - 1))
+        self.bend = max(self.bend, max(bend, load) if extensions > 0.05 * clusters else 0)
         error: cython.double = (stirling + (load * load + bend * bend) / clusters) / 4
         self.log_amplitude += clog(self.graph.cofactor(error > allowed)) - self.root
         if error > allowed:
@@ -268,6 +325,15 @@ class Laplace:
                 pair += self.slopes[a] * self.slopes[b] - _current(self, a, b) * _current(self, b, a)
                 total += scale(pair * between, 0.5 if a == b else 1)
         return total
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _half(laplace: Laplace, piece: cython.Py_ssize_t) -> cython.double:
+    member = laplace.graph.heads[laplace.graph.first_piece + piece] - laplace.graph.vertices
+    return laplace.graph.halves[laplace.graph.words[member]]
 
 
 @cython.cfunc

@@ -4,14 +4,14 @@ cdef class MarkedGraph:
     cdef readonly Py_ssize_t most_pieces, most_nodes, most_flows
     cdef readonly double weight
     cdef const long long[:, :, ::1] edge_names, vertex_names
-    cdef const double[::1] edge_counts, vertex_counts
+    cdef const double[::1] edge_counts, vertex_counts, halves
     cdef const double[:, :, ::1] green
 
-    cdef Py_ssize_t members, vertices, nodes, counted, first_piece, pieces, flows, ground
+    cdef Py_ssize_t members, vertices, nodes, counted, first_piece, pieces, flows, ground, known
     cdef Py_ssize_t[::1] words, places, tails, heads, bounds, touched
     cdef Py_ssize_t[:, ::1] path_vertices, path_edges
     cdef long long[::1] names
-    cdef double[::1] start, changes, pending, left, own_moments, moments
+    cdef double[::1] start, changes, pending, left, own_moments, own_gross, moments
     cdef double[:, ::1] outside
     cdef double complex[::1] flow, matrix
     cdef double plain_cofactor, total, gross
@@ -23,6 +23,7 @@ cdef class MarkedGraph:
     cdef bint add_piece(self, Py_ssize_t earlier, Py_ssize_t member, Py_ssize_t shared) noexcept nogil
     cdef void reduce(self, Py_ssize_t row) noexcept nogil
     cdef double complex cofactor(self, bint invert) noexcept nogil
+    cdef double own_moment(self, Py_ssize_t marks, long long budget) noexcept nogil
     cdef double moment(self, Py_ssize_t marks, long long budget) noexcept nogil
     cdef void add_markings(self, Py_ssize_t first, Py_ssize_t marks, double share, long long budget) noexcept nogil
     cdef void add_marking(self, double share) noexcept nogil

@@ -17,7 +17,7 @@ The flows are numbered: vertices, words, edges, clusters' ends, pieces. Only tho
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import NAN, fabs
+from cython.cimports.libc.math import INFINITY, NAN, fabs
 from cython.cimports.spatt.pmc.pgf.parts import divide, size
 from cython.cimports.spatt.pmc.shuffle.elimination import append_identity, eliminate
 
@@ -25,6 +25,7 @@ from spatt import limits
 from spatt.pmc.shuffle.graph import Paths
 
 MOST_MARKS = 160  # a bound: their factorial must stay a float
+ROUNDING = 1e-14  # a guess at the error of a moment, over its gross value
 
 
 @cython.cclass
@@ -34,7 +35,7 @@ class MarkedGraph:
     def __init__(self, paths: Paths, rest: "MarkedGraph | None") -> None:
         self.rest, self.is_last, self.weight = rest, rest is None, paths.graph.weight
         self.edge_names, self.vertex_names, self.green = paths.edges, paths.vertices, paths.green
-        self.edge_counts, self.vertex_counts = paths.graph.edges, paths.graph.visits
+        self.edge_counts, self.vertex_counts, self.halves = paths.graph.edges, paths.graph.visits, paths.halves
         _, members, length = paths.edges.shape
         vertices = members * (length + 1)
         self.most_pieces = pieces = min(members + members**2 * (length - 1), limits.CLUSTER_PIECES)
@@ -46,15 +47,14 @@ class MarkedGraph:
         self.touched, self.changes = np.empty(pieces * (2 * length + 4), np.intp), np.empty(pieces * (2 * length + 4))
         self.names = np.empty(flows, np.int64)
         self.start, self.pending, self.left = np.zeros((3, flows))
-        self.own_moments, self.moments = np.empty((2, MOST_MARKS + 1))
+        self.own_moments, self.own_gross, self.moments = np.ones((3, MOST_MARKS + 1))
         self.outside = np.empty((nodes, nodes))
         self.flow, self.matrix = np.empty(flows, complex), np.empty(2 * nodes**2, complex)
 
     def select(self, row: cython.Py_ssize_t) -> cython.bint:
         """Build that row's graph, in every chain. False if it has too many kinds of piece."""
         length: cython.Py_ssize_t = self.edge_names.shape[2]
-        self.members = self.flows = self.pieces = self.bounds[0] = 0
-        self.own_moments[0] = self.moments[0] = 1
+        self.members = self.flows = self.pieces = self.known = self.bounds[0] = 0
         for word in range(self.edge_names.shape[1]):
             if self.edge_names[row, word, 0] >= 0:
                 for place in range(length + 1):
@@ -206,15 +206,24 @@ class MarkedGraph:
             append_identity(matrix, self.nodes)
         return divide(eliminate(matrix, self.nodes, width), self.flow[self.ground] * self.plain_cofactor)
 
-    def moment(self, marks: cython.Py_ssize_t, budget: cython.longlong) -> cython.double:
-        """S_k of the sum over the chains, once all the lower ones were asked for; nan if `work` passes the budget.
+    def own_moment(self, marks: cython.Py_ssize_t, budget: cython.longlong) -> cython.double:
+        """This chain's S_k, once all the lower ones are known; nan if `work` passes the budget.
 
-        `gross` is then what the moment would be if no cofactor were small, and so the scale of its rounding error.
+        `own_gross` has what it would be if no cofactor were small, and so the scale of its rounding error.
         """
         self.total = self.gross = self.work = 0
-        if self.members:
-            self.add_markings(0, marks, 1, budget)
-        self.own_moments[marks] = self.moments[marks] = self.total if self.work <= budget else NAN
+        if marks > self.known:
+            if self.members and self.own_gross[marks - 1]:
+                self.add_markings(0, marks, 1, budget)
+            if self.work > budget or 0 < self.gross < 1e-250 or not self.gross < INFINITY:
+                return NAN
+            self.known, self.own_moments[marks], self.own_gross[marks] = marks, self.total, self.gross
+        return self.own_moments[marks]
+
+    def moment(self, marks: cython.Py_ssize_t, budget: cython.longlong) -> cython.double:
+        """Likewise for the sum over the chains, with `gross`."""
+        self.moments[marks] = self.own_moment(marks, budget)
+        self.gross = self.own_gross[marks]
         if not self.is_last:
             self.moments[marks] += self.rest.moment(marks, budget - self.work)
             for own in range(1, marks):
