@@ -59,9 +59,10 @@ def test_models_from_elsewhere(tmp_path):
     with pytest.raises(UsageError, match="order 0"):
         local_score([Text("GGC")], scale=GC, model_file=sticky, method="karlin")
     table = local_score([Text("GGC")], scale=GC, background=written(tmp_path, ">b\nAAATG"))
-    assert table["pvalue"][0] == pytest.approx(0.2**3)
+    assert table["pvalue"][0] == pytest.approx((1.5 / 5.5) ** 3)  # the unseen C counts for a half
+    assert local_score([Text("GGC")], scale=GC, background=written(tmp_path, ">b\nAT"))["score"][0] < math.inf
     with pytest.warns(SpattWarning, match="--pseudocount"):
-        table = local_score([Text("GGC")], scale=GC, background=written(tmp_path, ">b\nAT"))
+        table = local_score([Text("GGC")], scale=GC, model_file=written(tmp_path, "0.5 0 0 0.5\n"))
     assert table["score"][0] == math.inf
 
 
