@@ -21,6 +21,7 @@ from spatt.pmc.pgf.law import AT_MINUS_ONE, NOWHERE
 _NOWHERE = cython.declare(cython.int, NOWHERE)
 _AT_MINUS_ONE = cython.declare(cython.int, AT_MINUS_ONE)
 _ALIASING = cython.declare(cython.double, 21)  # a bound: the tails at n ± M add under e^-21 of the result
+_MOST_PROBES = cython.declare(cython.int, 400)  # a guess: about what interpolating the whole circle takes
 _NEGLIGIBLE = cython.declare(cython.double, 1e-9)  # a bound on the share of the terms that are left out
 # A guess. Near the mean the saddle point falls on the pole at z = 1, where very many points would be needed.
 # This holds the tilt about √9 = 3 times 1/σ away, at the price of terms some e^4.5 times the result.
@@ -194,7 +195,7 @@ class _Inversion(TailFinder):
             return self.saddle.value - self.law.at(self.saddle.tilt, M_PI).real > needed
         sigma: cython.double = sqrt(max(self.saddle.curvature, 0.25))
         angle += 4 * M_PI / self.points
-        for _ in range(100):
+        for _ in range(_MOST_PROBES):
             drop: cython.double = self.saddle.value - self.law.at(self.saddle.tilt, min(angle, M_PI)).real
             if not drop > needed:
                 return False

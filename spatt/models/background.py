@@ -46,7 +46,7 @@ class Layout:
         return np.zeros(len(block.codes) - block.lead, np.int64)
 
     def places(self, segments: Segments, block: Block) -> Ints:
-        """A number for each segment that ends in the block. From 0 up, it is the `MarkovChain` that draws the whole segment."""
+        """A number for each segment that ends in the block. From 0 up, it is the chain that draws all of it."""
         return np.zeros(len(segments.length), np.int64)
 
     def stretches(self, place: int, length: int) -> list[Stretch]:
@@ -63,7 +63,7 @@ class EndWeights(NamedTuple):
 
 
 class Background(NamedTuple):
-    """A segment starts in the stationary law of the chain that draws its first letter, or by `ends`."""
+    """A segment starts in the stationary law of the chain that draws its first letter, unless it has `ends`."""
 
     order: int  # 0 for the uniform model too
     phases: int

@@ -17,7 +17,7 @@ from spatt.sequences import spool
 EXAMPLES = Path(__file__).parents[2] / "examples"
 AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
 OLD = {"fit": "all", "start": "stationary"}
-pytestmark = pytest.mark.filterwarnings("error::spatt.SpattWarning")
+pytestmark = pytest.mark.filterwarnings("error::spatt.SpattWarning", "ignore:a model of order 5 fitted on these")
 
 
 def drawn(random, lengths, letters="ACGT", chances=None):
@@ -106,13 +106,11 @@ def test_a_planted_word_comes_first_among_mixed_peaks():
         (["A" * length for length in range(20, 120)], "a(9)", 0.03),
     ],
 )
-@pytest.mark.filterwarnings("ignore:.*already holds")
 def test_a_repeat_at_the_ends_is_expected_about_as_often_as_it_is_seen(tails, pattern, tolerance):
     table = spatt.exact(text_of(ending_in(tails, 4, 400 if len(tails) == 100 else 100)), order=5, patterns=pattern)
     assert table["ratio"] == pytest.approx(1, abs=tolerance)
 
 
-@pytest.mark.filterwarnings("ignore:.*already holds")
 def test_a_few_records_that_end_in_a_long_repeat_do_not_swell_it():
     table = spatt.sspatt(text_of(ending_in(["CA" * 1500] * 3, 5, 20000)), order=5, patterns=["cacaca", "ggtcgg"])
     assert table["ratio"] == pytest.approx([1, 1], abs=1e-6)
