@@ -47,7 +47,7 @@ class Null:
         fitted_counts: WordCounts | None = None,
         fitted_words: Callable[[], float] = float,
         counts_by_chain: CountsByOrder | None = None,
-        sites: Mapping[Branch, Ints] = {},
+        sites: Mapping[tuple[Branch, ...], Ints] = {},
     ) -> None:
         """`given` is a pattern and its count. `fitted_counts` are the input's, if the model was fitted on them.
 

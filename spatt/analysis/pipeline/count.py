@@ -30,7 +30,7 @@ class Sample(NamedTuple):
     runs: Runs  # the segments, which the null draws afresh
     words: WordCounts | None
     counted: Counted  # what a model is fitted on
-    sites: Mapping[Branch, Ints] = {}  # see `SiteCounter`
+    sites: Mapping[tuple[Branch, ...], Ints] = {}  # see `SiteCounter`
 
 
 def count(plan: Plan, stream: Stream) -> Sample:
@@ -48,7 +48,7 @@ def count(plan: Plan, stream: Stream) -> Sample:
 def _of_letters(plan: Plan, stream: Stream) -> Sample:
     fitter, letters, blocks, counted = plan.fitter, plan.inputs.alphabet.size, stream.blocks, None
 
-    def by_place(counted: Counted | None) -> tuple[RunCollector, Mapping[Branch, Ints], list[Consumer]]:
+    def by_place(counted: Counted | None) -> tuple[RunCollector, Mapping[tuple[Branch, ...], Ints], list[Consumer]]:
         """What is counted apart for each chain."""
         layout = Layout() if counted is None else counted.layout
         collector = RunCollector(letters, plan.kept_letters, plan.tally.rules, layout.places)
