@@ -52,6 +52,7 @@ OPTIONS = [
     {"circular": True, "both_strands": True, "order": 0},
     {"fit": "gc", "both_strands": True},
     {"start": "observed", "order": 2},
+    {"start": "fitted", "order": 2, "both_strands": True},
     {"mismatches": 1, "both_strands": True},
     {"alphabet": "tcag:agtc", "both_strands": True},
 ]
@@ -109,7 +110,19 @@ def test_a_library_of_wide_matrices_finds_the_best_scoring_windows(tmp_path):
         assert starts.tolist() == np.flatnonzero(scores >= scores[starts].min()).tolist()
 
 
-@pytest.mark.parametrize("options", [{}, {"phases": 3, "phase": 1}, {"fit": "gc"}, {"order": 3}], ids=str)
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"start": "stationary", "order": 3},
+        {"start": "stationary", "phases": 3, "phase": 1},
+        {"start": "stationary", "fit": "gc"},
+        {"start": "fitted", "order": 0},
+        {"start": "fitted", "order": 2, "fit": "gc"},
+        {"start": "fitted", "phases": 3, "phase": 1},
+        {"start": "fitted", "phases": 2},
+    ],
+    ids=str,
+)
 @pytest.mark.filterwarnings("ignore::spatt.SpattWarning")
 def test_the_mean_of_a_long_pattern_needs_no_automaton(options):
     patterns = ["gatca.(3)gatccagtt", "ttgac.(3-6)ta(1-3)taa|cc.(2)gg", "a(0-2)cgatc.(2)tg(0-8)"]
