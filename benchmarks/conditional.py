@@ -54,7 +54,7 @@ def main(draws: int, seed: int) -> None:
 
     click.echo("\n| At `-l 6 -m max` | `exact` | `conditional` |\n|---|---|---|")
     tests = spatt.exact, spatt.conditional
-    for share in (0.6, 0.7, 0.8):
+    for share in (0.5, 0.6):
         cells = [f"{power(method, share, draws // 3, seed):.0%}" for method in tests]
         click.echo(f"| GAATTC is found once it has lost {share:.0%} of its occurrences | {' | '.join(cells)} |")
     for genome in (LAMBDA, LAMBDA.with_name("ecoli_k12.fa.gz")):

@@ -36,7 +36,8 @@ from spatt.methods.closed_forms import normal_log_tails
 from spatt.pmc.shuffle.marks import MOST_MARKS, ROUNDING
 
 _TOLERANCE = cython.declare(cython.double, 0.006)  # a bound on each estimate of an error
-_LAST_TOLERANCE = cython.declare(cython.double, 0.02)  # for a wide law, where estimates were measured to be high
+# Measured: where the tilted law is wide, estimates up to this one go with errors of under 0.002.
+_WIDE_TOLERANCE = cython.declare(cython.double, 0.04)
 _ROUNDING = cython.declare(cython.double, ROUNDING)
 _MOST_MARKS = cython.declare(cython.int, MOST_MARKS)
 # In a `MarkedGraph`'s units of work, of about 10 ns. The first is what a circle was measured to cost.
@@ -55,6 +56,7 @@ class ShuffleTails:
     graph: MarkedGraph
     laplace: Laplace
     rows: cython.Py_ssize_t
+    budget: cython.longlong
     has_saddle_point: cython.bint
     has_finite_sum: cython.bint
     has_circle: cython.bint
@@ -70,19 +72,25 @@ class ShuffleTails:
     lever: cython.double
     tolerance: cython.double  # for a circle
 
-    def __init__(self, graph: MarkedGraph, rows: int, ways: int = SADDLE_POINT | FINITE_SUM | CIRCLE) -> None:
+    def __init__(
+        self, graph: MarkedGraph, rows: int, is_patient: bool, ways: int = SADDLE_POINT | FINITE_SUM | CIRCLE
+    ) -> None:
         self.graph, self.laplace, self.rows = graph, Laplace(graph), rows
+        self.budget = _PATIENT_SUM if is_patient else _PATIENT_SUM // 100
         self.has_saddle_point, self.has_finite_sum, self.has_circle = (
             ways & SADDLE_POINT,
             ways & FINITE_SUM,
             ways & CIRCLE,
         )
 
-    def pairs(self) -> float:
-        """The first row's mean number of pairs of occurrences."""
-        self.graph.select(0)
-        self.graph.moment(1, _PATIENT_SUM)
-        return self.graph.moment(2, _PATIENT_SUM)
+    def first_moments(self) -> Floats:
+        """[row, (S_1, S_2)]."""
+        moments: cython.double[:, ::1] = np.full((self.rows, 2), np.nan)
+        with cython.nogil:
+            for row in range(self.rows):
+                for marks in range(2 if self.graph.select(row) else 0):
+                    moments[row, marks] = self.graph.moment(marks + 1, _PATIENT_SUM)
+        return np.asarray(moments)
 
     def for_rows(self, counts: Ints, lowest: Floats) -> tuple[Floats, Bools, Floats, Floats]:
         """The means, the tails taken, their logarithms (nan if unsure), and how much they feel Green's function.
@@ -127,13 +135,13 @@ class ShuffleTails:
         if found != found and self.has_circle:
             found = self.by_circle(is_tilted)
         if found != found and self.has_circle and not self.graph.is_last:
-            summed = self.laplace.choose(INFINITY, 15, _PATIENT_SUM // 10)
+            summed = self.laplace.choose(INFINITY, 15, self.budget // 3)
             found = self.by_circle(False) if summed else NAN
-        if found != found and self.has_finite_sum:
-            found = self.by_finite_sum(_PATIENT_SUM)
         if found != found and self.has_circle and self.find_saddle() and self.variance > _NEARLY_NORMAL:
-            self.tolerance = _LAST_TOLERANCE
+            self.tolerance = _WIDE_TOLERANCE
             found = self.by_circle(True)
+        if found != found and self.has_finite_sum:
+            found = self.by_finite_sum(self.budget)
         return found
 
     @cython.cfunc

@@ -13,6 +13,7 @@ from spatt.pmc.shuffle.marks import MarkedGraph
 from spatt.pmc.shuffle.repeats import repeats_of_words
 
 _NEGLIGIBLE = 2e-3  # a bound on the relative error of a tail from Green's function, or from taking words apart
+_MOST_WORDS_APART = 24  # a guess at how many are worth the check
 _SMALL_GRAPH = 5000  # measured: with more vertices, a finer Green's function takes a millisecond for each
 
 
@@ -29,7 +30,8 @@ def judge_words(parts: Sequence[tuple[WordGraph, Ints]], phase: int | None, coun
     settles_ties = max(graph.vertices for graph, _ in parts) <= _SMALL_GRAPH
     while len(rows):
         chains = [graph.paths(words if is_single else words[rows], phase, tolerance) for graph, words in parts]
-        means[rows], over[rows], logs[rows], levers = _tails(chains).for_rows(counts[rows], ratios[rows])
+        groups = _apart(chains, counts[rows]) if chains[0].graph.phases > 1 and chains[0].graph.order > 1 else chains
+        means[rows], over[rows], logs[rows], levers = _tails(groups).for_rows(counts[rows], ratios[rows])
         is_unsure = levers * tolerance > _NEGLIGIBLE
         for index in np.flatnonzero(np.isnan(logs[rows]) & ~np.isnan(means[rows])).tolist():
             # No finer tolerance would serve the kernel, but what follows does not tell how much it needs one.
@@ -47,11 +49,11 @@ def judge_words(parts: Sequence[tuple[WordGraph, Ints]], phase: int | None, coun
     return Judgement(means, logs, over)
 
 
-def _tails(chains: Sequence[Paths]) -> ShuffleTails:
+def _tails(chains: Sequence[Paths], is_patient: bool = False) -> ShuffleTails:
     marked = MarkedGraph(chains[0], None)
     for paths in chains[1:]:
         marked = MarkedGraph(paths, marked)
-    return ShuffleTails(marked, len(chains[0].edges))
+    return ShuffleTails(marked, len(chains[0].edges), is_patient)
 
 
 def _second_attempt(chains: list[Paths], count: int, mean: float, upper: bool) -> float:
@@ -59,10 +61,17 @@ def _second_attempt(chains: list[Paths], count: int, mean: float, upper: bool) -
         # The graphs' weights move the mean. The count is moved to match, and rounded to the safe side.
         side = 1 if upper else -1
         return law.log_tail(side * int(np.floor(side * (count + law.mean - mean) + 0.01)), upper)
-    # A rare word and a frequent one need different ways. They can have them if they are all but independent.
-    groups = [group for paths in chains for group in paths.apart()]
-    if len(groups) > len(chains):
-        tails = _tails(groups)
-        if abs(tails.pairs() - _tails(chains).pairs()) * max(1, count / mean) ** 2 < _NEGLIGIBLE:
-            return float(tails.for_rows(np.array([count]), np.array([0.0 if upper else np.inf]))[2][0])
-    return np.nan
+    arguments = np.array([count]), np.array([0.0 if upper else np.inf])
+    return float(_tails(_apart(chains, arguments[0]), True).for_rows(*arguments)[2][0])
+
+
+def _apart(chains: list[Paths], counts: Ints) -> list[Paths]:
+    """Words that are all but independent become chains of their own, so that each is small and has its own way."""
+    if not 1 < max(len(paths.halves) for paths in chains) <= _MOST_WORDS_APART:
+        return chains
+    groups = [group for paths in chains for group in paths.apart(np.ones(len(paths.edges), bool))]
+    (means, pairs), (_, pairs_apart) = _tails(chains).first_moments().T, _tails(groups).first_moments().T
+    is_free = np.abs(pairs - pairs_apart) * np.maximum(counts, means) ** 2 < _NEGLIGIBLE * means**2
+    return [
+        group for paths in chains for group in paths.apart(is_free if len(means) > 1 else is_free.min(keepdims=True))
+    ]

@@ -18,6 +18,7 @@ from spatt.patterns.pattern import Branch, Pattern
 
 # Bounds, on both strands together: a `SiteCounter` has a bit for each letter, and a table for each set of branches.
 _SITE_LETTERS, _SITE_BRANCHES = 64, 8
+_CONTEXTS_IN_A_LONG_LIST = 4**8  # measured: with more, one site takes seconds, and all enzymes gigabytes
 
 
 class Orders:
@@ -85,7 +86,7 @@ class Orders:
                 needs_chain = not (is_site and scope.fixes_counts)
                 if is_site and not _site_fault(pattern):
                     self.sites.append(tuple(pattern.branches))
-                if why := _chain_fault(pattern, letters, phases) if needs_chain else _site_fault(pattern):
+                if why := _chain_fault(pattern, letters, phases, each.size) if needs_chain else _site_fault(pattern):
                     message = f"-m max cannot take {pattern.label!r}, which has {why}; give -m a number"
                     self.refused[first + row] = UsageError(message)
                 if why or not needs_chain:
@@ -95,11 +96,14 @@ class Orders:
             raise self.refused[0]
 
 
-def _chain_fault(pattern: Pattern, letters: int, phases: int) -> str | None:
+def _chain_fault(pattern: Pattern, letters: int, phases: int, listed: int) -> str | None:
     if pattern.shortest != pattern.longest:
         return "several lengths"
     if phases * letters ** (pattern.longest - 1) > limits.TRANSITIONS:
         return f"a model of {letters}^{pattern.longest - 1} transitions, past the limit of {limits.TRANSITIONS:,}"
+    is_slow = pattern.has_wildcard(letters) and phases * letters ** (pattern.longest - 2) > _CONTEXTS_IN_A_LONG_LIST
+    if is_slow and listed > limits.LONG_LIST:
+        return f"too high an order for a list of over {limits.LONG_LIST} patterns, though spatt conditional can"
     return None
 
 

@@ -37,7 +37,7 @@ class CellSum:
         if side * count <= side * near or side * count > side * far:
             return 0.0 if side * count <= side * near else -np.inf
         low, high = 0.0, 60.0
-        for _ in range(30):
+        for _ in range(20):
             tilt = side * (low + high) / 2
             is_short = side * self._modes(tilt).sum() < side * count - 0.3
             low, high = (abs(tilt), high) if is_short else (low, abs(tilt))

@@ -8,6 +8,7 @@ each sequence of the null is a circuit through every edge.
 from collections.abc import Callable
 from copy import copy
 from functools import cache
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -161,13 +162,14 @@ class Paths(NamedTuple):
         own = slice(row, row + 1)
         return self._replace(edges=self.edges[own], vertices=self.vertices[own], green=self.green[own])
 
-    def apart(self) -> list["Paths"]:
-        """The first row's words, in groups that share no vertex."""
-        groups = np.arange(len(self.halves))
-        for vertex in np.unique(self.vertices[0]):
-            meeting = groups[(self.vertices[0] == vertex).any(axis=1)]
-            groups[np.isin(groups, meeting)] = meeting[0]
-        return [self._replace(edges=np.where(groups[:, None] == own, self.edges, -1)) for own in np.unique(groups)]
+    def apart(self, chosen: Bools) -> list["Paths"]:
+        """The chosen rows' words, in groups that share no vertex. The other rows' stay together."""
+        words = range(len(self.halves))
+        groups = np.outer(chosen, words) * (self.edges[:, :, 0] >= 0)
+        for first, second in combinations(words, 2):
+            meet = (self.vertices[:, first, :, None] == self.vertices[:, second, None]).any(axis=(1, 2))
+            groups = np.where(meet[:, None] & (groups == groups[:, [second]]), groups[:, [first]], groups)
+        return [self._replace(edges=np.where(groups[..., None] == own, self.edges, -1)) for own in np.unique(groups)]
 
 
 def word_graphs(null: Null) -> Callable[[int], tuple[WordGraph, ...]]:
