@@ -36,7 +36,6 @@ from spatt.comparison.strata import Matched
 _WORK = cython.declare(cython.longlong, 200_000)  # a guess at the operations that the circles of one stratum cost
 _MOST_HOLDERS = cython.declare(cython.longlong, 1000)  # a bound: 2^1000 ways are still a float
 _NEGLIGIBLE = cython.declare(cython.double, 36)  # a bound: terms under e^-36 of the largest are left out
-_STEEPEST = cython.declare(cython.double, 10)  # a guess, for counts that the strata all but fix
 _TABLED = cython.declare(cython.longlong, 1 << 14)
 _LOG_FACTORIALS = cython.declare(cython.double[16384])
 for _number in range(_TABLED):
@@ -131,44 +130,28 @@ class ChoiceLaw(SumLaw):
                 stratum.excess += count - 1
                 self.earlier[hit - first], stratum.last = stratum.last, hit
         self.circle_count = 0
-        plain_variance: cython.double = 0
-        variance: cython.double = 0
+        odds: cython.double = exp(self.tilt)
+        # Over the occurrences that can change sides: their number, and their strata's shares of holders and of inputs.
+        movable: cython.double = 0
         holders: cython.double = 0
-        among: cython.double = 0
+        side: cython.double = 0
         for index in range(touched):
             stratum = self.strata + self.touched[index]
             total: cython.longlong = stratum.singles + stratum.clumps + stratum.excess
             share: cython.double = stratum.chosen / cython.cast(cython.double, stratum.size)
             self.mean += total * share
+            self.aim += total * share * odds / (share * odds + (1 - share))
             if stratum.chosen == stratum.size:
                 self.least += total
             elif stratum.chosen:
                 if not self._multiply_out(stratum, first):
                     self._add_circle(stratum, first)
-                if self.tilt:
-                    plain_variance += total * share * (1 - share)
-                    variance += self._squares(stratum, first) * share * (1 - share)
-                    holders += total * total / (stratum.size + 0.5)
-                    among += total
+                movable += total
+                holders += total * total / (stratum.size + 0.5)
+                side += total * share
             stratum.singles = stratum.clumps = stratum.excess = 0
-        # The odds are those of lone occurrences. This tilt moves the mean as far, however they clump or saturate.
-        if self.tilt and self.presence and among:
-            self.tilt *= -log1p(-holders / among) / (holders / among)
-        elif self.tilt:
-            self.tilt *= plain_variance / max(variance, plain_variance / _STEEPEST) if among else 0
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _squares(self, stratum: cython.pointer[_Stratum], first: cython.longlong) -> cython.double:
-        """The size of the stratum times the variance of its pieces' counts."""
-        squares: cython.double = stratum.singles
-        total: cython.double = stratum.singles + stratum.clumps + stratum.excess
-        hit: cython.longlong = stratum.last
-        for _ in range(stratum.clumps):
-            squares += cython.cast(cython.double, self.values[hit]) * self.values[hit]
-            hit = self.earlier[hit - first]
-        return (squares - total * total / stratum.size) * stratum.size / (stratum.size - 1)
+        if self.tilt and self.presence and movable:
+            self.tilt_for_presence(holders / movable, side / movable)
 
     @cython.cfunc
     @cython.nogil

@@ -7,7 +7,7 @@ from spatt.arrays import Bools, Floats
 from spatt.comparison.choices import ChoiceLaw
 from spatt.comparison.hits import Hits, Patterns, Words
 from spatt.comparison.strata import Matched
-from spatt.comparison.verdicts import Verdicts, judge, judge_all
+from spatt.comparison.verdicts import Verdicts, joined, judge, judge_all
 from spatt.methods.judgement import Tail
 
 
@@ -23,11 +23,11 @@ def against_control(
 ) -> Verdicts:
     """Without `presence` the counts are those of all the letters. Occurrences in no piece stay on their side."""
 
-    def judge_part(hits: Hits, part: slice) -> list[Verdicts]:
+    def judge_part(hits: Hits, part: slice) -> Verdicts:
         found = judge(ChoiceLaw(hits, matched, presence, None if log_odds is None else log_odds[part]), tail)
-        return [found if presence else found.with_observed(hits.totals[:, 0])._replace(other=hits.totals[:, 1])]
+        return found if presence else found.with_observed(hits.totals[:, 0])._replace(other=hits.totals[:, 1])
 
-    return judge_all(rows.hits(matched.letters, matched.pieces, threads), judge_part, threads, stage)[0]
+    return joined(judge_all(rows.hits(matched.letters, matched.pieces, threads), judge_part, threads, stage))
 
 
 def judge_presences(matched: Matched, present: Bools, tail: Tail = "over") -> Verdicts:

@@ -7,7 +7,7 @@ import numpy as np
 
 from spatt.arrays import Indices, Ints
 from spatt.comparison.letters import Letters
-from spatt.comparison.pieces import Pieces
+from spatt.comparison.pieces import LONGEST_PIECE, Pieces
 from spatt.comparison.scan import WordScan
 from spatt.counting.rules import Rules
 from spatt.patterns.families import WordFamilies
@@ -70,7 +70,8 @@ class Patterns(NamedTuple):
     alphabet_size: int
 
     def hits(self, letters: Letters, pieces: Pieces, threads: int, one_by_one: bool = False) -> Iterator[Hits]:
-        step = max(_FEWEST_PATTERNS, _budget(letters) // max(len(pieces.starts), 1) // 2 * 2)
+        holders = max(len(pieces.starts), len(letters.codes) // LONGEST_PIECE + 1)
+        step = max(_FEWEST_PATTERNS, _budget(letters) // holders // 2 * 2)
         for first in range(0, len(self.patterns), step):
             batch = self._replace(patterns=self.patterns[first : first + step])
             yield batch._all_hits(letters, pieces, threads, one_by_one)

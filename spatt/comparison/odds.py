@@ -19,6 +19,7 @@ from spatt.pmc.null import CountLaws, Null
 from spatt.sequences.alphabet import Alphabet
 
 _PSEUDOCOUNT = 0.5  # so that no odds are 0 or infinite
+_WIDEST = 100  # a bound on log odds, which keeps their tilts floats
 
 
 def matched_words(matched: Matched, alphabet: Alphabet, length: int) -> Floats:
@@ -46,4 +47,5 @@ def log_odds(words: Floats, alphabet: Alphabet, span: int, laws: Callable[[Null]
         background, runs = Background(chain.order, 1, [chain], Layout()), single_run(span + 100, Rules())
         null = Null(alphabet, background, runs, Rules(), observed_start=False, max_states=limits.STATES)
         means.append(np.concatenate([batch.means() for batch in laws(null)]))
-    return np.asarray(np.diff(-np.log(np.maximum(means, 1e-300)), axis=0)[0])
+    own, other = np.log(np.maximum(means, 1e-300))
+    return np.asarray(np.clip(own - other, -_WIDEST, _WIDEST))

@@ -6,7 +6,7 @@ Small factors are multiplied out. If one polynomial is left, its tails are sums;
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import INFINITY, NAN, exp, fabs, log, log1p
+from cython.cimports.libc.math import INFINITY, NAN, exp, expm1, fabs, log, log1p
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.spatt.pmc.pgf.law import Law, cexp, clog
 from cython.cimports.spatt.pmc.pgf.parts import make, scale
@@ -18,6 +18,7 @@ LOG_FLOOR = -460  # a bound: a polynomial's first and last coefficients stay abo
 _FLOOR = cython.declare(cython.double, exp(LOG_FLOOR))
 _DEGREE = cython.declare(cython.Py_ssize_t, 768)  # a guess: beyond it, multiplying out costs more than an inversion
 _MOST_TILTED = cython.declare(cython.double, 100)  # a bound: weights of e^-100 keep those coefficients floats
+_STEEPEST = cython.declare(cython.double, 2)  # a guess: a tilt is at most so many times the log odds
 _NO_TILT = cython.declare(cython.double, -80)  # a bound: z = e^-80 is as good as 0
 
 
@@ -25,7 +26,7 @@ _NO_TILT = cython.declare(cython.double, -80)  # a bound: z = e^-80 is as good a
 class SumLaw(Law):
     """A subclass's `build` adds a row's parts. The law is that of the count less `least`, its smallest value.
 
-    `log_odds` tilts each row: a count of n is then e^(n × log_odds) times as likely.
+    `log_odds` favour this side for each row's occurrences. A count of n is then e^(n × tilt) times as likely.
     """
 
     def __init__(self, hits: Hits, rows: int, presence: bool, log_odds: Floats | None) -> None:
@@ -60,16 +61,43 @@ class SumLaw(Law):
 
     def select(self, row: cython.Py_ssize_t) -> cython.void:
         self.observed = self.other = self.least = self.breadth = self.factors = 0
-        self.mean = self.at_tilt = 0
+        self.mean = self.aim = self.at_tilt = 0
         self.tilt = self.log_odds[self.chosen[row]]
         self.build(self.chosen[row])
+        if self.tilt and not self.presence:
+            self.find_tilt()
         if self.tilt:
-            delta: cython.double = 2.0**-50
-            value: cython.doublecomplex = self.untilted(make(self.tilt, delta))
-            self.at_tilt, self.mean = value.real, self.least + value.imag / delta
+            self.mean = self.mean_at(self.tilt)
+            self.at_tilt = self.untilted(self.tilt).real
+
+    def mean_at(self, tilt: cython.double) -> cython.double:
+        delta: cython.double = 2.0**-50
+        return self.least + self.untilted(make(tilt, delta)).imag / delta
+
+    def find_tilt(self) -> cython.void:
+        """The tilt under which the mean is `aim`, by the Illinois method. For lone occurrences it is the log odds."""
+        near: cython.double = 0
+        near_gap: cython.double = self.mean - self.aim
+        self.tilt *= _STEEPEST
+        gap: cython.double = self.mean_at(self.tilt) - self.aim
+        if fabs(near_gap) <= 1e-10 * self.aim:
+            self.tilt = 0
+            return
+        for _ in range(100):
+            if near_gap * gap >= 0 or fabs(gap) <= 1e-10 * self.aim:
+                return
+            tilt: cython.double = self.tilt - gap * (self.tilt - near) / (gap - near_gap)
+            new_gap: cython.double = self.mean_at(tilt) - self.aim
+            near, near_gap = (self.tilt, gap) if new_gap * gap < 0 else (near, near_gap / 2)
+            self.tilt, gap = tilt, new_gap
+
+    def tilt_for_presence(self, holders: cython.double, side: cython.double) -> cython.void:
+        """From the odds of an occurrence to those of a piece with one, given the shares of holders and of this side."""
+        rate: cython.double = -log1p(-holders) / (side * exp(self.tilt) + 1 - side)
+        self.tilt = log(expm1(min(rate * exp(self.tilt), 700.0)) / expm1(min(rate, 700.0)))
 
     def build(self, row: cython.Py_ssize_t) -> cython.void:
-        """Add the parts, and set `observed`, `other` and the `mean` without a tilt."""
+        """Add the parts, and set `observed`, `other` and `mean`; with odds, the `aim` or the tilt for presence."""
 
     def add_part(self, length: cython.Py_ssize_t) -> cython.void:
         """Add a count with the law `part[:length]`."""

@@ -6,13 +6,11 @@ A piece with a and b occurrences on its two strands gives (z^a + z^b) / 2.
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import log1p
+from cython.cimports.libc.math import exp
 from cython.cimports.spatt.comparison.sum_law import SumLaw
 
 from spatt.arrays import Floats
 from spatt.comparison.hits import Hits
-
-_STEEPEST = cython.declare(cython.double, 10)  # a guess, for counts that hardly differ between the strands
 
 
 @cython.final
@@ -54,15 +52,10 @@ class TurnLaw(SumLaw):
             difference: cython.longlong = max(own, other) - min(own, other)
             self.by_difference[difference] += 1
             largest = max(largest, difference)
-        squares: cython.double = 0
         self.mean = (self.observed + self.other) / 2.0
         for difference in range(1, largest + 1):
             self.add_trials(self.by_difference[difference], 0.5, difference)
-            squares += self.by_difference[difference] * difference * difference
             self.by_difference[difference] = 0
-        # The odds are those of lone occurrences. This tilt moves the mean as far, however they clump or saturate.
-        if self.presence and self.mean:
-            share: cython.double = self.mean / (self.piece_count + 0.5)
-            self.tilt *= -log1p(-share) / share
-        elif squares:
-            self.tilt *= min(2 * self.mean / squares, _STEEPEST)
+        self.aim = 2 * self.mean / (1 + exp(-self.tilt))
+        if self.tilt and self.presence and self.mean:
+            self.tilt_for_presence(self.mean / (self.piece_count + 0.5), 0.5)

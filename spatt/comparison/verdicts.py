@@ -1,8 +1,8 @@
 """From the hits of some rows and their null's law to p-values."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from spatt.comparison.sum_law import SumLaw
 from spatt.methods.inversion import log_tails
 from spatt.methods.judgement import Tail, upper_tails
 from spatt.workers import ordered_map
+
+Result = TypeVar("Result")
 
 _HITS_TO_A_THREAD = 1 << 16  # at least
 _PARTS_OF_A_BATCH = 32  # at most
@@ -36,8 +38,8 @@ class Verdicts(NamedTuple):
 
 
 def joined(parts: Iterable[Verdicts]) -> Verdicts:
-    none = Verdicts(*(np.empty(0, kind) for kind in (np.int64, np.int64, float, float, bool)))
-    return Verdicts._make(map(np.concatenate, zip(none, *parts, strict=True)))
+    first, *rest = parts
+    return Verdicts._make(map(np.concatenate, zip(first, *rest, strict=True))) if rest else first
 
 
 def judge(law: SumLaw, tail: Tail) -> Verdicts:
@@ -53,30 +55,28 @@ def judge(law: SumLaw, tail: Tail) -> Verdicts:
 
 def judge_all(
     batches: Iterable[Hits],
-    judge_part: Callable[[Hits, slice], Sequence[Verdicts]],
+    judge_part: Callable[[Hits, slice], Result],
     threads: int,
     stage: progress.Stage | None = None,
     lanes_to_a_row: int = 1,
-) -> list[Verdicts]:
-    """`judge_part` takes the hits of a slice of the rows, and gives the verdicts of one or several tests."""
+) -> Iterator[Result]:
+    """What `judge_part` gives for the hits of each slice of the rows, in order."""
 
-    def work(part: tuple[Hits, slice]) -> Sequence[Verdicts]:
-        verdicts = judge_part(*part)
+    def work(part: tuple[Hits, slice]) -> Result:
+        result = judge_part(*part)
         if stage is not None:
             stage.advance(part[1].stop - part[1].start)
-        return verdicts
+        return result
 
-    results: list[Sequence[Verdicts]] = []
     done = 0
     for hits in batches:
-        bounds = hits.bounds[::lanes_to_a_row]
-        share = max(_HITS_TO_A_THREAD, bounds[-1] // _PARTS_OF_A_BATCH)
-        inner = bounds.searchsorted(np.arange(share, bounds[-1], share))
+        rows = hits.lanes // lanes_to_a_row
+        effort = hits.bounds[::lanes_to_a_row] + np.arange(rows + 1)
+        share = max(_HITS_TO_A_THREAD, effort[-1] // _PARTS_OF_A_BATCH)
         parts = [
             (hits.part(first * lanes_to_a_row, stop * lanes_to_a_row), slice(done + first, done + stop))
-            for first, stop in pairwise(sorted({0, *inner.tolist(), len(bounds) - 1}))
+            for first, stop in pairwise(sorted({*effort.searchsorted(np.arange(0, effort[-1], share)).tolist(), rows}))
         ]
-        results += ordered_map(work, parts, threads if parts[1:] else 1)
-        done += len(bounds) - 1
+        yield from ordered_map(work, parts, threads if parts[1:] else 1)
+        done += rows
         del hits, parts  # before the next batch is made
-    return [joined(test) for test in zip(*results, strict=True)]

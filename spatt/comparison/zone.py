@@ -15,7 +15,7 @@ from spatt.comparison.hits import Hits, Patterns, Words
 from spatt.comparison.letters import Letters
 from spatt.comparison.pieces import whole_records
 from spatt.comparison.rotations import RotationLaw
-from spatt.comparison.verdicts import Verdicts, judge, judge_all
+from spatt.comparison.verdicts import Verdicts, joined, judge, judge_all
 from spatt.errors import UsageError
 from spatt.methods.judgement import Tail
 
@@ -101,12 +101,13 @@ def against_rest(
         values = (ranks - firsts[hits.pieces]).astype(np.int32)
         return Hits(np.append(0, fits.cumsum())[hits.bounds], hits.pieces[fits], values[fits], hits.totals)
 
-    def judge_part(hits: Hits, _: slice) -> list[Verdicts]:
+    def judge_part(hits: Hits, _: slice) -> tuple[Verdicts, Ints]:
         hits = by_place(hits)
-        return [judge(RotationLaw(hits, room, lows, widths, presence), tail) for lows, widths in zones]
+        return _best([judge(RotationLaw(hits, room, lows, widths, presence), tail) for lows, widths in zones], sizes)
 
     batches = rows.hits(letters, whole_records(letters)._replace(by_end=True), threads, one_by_one=True)
-    return _best(judge_all(batches, judge_part, threads, stage), sizes)
+    verdicts, best = zip(*judge_all(batches, judge_part, threads, stage), strict=True)
+    return joined(verdicts), np.concatenate(best)
 
 
 def profile(letters: Letters, row: Words | Patterns, zone: Zone, size: int) -> "Profile":

@@ -9,6 +9,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from scipy.optimize import brentq
 from scipy.stats import hypergeom
 
 import spatt
@@ -217,13 +218,16 @@ def test_batches_threads_and_the_kind_of_row_change_nothing(monkeypatch, test):
             assert parts[name] == pytest.approx(whole[name], abs=1e-7), name
 
 
-def test_skew_under_a_chain_weighs_each_orientation_by_its_odds():
+def test_skew_under_a_chain_is_tilted_to_the_mean_that_the_odds_give():
     own = records(np.random.default_rng(3), 60, 30)
     table = spatt.compare(fasta(own), skew=True, order=0, patterns=["AAG", "AC", "TGT"])
     letters = {letter: Fraction(2 * "".join(own).count(letter) + 1) for letter in "ACGT"}  # with half a pseudocount
     for row, word in enumerate(table["pattern"]):
         odds = math.prod(letters[each] / letters[reverse(each)] for each in word)
         pairs = [(count(word, record, {}), count(reverse(word), record, {})) for record in own]
-        odds = Fraction(odds ** (sum(map(sum, pairs)) / sum((a - b) ** 2 for a, b in pairs)))  # less for clumps
-        law = {value: ways * odds**value for value, ways in convolved(map(Counter, pairs)).items()}
+        plain = convolved(map(Counter, pairs))
+        values, ways = np.array(list(plain.items()), float).T
+        aim = float(sum(map(sum, pairs)) * odds / (1 + odds))
+        tilt = brentq(lambda t, n=values, w=ways, aim=aim: (n - aim) @ (w * np.exp(t * n)), -1, 1, xtol=1e-14)
+        law = {value: number * Fraction(math.exp(tilt * value)) for value, number in plain.items()}
         assert_row(table, row, law, *map(sum, zip(*pairs, strict=True)))

@@ -88,10 +88,12 @@ def test_anchored_patterns_are_compared_on_whole_records():
     assert (table["other"][0], table["score"][0]) == (500, 0)
 
 
-def test_m_removes_what_shorter_words_explain():
+@pytest.mark.parametrize("presence", [False, True])
+def test_m_removes_what_shorter_words_explain(presence):
     random = np.random.default_rng(0)
     own = fasta([re.sub("CG", lambda _: random.choice(["CG", "CA"]), each) for each in drawn(1, [300] * 400)])
     options = {"control": fasta(drawn(3, [300] * 400)), "patterns": ["ACGT", "CGN(2)CG"], "match": "none"}
+    options["presence"] = presence
     assert (spatt.compare(own, **options)["score"] < -2).all()
     table = spatt.compare(own, order=1, **options)
     assert np.abs(table["score"]).max() < 2 and (table["order"] == 1).all()
