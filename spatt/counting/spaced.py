@@ -10,40 +10,46 @@ from spatt.patterns.families import WordFamilies
 from spatt.sequences.blocks import RECORD_END, Block
 
 _RECORD_END = cython.declare(cython.uchar, RECORD_END)
+_NONE = np.zeros(0, np.int64)
 
 
-class SpacedWordCounter:
-    """Takes the blocks of one stream in order; they need a match's length less one of history."""
+class WordScanner:
+    """Takes the blocks of one stream in order; they need a match's length less one of history.
 
-    def __init__(self, families: WordFamilies, rules: Rules) -> None:
-        self._families, self._rules = families, rules
-        self._totals = np.zeros(families.alphabet.size**families.length, np.int64)
-        self._read = 0
-        # Where a word is counted, and from which position it may be counted again. Plain counting needs neither.
-        self._heads = self._free_from = np.zeros(0, np.int64)
-        if rules.renewal or rules.presence:
-            self._heads, self._free_from = np.arange(len(self._totals)), np.zeros_like(self._totals)
-            if families.partners is not None:
-                self._heads[families.partners] = families.words
+    Under --renewal or --presence an occurrence has a clock, and counts only `wait` or more after the last that did.
+    """
 
-    def counts(self) -> Ints:
-        return self._families.total(self._totals)
+    def __init__(self, shape: WordFamilies, rules: Rules) -> None:
+        self.shape, self._rules, self._read = shape, rules, 0
+        self.wait = 1 if rules.presence else shape.span if rules.renewal else 0
 
-    def add(self, block: Block) -> None:
-        families, rules = self._families, self._rules
+    def occurrences(self, block: Block) -> tuple[Ints, Ints]:
+        """The word of each one that ends in the phase asked for; and its clock, if there is a `wait`."""
+        words, clocks = np.empty(len(block.codes), np.int64), np.empty(len(block.codes) * bool(self.wait), np.int64)
+        found = self._scan(block, words, clocks, _NONE, _NONE)
+        return words[:found], clocks[:found]
+
+    def _scan(
+        self,
+        block: Block,
+        words: cython.longlong[::1],
+        clocks: cython.longlong[::1],
+        totals: cython.longlong[::1],
+        heads: cython.longlong[::1],
+    ) -> int:
+        """List the occurrences; or, given `totals`, count them there, with a word's clock at its place in `heads`."""
+        families, rules = self.shape, self._rules
+        is_listing: cython.bint = not totals.shape[0]
+        wait: cython.longlong = self.wait
         view: cython.const[cython.uchar][::1] = block.codes
         codes: cython.p_const_uchar = cython.address(view[0])
-        totals: cython.longlong[::1] = self._totals
-        heads: cython.longlong[::1] = self._heads
-        free_from: cython.longlong[::1] = self._free_from
         letters: cython.int = families.alphabet.size
         span: cython.Py_ssize_t = families.span
         left: cython.Py_ssize_t = families.length // 2 if families.gap else 0
         right: cython.Py_ssize_t = families.length - left
-        right_words: cython.longlong = families.alphabet.size ** int(right)
-        all_words: cython.longlong = totals.shape[0]
+        right_words: cython.ulonglong = families.alphabet.size ** int(right) % 2**64
+        all_words: cython.ulonglong = families.alphabet.size**families.length % 2**64
         presence: cython.bint = rules.presence
-        restricted: cython.bint = rules.presence or rules.renewal
         phases: cython.int = rules.phases
         phase: cython.int = -1 if rules.phase is None else rules.phase
         lead: cython.Py_ssize_t = block.lead
@@ -54,7 +60,8 @@ class SpacedWordCounter:
         at: cython.Py_ssize_t
         index: cython.Py_ssize_t
         length: cython.Py_ssize_t = 0
-        word: cython.longlong = 0
+        found: cython.Py_ssize_t = 0
+        word: cython.ulonglong = 0
         with cython.nogil:
             for at in range(max(0, lead - span + 1), view.shape[0]):
                 if codes[at] >= letters:
@@ -65,7 +72,7 @@ class SpacedWordCounter:
                     continue
                 length += 1
                 if length > span:
-                    change: cython.longlong = codes[at] - codes[at - span] * all_words
+                    change: cython.ulonglong = codes[at] - codes[at - span] * all_words
                     if left:
                         change += (codes[at - span + left] - codes[at - right]) * right_words
                     word = word * letters + change
@@ -78,10 +85,36 @@ class SpacedWordCounter:
                     continue
                 if phase >= 0 and (at - origin) % phases != phase:
                     continue
-                if restricted:
+                if wait:
                     # Each record shifts the clock, so that no occurrence on a circle waits for the previous record's.
                     now: cython.longlong = record if presence else read + at + record * span
-                    if now < free_from[heads[word]]:
+                    if is_listing:
+                        clocks[found] = now
+                    elif now < clocks[heads[word]]:
                         continue
-                    free_from[heads[word]] = now + (1 if presence else span)
-                totals[word] += 1
+                    else:
+                        clocks[heads[word]] = now + wait
+                if is_listing:
+                    words[found] = word
+                    found += 1
+                else:
+                    totals[word] += 1
+        return found
+
+
+class SpacedWordCounter(WordScanner):
+    def __init__(self, families: WordFamilies, rules: Rules) -> None:
+        super().__init__(families, rules)
+        self._totals = np.zeros(families.alphabet.size**families.length, np.int64)
+        # Where a word is counted, and from which clock it may be counted again. Plain counting needs neither.
+        self._heads = self._free_from = _NONE
+        if self.wait:
+            self._heads, self._free_from = np.arange(len(self._totals)), np.zeros_like(self._totals)
+            if families.partners is not None:
+                self._heads[families.partners] = families.words
+
+    def counts(self) -> Ints:
+        return self.shape.total(self._totals)
+
+    def add(self, block: Block) -> None:
+        self._scan(block, _NONE, self._free_from, self._totals, self._heads)

@@ -18,6 +18,7 @@ from spatt.sequences.blocks import RECORD_END, Block
 
 _RECORD_END = cython.declare(cython.uchar, RECORD_END)
 _COPIED_TABLE_ENTRIES = 1 << 22  # a bound on the memory of the threads' own tables
+MOST_IN_32_BITS = 2**32 - 1
 
 
 class WordCounts:
@@ -29,8 +30,8 @@ class WordCounts:
         self.letters, self.longest, self.phases = letters, longest, phases
         self._starts = np.array([0, *accumulate([phases * letters**length for length in range(longest + 1)])])
         self._copies = min(threads, _COPIED_TABLE_ENTRIES // letters**longest // phases)
-        self._tables: list[Ints] = []
-        self._idle: SimpleQueue[Ints] = SimpleQueue()
+        self._tables: list[_Table] = []
+        self._idle: SimpleQueue[_Table] = SimpleQueue()
         self._add_table()
         self._codes_seen = 0
         self._totals: dict[int, Ints] = {}
@@ -45,14 +46,15 @@ class WordCounts:
     def add(self, block: Block) -> None:
         self._codes_seen += len(block.codes)
         # Another thread's table pays for itself only on an input many times its size; 16 is a guess.
-        if len(self._tables) < self._copies and self._idle.empty() and self._codes_seen > 16 * len(self._tables[0]):
+        if len(self._tables) < self._copies and self._idle.empty() and self._codes_seen > 16 * len(self._tables[0].low):
             self._add_table()
         table = self._idle.get()
-        _count(block.codes, block.lead, block.offset, self.letters, self.longest, self.phases, self._starts, table)
+        table.make_room(len(block.codes))
+        _count(block.codes, block.lead, block.offset, self.letters, self.longest, self.phases, self._starts, table.low)
         self._idle.put(table)
 
     def _add_table(self) -> None:
-        table = np.zeros(self._starts[self.longest + 1], np.int64)
+        table = _Table(self._starts[self.longest + 1])
         self._tables.append(table)
         self._idle.put(table)
 
@@ -64,12 +66,39 @@ class WordCounts:
     def of_length(self, length: int) -> Ints:
         """The counts as [phase, word], once every block is added."""
         if length not in self._totals:
-            parts = [table[self._starts[length] : self._starts[length + 1]] for table in self._tables]
-            counts = sum(parts[1:], parts[0]).reshape(self.phases, -1)
-            if length < self.longest:
-                counts = counts + self.of_length(length + 1).reshape(self.phases, self.letters, -1).sum(axis=1)
-            self._totals[length] = counts
+            self._totals[length] = self.compact(length).astype(np.int64, copy=False)
         return self._totals[length]
+
+    def compact(self, length: int) -> np.ndarray:
+        """The same in whatever type of integer costs least, to be read and not kept."""
+        if length in self._totals:
+            return self._totals[length]
+        own = slice(self._starts[length], self._starts[length + 1])
+        parts = [part[own].reshape(self.phases, -1) for table in self._tables for part in (table.low, *table.spilled)]
+        if length == self.longest and len(parts) == 1:
+            return parts[0]
+        counts = parts.pop().astype(np.int64)
+        if length < self.longest:
+            longer = self.compact(length + 1) if length + 1 == self.longest else self.of_length(length + 1)
+            counts += longer.reshape(self.phases, self.letters, -1).sum(axis=1, dtype=np.int64)
+        for part in parts:
+            counts += part
+        return counts
+
+
+class _Table:
+    """Counts in 32 bits, which halves the memory and the misses of the cache. They are spilled before they overflow."""
+
+    def __init__(self, size: int) -> None:
+        self.low: np.ndarray = np.zeros(size, np.uint32)
+        self._room = MOST_IN_32_BITS
+        self.spilled: list[Ints] = []  # one at most
+
+    def make_room(self, codes: int) -> None:
+        if codes > self._room:
+            self.spilled = [sum(self.spilled, self.low.astype(np.int64))]
+            self.low[:], self._room = 0, MOST_IN_32_BITS
+        self._room -= codes
 
 
 def _count(
@@ -80,7 +109,7 @@ def _count(
     longest: cython.int,
     phases: cython.int,
     starts: cython.longlong[::1],
-    table: cython.longlong[::1],
+    table: cython.uint[::1],
 ) -> None:
     at: cython.Py_ssize_t = max(0, lead - longest + 1)
     end: cython.Py_ssize_t = codes.shape[0]
@@ -104,7 +133,7 @@ def _count(
                     table[starts[length] + (0 if phases == 1 else (at - origin) % phases * size) + word] += 1
                 at += 1
             elif letters == 4 and phases == 1:
-                longest_table: cython.p_longlong = cython.address(table[starts[longest]])
+                longest_table: cython.p_uint = cython.address(table[starts[longest]])
                 at = _count_dna(cython.address(codes[0]), at, end, word, words - 1, longest_table)
             else:
                 phase: cython.int = (at - origin) % phases
@@ -127,7 +156,7 @@ def _count_dna(
     end: cython.Py_ssize_t,
     word: cython.ulonglong,
     mask: cython.ulonglong,
-    table: cython.p_longlong,
+    table: cython.p_uint,
 ) -> cython.Py_ssize_t:
     """Count to the segment's end. With four letters, old ones leave the code by overflow, which is twice as fast."""
     while at < end and codes[at] < 4:

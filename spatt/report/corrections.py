@@ -31,10 +31,18 @@ class Corrections:
     """
 
     def __init__(self, log_pvalue: Floats, tails: int) -> None:
-        ascending = probabilities(log_pvalue)
+        self._take(probabilities(log_pvalue), tails, None)
+
+    @staticmethod
+    def among(pvalues: Floats, tails: int, tested: int) -> "Corrections":
+        """From the p-values, which it reorders, of some of so many rows. The others' are taken as 1."""
+        corrections = object.__new__(Corrections)
+        corrections._take(pvalues, tails, tested)
+        return corrections
+
+    def _take(self, ascending: Floats, tails: int, tested: int | None) -> None:
         ascending.sort()
-        tested = int(ascending.searchsorted(np.nan))
-        self._tests = tails * tested
+        self._tests = float(tails * (ascending.searchsorted(np.nan) if tested is None else tested))
         # From 1 / tails on, q is 1.
         self._pvalues = ascending[: ascending.searchsorted(1 / tails)]
         qvalues = np.arange(1.0, len(self._pvalues) + 1)

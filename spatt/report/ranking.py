@@ -49,7 +49,7 @@ class Ranking:
         self._scores, self._heads, self._threads = scores, None, threads if len(scores.observed) > _PART else 1
         jobs: list[Callable[[], Any]] = [partial(chosen_rows, scores, selection)]
         if scores.log_pvalue is not None:
-            jobs.append(partial(Corrections, scores.log_pvalue, selection.tails))
+            jobs.append(partial(_corrections, scores, selection))
         self._rows, *self._corrections = ordered_map(lambda job: job(), jobs, self._threads)
         if selection.group:
             from spatt.report.groups import group_heads
@@ -91,8 +91,13 @@ def chosen_rows(scores: Scores, selection: Selection) -> Ints:
     """The rows to print, in order."""
     if scores.log_pvalue is None or scores.over is None:
         return _select_counts(scores.observed, selection)
-    corrections = None if selection.max_qvalue is None else Corrections(scores.log_pvalue, selection.tails)
+    corrections = None if selection.max_qvalue is None else _corrections(scores, selection)
     return _select_tests(scores.log_pvalue, scores.over, scores.observed, selection, corrections)
+
+
+def _corrections(scores: Scores, selection: Selection) -> Corrections:
+    assert scores.log_pvalue is not None
+    return getattr(scores, "corrections", None) or Corrections(scores.log_pvalue, selection.tails)
 
 
 def select(log_pvalue: Floats, over: Bools, observed: Ints, selection: Selection) -> tuple[Ints, dict[str, Column]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
@@ -28,9 +28,15 @@ class RowCounter(Protocol):
     def counts(self) -> Ints: ...
 
 
+class Piece(NamedTuple):
+    rows: RowSet
+    observed: Ints
+
+
 class RowSet(ABC):
     labels: WordFamilies | Sequence[str]
     size: int
+    unlisted = 0  # how many more rows it stands for: see `pieces`
     shortest: int | Ints  # each row's shortest match, or one length for all
     longest: int | Ints
     default_order = 1
@@ -61,16 +67,23 @@ class RowSet(ABC):
     def observed(self, counters: Sequence[RowCounter], words: WordCounts | None, rules: Rules) -> Ints:
         """The rows' counts, once the stream is read."""
 
+    def pieces(self, counters: Sequence[RowCounter], words: WordCounts | None, rules: Rules) -> Iterator[Piece]:
+        """The `unlisted` rows that are to be judged, in order, once the stream is read."""
+        return iter(())
+
     @abstractmethod
     def laws(self, nulls: Mapping[int, Null], orders: int | Ints, counts: Ints, threads: int) -> Iterator[CountLaws]:
         """Consecutive batches of rows, each under the null of its order."""
 
     def _in_phase(self, words: WordCounts | None, rules: Rules) -> Ints:
         assert words is not None
-        by_phase = words.of_length(self.span)
-        return np.asarray(
-            by_phase.sum(axis=0) if rules.phase is None and rules.phases > 1 else by_phase[rules.phase or 0]
-        )
+        return in_phase(words.of_length(self.span), rules)
+
+
+def in_phase(by_phase: np.ndarray, rules: Rules) -> np.ndarray:
+    """The counts that the rules take, of a table [phase, word]."""
+    is_sum = rules.phase is None and rules.phases > 1
+    return np.asarray(by_phase.sum(axis=0, dtype=np.int64) if is_sum else by_phase[rules.phase or 0])
 
 
 class WordSet(RowSet):

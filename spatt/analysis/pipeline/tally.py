@@ -1,9 +1,10 @@
 """The one pass over a unit's letters, which feeds every counter that its rows and its model need."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from spatt.analysis.pipeline.job import CountingOptions, SequenceOptions
-from spatt.analysis.pipeline.rows import RowSet
+from spatt.analysis.pipeline.rows import Piece, RowSet
 from spatt.arrays import Ints
 from spatt.counting.rules import Rules
 from spatt.counting.words import WordCounts
@@ -22,6 +23,12 @@ def counting_rules(job: CountingOptions, phases: int) -> Rules:
     return Rules(job.renewal, job.presence, circular, phases, None if job.phase is None else job.phase - 1)
 
 
+class Counts(NamedTuple):
+    observed: list[Ints]  # by set of rows
+    words: WordCounts | None
+    pieces: dict[int, Iterator[Piece]]  # of the sets that have unlisted rows, by their number
+
+
 class Tally:
     """What is to be counted. Several threads may count units at once."""
 
@@ -33,7 +40,10 @@ class Tally:
     def count(
         self, blocks: Iterable[Block], threads: int, others: Sequence[Consumer] = ()
     ) -> tuple[list[Ints], WordCounts | None]:
-        """The observed counts of each set of rows, and the words."""
+        """`take`, where all the rows are listed."""
+        return self.take(blocks, threads, others)[:2]
+
+    def take(self, blocks: Iterable[Block], threads: int, others: Sequence[Consumer] = ()) -> Counts:
         rules, consumers = self.rules, list(others)
         words = WordCounts(self._letters, self._longest_word, rules.phases, threads) if self._longest_word else None
         if words is not None:
@@ -41,4 +51,6 @@ class Tally:
         counters = [() if each.word_length(rules) else each.counters(rules) for each in self._rows]
         consumers += [(counter.add, True) for own in counters for counter in own]
         feed(blocks, consumers, threads, lambda block: len(block.codes) < _SMALL_BLOCK)
-        return [each.observed(own, words, rules) for each, own in zip(self._rows, counters, strict=True)], words
+        sets = list(zip(self._rows, counters, strict=True))
+        pieces = {number: each.pieces(own, words, rules) for number, (each, own) in enumerate(sets) if each.unlisted}
+        return Counts([each.observed(own, words, rules) for each, own in sets], words, pieces)
