@@ -134,8 +134,8 @@ def test_units_and_other_rows():
     [
         (spatt.count, {"length": 15}, "add --min-count 2"),
         (spatt.count, {"length": 15, "min_count": 0}, "add --min-count 2"),
-        (spatt.count, {"length": 33, "min_count": 1}, "limit of 32 letters"),
-        (spatt.count, {"length": 13, "min_count": 1, "alphabet": "protein"}, "limit of 12 letters"),
+        (spatt.count, {"length": 33, "min_count": 1}, "to 32 letters"),
+        (spatt.count, {"length": 13, "min_count": 1, "alphabet": "protein"}, "to 12 letters"),
         (spatt.count, {"length": 20, "min_count": 1, "mismatches": 1}, "--mismatches.*-P"),
         (spatt.exact, {"length": 18, "min_count": 1, "synonymous": True}, "--synonymous.*-P"),
         (spatt.exact, {"length": 18, "min_count": 1, "nobs": 2}, "--nobs.*-P"),

@@ -33,9 +33,9 @@ def in_pieces(job: RowOptions, alphabet: Alphabet, length: int, both_strands: bo
         is_filtered = given.get("min_count") or any(name in given for name in ("top", "max_pvalue", "max_qvalue"))
         return None if obstacle or not is_filtered or "renewal" in given or "presence" in given else TableWords(shape)
     longest = min(limits.LONG_WORD, 64 // (alphabet.size - 1).bit_length())  # a code has 64 bits
-    if length > longest:
-        raise LimitError(f"-l {length} is more than the limit of {longest} letters of {alphabet.name}; lower -l")
     too_many = f"{alphabet.size}^{length} words are more than the limit of {limits.WORDS:,}"
+    if length > longest:
+        raise LimitError(f"{too_many}; lower -l (with --min-count, to {longest} letters of {alphabet.name} at most)")
     if obstacle:
         raise LimitError(
             f"{too_many} for {obstacle}; lower -l, or find the frequent ones with spatt count --min-count "
