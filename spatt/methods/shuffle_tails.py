@@ -126,11 +126,14 @@ class ShuffleTails:
         is_tilted: cython.bint = False
         self.tolerance = _TOLERANCE
         self.laplace.choose(0 if self.graph.is_last else _FEW_EDGES, 4, 4 * _QUICK_SUM)
+        self.laplace.measure_density()
         if self.count > _NEARLY_NORMAL - 2:
             is_tilted = self.find_saddle()
             if is_tilted and self.has_saddle_point and self.by_saddle_point():
                 return NAN
-        if self.has_finite_sum and self.mean < 4:
+        if self.has_finite_sum and self.mean < 15 and self.laplace.density > 0.25:
+            found = self.by_finite_sum(self.budget)
+        elif self.has_finite_sum and self.mean < 4:
             found = self.by_finite_sum(_QUICK_SUM)
         if found != found and self.has_circle:
             found = self.by_circle(is_tilted)
@@ -138,7 +141,8 @@ class ShuffleTails:
             summed = self.laplace.choose(INFINITY, 15, self.budget // 3)
             found = self.by_circle(False) if summed else NAN
         if found != found and self.has_circle and self.find_saddle() and self.variance > _NEARLY_NORMAL:
-            self.tolerance = _WIDE_TOLERANCE
+            self.laplace.evaluate(INFINITY)
+            self.tolerance = _WIDE_TOLERANCE if self.laplace.bend < 1 else _TOLERANCE
             found = self.by_circle(True)
         if found != found and self.has_finite_sum:
             found = self.by_finite_sum(self.budget)

@@ -96,6 +96,7 @@ def test_phases_circles_and_several_records(seed, monkeypatch):
         ("AC" * 10 + "AACC" * 7, ["ACC"], 0),
         ("AC" * 8 + "AACC" * 9 + "AAAC" * 3, ["AAA", "ACA"], 1),  # each follows itself, at the maximal order
         ("ACCCCCCCCCC" * 7 + "AAAACCCCCCC", ["CCCC"], 1),  # short runs make it favour even counts
+        ("A" * 31 + "AC" * 17 + "ACC" * 8 + "A", ["ACCA"], 1),  # it can occur 6 or 8 times, but not 7
         ("A" * 30 + "CAC" * 5, ["AAAA"], 0),
     ],
 )

@@ -8,11 +8,12 @@ cdef class Laplace:
     cdef double complex[:, ::1] spread, covariance
     cdef double complex y, value, slope, curvature, jacobian, radicand, root
     cdef double complex exponent, marks, marks_variance, log_amplitude
-    cdef double error, lever, clumping, overlap, bend, contrast_variance, sum_error
+    cdef double error, lever, clumping, overlap, bend, contrast_variance, sum_error, exhaustion, density
     cdef bint is_summed
     cdef long long budget
 
     cdef Py_ssize_t choose(self, double flow, double mean, long long budget) noexcept nogil
+    cdef void measure_density(self) noexcept nogil
     cdef double complex summed(self, double complex y) noexcept nogil
     cdef void reset(self) noexcept nogil
     cdef bint move(self, double complex y) noexcept nogil

@@ -10,7 +10,7 @@ is beyond the method, but its series is short, and is summed.
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import INFINITY, NAN, fabs, log
+from cython.cimports.libc.math import INFINITY, NAN, fabs, log, pow
 from cython.cimports.spatt.pmc.pgf.law import cexp, clog, clog1p
 from cython.cimports.spatt.pmc.pgf.parts import divide, scale, size
 from cython.cimports.spatt.pmc.shuffle.elimination import append_identity, eliminate
@@ -46,6 +46,27 @@ class Laplace:
         for edge in range(self.graph.nodes, self.graph.counted if self.graph.own_moments[1] < mean else 0):
             self.is_summed |= self.graph.start[edge] < flow
         return self.is_summed + (0 if self.graph.is_last else self.rest.choose(flow, mean, budget))
+
+    def measure_density(self) -> cython.void:
+        """`density` is the most occurrences that a chain has for each of its rarest edge.
+
+        A word that nearly uses up an edge has gaps in its law, which the method cannot see: 8 of an edge may allow 6
+        or 8 occurrences, but not 7. `exhaustion` is a guess at the error from that. Words of two edges have no gaps.
+        """
+        length = self.graph.edge_names.shape[2]
+        self.density = self.exhaustion = 0
+        for member in range(self.graph.members if length > 2 else 0):
+            mean: cython.double = self.graph.start[self.graph.path_vertices[member, 0]]
+            rarest: cython.double = INFINITY
+            for place in range(length):
+                count = self.graph.start[self.graph.path_edges[member, place]]
+                mean *= count / self.graph.start[self.graph.path_vertices[member, place]]
+                rarest = min(rarest, count)
+            self.density = max(self.density, self.graph.own_moments[1] / rarest)
+            self.exhaustion += pow(min(0.9, mean / rarest), rarest / 2) if mean > 0.3 * rarest else 0
+        if not self.graph.is_last:
+            self.rest.measure_density()
+            self.density = max(self.density, self.rest.density)
 
     def summed(self, y: cython.doublecomplex) -> cython.doublecomplex:
         """G, or nan if it takes too long. `slope` and `curvature` become its derivatives in log y."""
@@ -280,7 +301,12 @@ class Laplace:
             self.log_amplitude += correction
             # The term after it is about its square, unless this one is small by accident.
             error = size(correction) * (4 * size(correction) + 0.5 / smallest) + 0.02 * min(error, 1) / smallest
-        self.error += error
+        # Where a vertex has grown severalfold, the flows hide how few the counts are. The error is a guess.
+        if self.graph.edge_names.shape[2] > 2:
+            for index in range(self.graph.vertices):
+                if size(self.shift[index]) > 3 * self.graph.start[index]:
+                    error += 1 / self.graph.start[index]
+        self.error += error + self.exhaustion
 
     def second_order(self) -> cython.doublecomplex:
         """The next term of log G, from the covariances of the flows. The graph's matrix must have been inverted."""
