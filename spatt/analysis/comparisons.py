@@ -4,13 +4,13 @@ import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
-from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from spatt import limits, progress
 from spatt.analysis.compare import CompareJob
+from spatt.analysis.control import WELL_MATCHED, is_rest, read_control, unmatched
 from spatt.analysis.pipeline.inputs import Inputs, Stream
 from spatt.analysis.pipeline.job import RowOptions
 from spatt.analysis.pipeline.patterns import table_rows, typed_patterns
@@ -19,13 +19,13 @@ from spatt.analysis.pipeline.rows import PatternSet, RowSet, WordSet
 from spatt.arrays import Floats, Ints
 from spatt.comparison.control import against_control
 from spatt.comparison.hits import Patterns, Words
-from spatt.comparison.letters import Letters, read_letters, read_sample
-from spatt.comparison.pieces import cut_records
+from spatt.comparison.letters import Letters, read_letters
+from spatt.comparison.pieces import LONGEST_PIECE, cut_records
 from spatt.comparison.skew import against_other_strand
 from spatt.comparison.strata import Matched, match
 from spatt.comparison.verdicts import Verdicts, joined
 from spatt.comparison.zone import against_rest, parse_zone, profile
-from spatt.errors import DataError, LimitError, NothingUsable, UsageError
+from spatt.errors import LimitError, NothingUsable, UsageError
 from spatt.io.files import refuse_overwrite
 from spatt.models.heterogeneous.gc import gc_codes
 from spatt.patterns.families import WordFamilies, reverse_complements
@@ -40,8 +40,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-CONTROL_LETTERS = 100_000_000  # a bound on memory and time: a larger control is sampled
-_WELL_MATCHED = 0.8  # a guess at the share of the input below which the user should know
+_MANY_RECORDS = 30  # a guess
 
 
 class _Test(ABC):
@@ -49,7 +48,7 @@ class _Test(ABC):
 
     def __init__(self, job: CompareJob) -> None:
         self.job, self.inputs = job, Inputs(job)
-        self.alphabet = self.inputs.alphabet
+        self.alphabet, self.longest = self.inputs.alphabet, job.piece_size or LONGEST_PIECE
         self.rows = self._rows()
         if job.order >= 0:
             limits.check_power("transitions", self.alphabet.size, job.order + 1, limits.TRANSITIONS, "lower -m")
@@ -86,6 +85,16 @@ class _Test(ABC):
 
     def _stage(self, stream: Stream) -> progress.Stage | None:
         return progress.begin("compare", sum(each.size for each in self.rows), "row") if stream.is_whole_input else None
+
+    def _dependence(self, letters: Letters) -> list[str]:
+        """A warning if the test rests on parts of records that are many enough to be tested whole."""
+        long = letters.lengths[letters.lengths > self.longest]
+        if self.job.piece_size or len(long) < _MANY_RECORDS or 2 * long.sum() < letters.lengths.sum():
+            return []
+        return [
+            f"{len(long):,} records of over {self.longest:,} letters are cut into pieces that count as independent, "
+            f"which can overstate short words; --piece-size {long.max()} keeps them whole"
+        ]
 
     def _log_odds(self, words: Floats | None, rows: RowSet, threads: int) -> Floats | None:
         """Under -m, given the two sides' counts of words."""
@@ -126,27 +135,21 @@ class ControlTest(_Test):
         super().__init__(job)
         if job.match == "gc" and not gc_codes(self.alphabet):
             raise UsageError(f"--match gc needs nucleotides, and {self.alphabet.name} has no GC; use --match none")
-        files = [each for each in job.control if not (isinstance(each, str) and each == "rest")]
-        streams = [self.inputs.background_blocks(files, 0)] if files else []
-        if len(files) < len(job.control):
-            if job.by == "file" and self.inputs.sources[1:]:
-                raise UsageError("--control rest cannot be combined with --by file: run each file by itself")
-            streams.append(self.inputs.rest_blocks(0))
-        self._control = read_sample(chain(*streams), CONTROL_LETTERS)
-        if self._control.codes.min() >= self.alphabet.size:
-            raise DataError(f"the control has no letter of {self.alphabet.name}; give --control other sequences")
+        if any(map(is_rest, job.control)) and job.by == "file" and self.inputs.sources[1:]:
+            raise UsageError("--control rest cannot be combined with --by file: run each file by itself")
+        self._control = read_control(self.inputs, job.control)
 
     def _scores(self, letters: Letters, stream: Stream) -> Scores:
-        job, stage, concerns = self.job, self._stage(stream), []
+        job, stage, concerns = self.job, self._stage(stream), self._dependence(letters)
 
         @cache
         def design(whole: bool) -> tuple[Matched, Floats | None]:
-            matched = match(letters, self._control, self.alphabet, job.match != "none", whole)
+            matched = match(letters, self._control, self.alphabet, job.match != "none", whole, self.longest)
             if stream.is_whole_input:
                 controls, strata = len(matched.strata) - matched.inputs, matched.strata.max() + 1
                 logger.info(f"pieces: {matched.inputs:,} of the input, {controls:,} of the control; strata: {strata:,}")
-            if (share := matched.matched_share()) < _WELL_MATCHED:
-                concerns.append(self._unmatched(share, whole))
+            if (share := matched.matched_share()) < WELL_MATCHED:
+                concerns.append(unmatched(share, job.match != "none" and bool(gc_codes(self.alphabet)), whole))
             if job.order < 0:
                 return matched, None
             from spatt.comparison.odds import matched_words
@@ -166,7 +169,7 @@ class ControlTest(_Test):
                 stage=stage,
             )
             if job.presence and matched.pieces.lengths[: matched.inputs].sum() < letters.lengths.sum():
-                untrimmed = counted.hits(letters, cut_records(letters), stream.threads)
+                untrimmed = counted.hits(letters, cut_records(letters, self.longest), stream.threads)
                 return found.with_observed(np.concatenate([np.diff(hits.bounds) for hits in untrimmed]))
             return found
 
@@ -180,14 +183,6 @@ class ControlTest(_Test):
             parts = [test(own, Patterns(own.patterns, self.alphabet.size), bool(kind)) for kind, _, own in groups]
             found.append(joined(parts).take(np.concatenate([places for _, places, _ in groups]).argsort()))
         return self._table(joined(found))._replace(concerns=concerns)
-
-    def _unmatched(self, share: float, whole: bool) -> str:
-        by_gc = self.job.match != "none" and gc_codes(self.alphabet)
-        cure = "whole records like the input's" if whole else "longer or more sequences, such as the whole genome"
-        return (
-            f"{1 - share:.0%} of the input has no match in the control, of like length{' and GC' * bool(by_gc)}, "
-            f"and so adds little or nothing to the test; give a control with {cure}"
-        )
 
 
 class SkewTest(_Test):
@@ -226,7 +221,13 @@ class SkewTest(_Test):
 
             words = strand_words(letters, alphabet, job.order + 1)
         test = partial(
-            against_other_strand, letters, presence=job.presence, tail=job.tail, threads=stream.threads, stage=stage
+            against_other_strand,
+            letters,
+            longest=self.longest,
+            presence=job.presence,
+            tail=job.tail,
+            threads=stream.threads,
+            stage=stage,
         )
         found, labels = [], []
         for rows in self.rows:
@@ -242,7 +243,7 @@ class SkewTest(_Test):
                     own, label = _in_excess(own), _spelled(families) if families.gap else families
             found.append(own)
             labels.append(label)
-        return self._table(joined(found))._replace(labels=labels)
+        return self._table(joined(found))._replace(labels=labels, concerns=self._dependence(letters))
 
 
 class ZoneTest(_Test):
@@ -252,6 +253,8 @@ class ZoneTest(_Test):
         self._zone = parse_zone(job.zone or "")
         if job.order >= 0:
             raise UsageError("--zone cannot be combined with -m: a record is its own control; leave out -m")
+        if job.piece_size:
+            raise UsageError("--zone cannot be combined with --piece-size: it rotates whole records; leave that out")
         if job.by == "record" or job.window:
             option = "--window" if job.window else "--by record"
             raise UsageError(f"--zone cannot be combined with {option}: it needs many records; use --by file")

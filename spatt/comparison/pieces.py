@@ -35,9 +35,9 @@ def whole_records(letters: Letters) -> Pieces:
     return Pieces(letters.starts, letters.stops, len(letters.codes))
 
 
-def cut_records(letters: Letters) -> Pieces:
-    """Each record, or the fewest equal parts of it that are no longer than LONGEST_PIECE."""
-    parts = -(-letters.lengths // LONGEST_PIECE)
+def cut_records(letters: Letters, longest: int = LONGEST_PIECE) -> Pieces:
+    """Each record, or the fewest equal parts of it that are no longer than `longest`."""
+    parts = -(-letters.lengths // longest)
     record, rank = _enumerated(parts)
     starts, lengths = letters.starts[record], letters.lengths[record]
     return Pieces(
@@ -60,16 +60,17 @@ def trimmed_to(pieces: Pieces, control: Letters) -> Pieces:
     return pieces._replace(starts=pieces.starts + excess // 2, stops=pieces.stops - (excess + 1) // 2)
 
 
-def cut_like(control: Letters, wanted: Ints) -> Pieces:
+def cut_like(control: Letters, wanted: Ints, longest: int) -> Pieces:
     """Pieces of the control with lengths like those `wanted`. Records that have such lengths stay whole."""
     wanted = np.sort(wanted)
-    own = cut_records(control)
+    own = cut_records(control, longest)
     classes, own_classes = length_classes(wanted), length_classes(own.lengths)
     first, stop = classes.searchsorted(own_classes), classes.searchsorted(own_classes, "right")
     is_like = (stop > first) & (wanted[np.minimum(first, len(wanted) - 1)] <= own.lengths)
     is_like &= own.lengths <= wanted[stop - 1]
     copies = wanted.searchsorted(own.lengths, "right") - wanted.searchsorted(own.lengths)
-    due, supply = np.maximum(copies, 1) * own.lengths.sum() / wanted.sum(), np.bincount(own.lengths)[own.lengths]
+    _, kinds, supplies = np.unique(own.lengths, return_inverse=True, return_counts=True)
+    due, supply = np.maximum(copies, 1) * (own.lengths.sum() / wanted.sum()), supplies[kinds]
     is_like &= evenly_spread(np.arange(len(due))) * supply < _SURPLUS * (due + 1)
     kept, rest = own.take(is_like), own.take(~is_like)
     starts, stops = _cut(_rejoined(rest), wanted)

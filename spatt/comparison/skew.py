@@ -15,13 +15,14 @@ def against_other_strand(
     rows: Words | Patterns,
     *,
     presence: bool,
+    longest: int,
     tail: Tail = "both",
     log_odds: Floats | None = None,
     threads: int = 1,
     stage: progress.Stage | None = None,
 ) -> Verdicts:
-    """Each row has two lanes: its pattern, and then the reverse complement."""
-    pieces = cut_records(letters)._replace(by_end=True)
+    """Each row has two lanes: its pattern, and then the reverse complement. No piece is longer than `longest`."""
+    pieces = cut_records(letters, longest)._replace(by_end=True)
 
     def judge_part(hits: Hits, part: slice) -> Verdicts:
         return judge(TurnLaw(hits, len(pieces.starts), presence, None if log_odds is None else log_odds[part]), tail)

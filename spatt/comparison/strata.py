@@ -8,6 +8,7 @@ from spatt.arrays import Bools, Floats, Indices, Ints
 from spatt.comparison.letters import Letters
 from spatt.comparison.pieces import (
     CLASSES_PER_DOUBLING,
+    LONGEST_PIECE,
     Pieces,
     cut_like,
     cut_records,
@@ -59,7 +60,14 @@ class Matched(NamedTuple):
         return float(compared / max(self.letters.lengths[self.letters.starts < self.pieces.split].sum(), 1))
 
 
-def match(own: Letters, control: Letters, alphabet: Alphabet, by_gc: bool = True, whole: bool = False) -> Matched:
+def match(
+    own: Letters,
+    control: Letters,
+    alphabet: Alphabet,
+    by_gc: bool = True,
+    whole: bool = False,
+    longest: int = LONGEST_PIECE,
+) -> Matched:
     """Cut the control to the input's lengths, unless records must stay `whole`, and put like pieces together.
 
     GC counts only in an alphabet that has it. Both sets must have a letter.
@@ -67,8 +75,8 @@ def match(own: Letters, control: Letters, alphabet: Alphabet, by_gc: bool = True
     if whole:
         first, second = whole_records(own), whole_records(control)
     else:
-        first = trimmed_to(cut_records(own), control)
-        second = cut_like(control, first.lengths)
+        first = trimmed_to(cut_records(own, longest), control)
+        second = cut_like(control, first.lengths, longest)
     letters, split = own.followed_by(control), len(own.codes)
     starts, stops = np.append(first.starts, second.starts + split), np.append(first.stops, second.stops + split)
     pieces, codes = Pieces(starts, stops, split), np.arange(256)

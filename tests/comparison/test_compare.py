@@ -11,7 +11,6 @@ from matplotlib.figure import Figure
 
 import spatt
 from benchmarks.compare_calibration import SCENARIOS, Windows, fasta, has_discovery
-from spatt.analysis import comparisons
 from spatt.comparison.letters import read_letters, read_sample
 from spatt.sequences.alphabet import parse_alphabet
 from spatt.sequences.reading import read_blocks
@@ -76,6 +75,17 @@ def test_an_input_without_a_match_is_not_significant_and_says_why():
     assert (table["score"] == 0).all() and table["expected"] == pytest.approx(table["observed"])
 
 
+def test_long_records_are_cut_with_a_warning_or_kept_whole():
+    own = fasta([each + "A" * 900 for each in drawn(1, [2000] * 40)])
+    with pytest.warns(spatt.SpattWarning, match="40 records of over 1,000 .* --piece-size 2900 keeps"):
+        assert spatt.compare(own, skew=True, patterns="AC", presence=True)["observed"][0] > 80
+    assert spatt.compare(own, skew=True, patterns="A", piece_size=2900)["pvalue"][0] == pytest.approx(
+        2**-40, rel=1e-8, abs=0
+    )
+    table = spatt.compare(own, control=ECOLI, patterns="AC", presence=True, piece_size=2900, match="none")
+    assert (table["observed"][0], table["other"][0]) == (40, 4_639_675 // 2900)
+
+
 def test_anchored_patterns_are_compared_on_whole_records():
     """Cut from its record, a piece of the control would lack the first letters that every record has."""
     own = fasta(["ATG" + each for each in drawn(1, range(100, 200))])
@@ -104,8 +114,10 @@ def test_a_large_control_is_sampled_from_all_over(monkeypatch):
     sample = read_sample(read_blocks([records], parse_alphabet("dna"), history=0), 1_200_000)
     assert np.bincount(sample.codes)[:4] == pytest.approx([300_000] * 4, rel=0.25)
     assert set(sample.lengths[sample.codes[sample.starts] > 1]) == {600}
-    monkeypatch.setattr(comparisons, "CONTROL_LETTERS", 1_000_000)
-    assert spatt.compare(UPSTREAM, control=ECOLI, patterns="AGGAG")["score"][0] > 20
+    monkeypatch.setattr("spatt.analysis.control._CONTROL_LETTERS", 1_000_000)
+    table = spatt.compare(UPSTREAM, control=ECOLI, patterns="AGGAG")
+    whole = spatt.count(ECOLI, patterns="AGGAG")["observed"][0]
+    assert table["score"][0] > 20 and table["other"][0] == pytest.approx(whole / 4.64, rel=0.2)
 
 
 def test_blocks_with_history_give_the_same_letters():
@@ -156,6 +168,7 @@ def test_units_are_runs_of_their_own_and_a_matrix_keeps_its_words():
         ({"zone": "end:0"}, "start, centre or end"),
         ({"zone": "end:3"}, "a size of 4 or more"),
         ({"zone": "end", "order": 1}, "leave out -m"),
+        ({"zone": "end", "piece_size": 50}, "rotates whole records"),
         ({"zone": "end", "by": "record"}, "use --by file"),
         ({"zone": "end", "length": None, "patterns": "<ATG"}, "leave out < or >"),
     ],
