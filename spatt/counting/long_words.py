@@ -19,8 +19,8 @@ class LongWordCounter(WordScanner):
 
     def __init__(self, shape: WordFamilies, rules: Rules, most_letters: int) -> None:
         """`shape` has no rows."""
-        super().__init__(shape, rules)
-        self._most_letters, self._noted = most_letters, 0
+        super().__init__(shape.alphabet.size, shape.length, 0, rules)
+        self.shape, self._most_letters, self._noted = shape, most_letters, 0
         self._words, self._clocks = np.empty(0, np.int64), np.empty(0, np.int64)
 
     def add(self, block: Block) -> None:

@@ -19,9 +19,9 @@ class WordScanner:
     Under --renewal or --presence an occurrence has a clock, and counts only `wait` or more after the last that did.
     """
 
-    def __init__(self, shape: WordFamilies, rules: Rules) -> None:
-        self.shape, self._rules, self._read = shape, rules, 0
-        self.wait = 1 if rules.presence else shape.span if rules.renewal else 0
+    def __init__(self, letters: int, length: int, gap: int, rules: Rules) -> None:
+        self._letters, self._length, self._gap, self._rules, self._read = letters, length, gap, rules, 0
+        self.wait = 1 if rules.presence else length + gap if rules.renewal else 0
 
     def occurrences(self, block: Block) -> tuple[Ints, Ints]:
         """The word of each one that ends in the phase asked for; and its clock, if there is a `wait`."""
@@ -38,17 +38,17 @@ class WordScanner:
         heads: cython.longlong[::1],
     ) -> int:
         """List the occurrences; or, given `totals`, count them there, with a word's clock at its place in `heads`."""
-        families, rules = self.shape, self._rules
+        rules = self._rules
         is_listing: cython.bint = not totals.shape[0]
         wait: cython.longlong = self.wait
         view: cython.const[cython.uchar][::1] = block.codes
         codes: cython.p_const_uchar = cython.address(view[0])
-        letters: cython.int = families.alphabet.size
-        span: cython.Py_ssize_t = families.span
-        left: cython.Py_ssize_t = families.length // 2 if families.gap else 0
-        right: cython.Py_ssize_t = families.length - left
-        right_words: cython.ulonglong = families.alphabet.size ** int(right) % 2**64
-        all_words: cython.ulonglong = families.alphabet.size**families.length % 2**64
+        letters: cython.int = self._letters
+        span: cython.Py_ssize_t = self._length + self._gap
+        left: cython.Py_ssize_t = self._length // 2 if self._gap else 0
+        right: cython.Py_ssize_t = self._length - left
+        right_words: cython.ulonglong = self._letters ** int(right) % 2**64
+        all_words: cython.ulonglong = self._letters**self._length % 2**64
         presence: cython.bint = rules.presence
         phases: cython.int = rules.phases
         phase: cython.int = -1 if rules.phase is None else rules.phase
@@ -104,7 +104,8 @@ class WordScanner:
 
 class SpacedWordCounter(WordScanner):
     def __init__(self, families: WordFamilies, rules: Rules) -> None:
-        super().__init__(families, rules)
+        super().__init__(families.alphabet.size, families.length, families.gap, rules)
+        self._families = families
         self._totals = np.zeros(families.alphabet.size**families.length, np.int64)
         # Where a word is counted, and from which clock it may be counted again. Plain counting needs neither.
         self._heads = self._free_from = _NONE
@@ -114,7 +115,7 @@ class SpacedWordCounter(WordScanner):
                 self._heads[families.partners] = families.words
 
     def counts(self) -> Ints:
-        return self.shape.total(self._totals)
+        return self._families.total(self._totals)
 
     def add(self, block: Block) -> None:
         self._scan(block, _NONE, self._free_from, self._totals, self._heads)

@@ -60,6 +60,12 @@ def _molecule(alphabet: Alphabet) -> str | None:
     return "protein" if is_protein and all(alphabet.code(digit) is None for digit in "0123456789") else None
 
 
+@lru_cache
+def _letter_positions(alphabet: Alphabet) -> dict[str, Position]:
+    codes = {character: alphabet.code(character) for character in map(chr, range(128))}
+    return {character: Position(1 << code) for character, code in codes.items() if code is not None}
+
+
 def _is_plain(text: str) -> bool:
     """Whether it surely holds no notation. Most patterns hold none, and are spared the time of looking for each."""
     letters, parts = text.replace("x", ""), text.split("|")
@@ -77,6 +83,9 @@ class _Parser:
 
     def parse(self) -> tuple[Branch, ...]:
         self.rewrite_notations()
+        letters = _letter_positions(self.alphabet)
+        if 0 < len(self.text) <= limits.MATCH_LENGTH and letters.keys() >= set(self.text):  # a word, as in long lists
+            return (Branch(tuple(map(letters.__getitem__, self.text))),)
         if self.prosite or ("-" in self.text and "-" in re.sub(r"[({][-0-9,\s]*[)}]|\[[^]]*\]", "", self.text)):
             self.text = self.text.removesuffix(".")
         if not self.text:

@@ -186,3 +186,19 @@ def test_counts_are_spilled_before_they_overflow(monkeypatch):
     assert dict(zip(table["pattern"], table["observed"], strict=True)) == brute_force(records, 2) + brute_force(
         records, 3
     )
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("both", [False, True])
+def test_a_long_list_counts_as_its_patterns_do_alone(way, both, monkeypatch):
+    records, rng = repetitive(7), random.Random(7)
+    texts = ["ac.(1-3)gt", "<" + records[0][:5], "ACGTA|ACGT", "ACGTA|ACGTN", "T" * 32, "T" * 33, "T" * 5, "T" * 5]
+    for length in (2, 5, 12, 32) * 45:
+        start = rng.randrange(300)
+        word = records[start % 3][start : start + length].replace("X", "A")
+        texts += [word, word[:1] + rng.choice("NRY") + word[2:]][: 1 + start % 2]
+    hashed = spatt.count(fasta(records), patterns=texts, both_strands=both, sort="none", **way)
+    monkeypatch.setattr(limits, "LONG_LIST", len(texts))
+    matched = spatt.count(fasta(records), patterns=texts, both_strands=both, sort="none", **way)
+    assert list(hashed["observed"]) == list(matched["observed"])
+    assert hashed["observed"][6] == brute_force(records, 5, both, **way)["AAAAA|TTTTT" if both else "TTTTT"] > 0

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
+from spatt import limits
 from spatt.arrays import Ints
 from spatt.counting.rules import Rules
 from spatt.counting.words import WordCounts
@@ -17,7 +18,6 @@ from spatt.patterns.pattern import Pattern
 from spatt.sequences.blocks import Block
 
 if TYPE_CHECKING:
-    from spatt.patterns.matcher import Matcher
     from spatt.pmc.null import CountLaws, Null
 
 
@@ -127,15 +127,28 @@ class PatternSet(RowSet):
                 yield "several lengths", pattern.label
 
     @cached_property
-    def _scanners(self) -> tuple[list[Matcher], Ints]:
-        from spatt.patterns.matching import scanners
+    def _scanners(self) -> tuple[list[Callable[[Rules], RowCounter]], Ints]:
+        """What makes each counter, and each pattern's place among their concatenated counts."""
+        makers: list[Callable[[Rules], RowCounter]] = []
+        listed = np.empty(0, np.int64)
+        if self.size > limits.LONG_LIST:
+            from spatt.counting.word_lists import WordListCounter, word_lists
 
-        return scanners(self.patterns, self._letters)
+            lists = word_lists(self.patterns, self._letters)
+            makers += [partial(WordListCounter, each, self._letters) for each in lists]
+            listed = np.concatenate([listed, *(each.members for each in lists)])
+        others = np.delete(np.arange(self.size), listed)
+        if len(others):
+            from spatt.counting.occurrences import OccurrenceCounter
+            from spatt.patterns.matching import scanners
+
+            matchers, places = scanners([self.patterns[place] for place in others.tolist()], self._letters)
+            makers += [partial(OccurrenceCounter, matcher) for matcher in matchers]
+            others = others[places.argsort()]
+        return makers, np.concatenate([listed, others]).argsort()
 
     def counters(self, rules: Rules) -> Sequence[RowCounter]:
-        from spatt.counting.occurrences import OccurrenceCounter
-
-        return [OccurrenceCounter(matcher, rules) for matcher in self._scanners[0]]
+        return [make(rules) for make in self._scanners[0]]
 
     def observed(self, counters: Sequence[RowCounter], words: WordCounts | None, rules: Rules) -> Ints:
         if counters:
