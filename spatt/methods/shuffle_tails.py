@@ -138,7 +138,7 @@ class ShuffleTails:
         if found != found and self.has_circle:
             found = self.by_circle(is_tilted)
         if found != found and self.has_circle and not self.graph.is_last:
-            summed = self.laplace.choose(INFINITY, 15, self.budget // 3)
+            summed = self.laplace.choose(INFINITY, 50, self.budget // 3)
             found = self.by_circle(False) if summed else NAN
         if found != found and self.has_circle and self.find_saddle() and self.variance > _NEARLY_NORMAL:
             self.laplace.evaluate(INFINITY)
@@ -198,7 +198,7 @@ class ShuffleTails:
         if self.laplace.bend > 1 and self.laplace.overlap > 0.4:
             stride: cython.double = self.graph.edge_names.shape[2] if self.laplace.overlap > 0.6 else 2
             height = max(height, exp(-2.4 * self.variance / (stride * stride)))
-        return height * tanh(fabs(self.tilt) / 2)
+        return height * max(tanh(fabs(self.tilt) / 2), 0.5 / sqrt(self.variance + 1))
 
     @cython.cfunc
     @cython.nogil

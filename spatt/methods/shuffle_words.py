@@ -6,7 +6,7 @@ import numpy as np
 
 from spatt.arrays import Floats, Ints
 from spatt.methods.judgement import UPPER_FROM, Judgement
-from spatt.methods.shuffle_tails import ShuffleTails
+from spatt.methods.shuffle_tails import FINITE_SUM, ShuffleTails
 from spatt.pmc.shuffle.cells import cells_of_words
 from spatt.pmc.shuffle.graph import Paths, WordGraph
 from spatt.pmc.shuffle.marks import MarkedGraph
@@ -43,6 +43,11 @@ def judge_words(parts: Sequence[tuple[WordGraph, Ints]], phase: int | None, coun
             is_tie = np.abs(counts[rows] - means[rows]) < 3 * tolerance * np.minimum(1, means[rows])
             is_unsure |= is_tie & (ratios[rows] == UPPER_FROM) & (tolerance > _NEGLIGIBLE / 100)
         rows, tolerance = rows[is_unsure], tolerance / 12
+    # Laplace's method would smooth over counts that cannot occur.
+    for row in np.flatnonzero(np.all([graph.may_skip_counts(words) for graph, words in parts], axis=0)).tolist():
+        rows = np.arange(len(counts)) if is_single else np.array([row])
+        chains = [graph.paths(words[[row]], phase, _NEGLIGIBLE / 100) for graph, words in parts]
+        logs[rows] = ShuffleTails(_marked(chains), 1, True, FINITE_SUM).for_rows(counts[rows], ratios[rows])[2]
     for graph, words in parts:
         is_unknown = graph.may_be_one_cluster(words, np.fmax(counts, means))
         means[is_unknown] = logs[is_unknown] = np.nan
@@ -50,10 +55,14 @@ def judge_words(parts: Sequence[tuple[WordGraph, Ints]], phase: int | None, coun
 
 
 def _tails(chains: Sequence[Paths], is_patient: bool = False) -> ShuffleTails:
+    return ShuffleTails(_marked(chains), len(chains[0].edges), is_patient)
+
+
+def _marked(chains: Sequence[Paths]) -> MarkedGraph:
     marked = MarkedGraph(chains[0], None)
     for paths in chains[1:]:
         marked = MarkedGraph(paths, marked)
-    return ShuffleTails(marked, len(chains[0].edges), is_patient)
+    return marked
 
 
 def _second_attempt(chains: list[Paths], count: int, mean: float, upper: bool) -> float:

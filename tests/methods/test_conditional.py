@@ -43,7 +43,7 @@ def check_row(table, law, row=0, tolerance=0.01):
     assert score == pytest.approx(-side * math.log10(tail), abs=tolerance)
 
 
-def check_whole_law(records, words, order, may_be_unsure=False, **options):
+def check_whole_law(records, words, order, **options):
     """Every point of `distribution`'s column is a difference of two tails, so they are summed again."""
     law = shuffle_law(records, set(words), order, **options)
     total, counts = sum(law.values()), range(min(law), max(law) + 1)
@@ -51,7 +51,7 @@ def check_whole_law(records, words, order, may_be_unsure=False, **options):
     truth = np.array([law[count] / total for count in counts])
     for side in (1, -1):
         errors = np.log10(table["conditional"][::side].cumsum() / truth[::side].cumsum())
-        assert np.all(~(np.abs(errors) > 0.01) if may_be_unsure else np.abs(errors) <= 0.01)
+        assert np.all(np.abs(errors) <= 0.01)
 
 
 @pytest.mark.parametrize("order", [0, 1, 2])
@@ -104,8 +104,14 @@ def test_whole_laws_to_their_ends(sequence, words, order):
     check_whole_law([sequence], words, order)
 
 
-def test_words_that_come_in_pairs_are_right_or_unsure():
-    check_whole_law(["AC" * 12 + "AACC" * 14], ["AAC", "CAA"], 1, may_be_unsure=True)
+@pytest.mark.filterwarnings("ignore::spatt.SpattWarning")
+@pytest.mark.parametrize(("words", "order"), [(["AAC", "CAA"], 1), (["AC", "CA"], 0), (["CAC", "AAA"], 0)])
+def test_counts_that_move_by_twos_are_right_or_unsure(words, order):
+    for repeats in (2, 5):
+        sequence = ("AC" * 5 + "AAAAACCAACC" + "C") * repeats
+        table = spatt.conditional(text(sequence), patterns=["|".join(words), "A"], order=order, sort="none")
+        if repeats == 2 or not np.isnan(table["score"][0]):
+            check_row(table, shuffle_law([sequence], set(words), order))
 
 
 @pytest.mark.parametrize("way", [shuffle_tails.SADDLE_POINT, shuffle_tails.CIRCLE])

@@ -19,6 +19,7 @@ from spatt.errors import UsageError
 from spatt.pmc.null import Null
 
 _INVERTED_VERTICES = 1100  # measured: beyond order 5 of DNA, the inverse takes longer than the rows
+_RARE_LETTER = 0.02  # a guess at a share of all letters
 _IDLE_SHIFT = 0.005  # a bound, in standard deviations, on a change of the means that is not worth making
 
 
@@ -69,6 +70,24 @@ class WordGraph:
         forward = (counts[..., :0:-1] == inner[..., ::-1]).cumprod(axis=2).sum(axis=2)
         is_fixed = (backward + forward >= inner.shape[2]) | (edges[..., 0] < 0)
         return np.asarray(np.where(is_fixed, counts.min(axis=2), np.nan).sum(axis=1))
+
+    def may_skip_counts(self, words: Ints) -> Bools:
+        """Which rows' counts move only by twos when two places with the same middle swap their last letters.
+
+        So it is with CAC and AAA, if there are no other letters. Rare letters count for nothing.
+        """
+        shares = self.edges.reshape(-1, self.letters).sum(axis=0) / self.edges.sum()
+        is_common, may_skip = shares > _RARE_LETTER, np.zeros(len(words), bool)
+        if words.shape[1] < is_common.sum() - 1:  # too few to fill a row or a column
+            return may_skip
+        is_shared = (words[:, :, None, 1:-1] == words[:, None, :, 1:-1]).all(axis=3).sum(axis=2).max(axis=1) > 1
+        for row in np.flatnonzero(is_shared & (words.min(axis=(1, 2)) >= 0)):
+            middles = np.unique(words[row, :, 1:-1], axis=0, return_inverse=True)[1].ravel()
+            tables = np.zeros((middles.max() + 1, self.letters, self.letters), int)
+            tables[middles, words[row, :, 0], words[row, :, -1]] = 1
+            moves = np.diff(np.diff(tables[:, is_common][:, :, is_common], axis=1), axis=2)
+            may_skip[row] = moves.any() and not (moves % 2).any()
+        return may_skip
 
     def may_be_one_cluster(self, words: Ints, counts: Floats) -> Bools:
         """Which rows' occurrences could well close a circle, as a cluster with no first word, which is not counted."""
