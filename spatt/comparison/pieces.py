@@ -68,6 +68,8 @@ def cut_like(control: Letters, wanted: Ints, longest: int) -> Pieces:
     first, stop = classes.searchsorted(own_classes), classes.searchsorted(own_classes, "right")
     is_like = (stop > first) & (wanted[np.minimum(first, len(wanted) - 1)] <= own.lengths)
     is_like &= own.lengths <= wanted[stop - 1]
+    # A part of a chromosome is no better than any other cut, and keeping some would waste those between them.
+    is_like &= control.lengths[control.stops.searchsorted(own.starts)] <= _PIECES_IN_A_STRETCH * longest
     copies = wanted.searchsorted(own.lengths, "right") - wanted.searchsorted(own.lengths)
     _, kinds, supplies = np.unique(own.lengths, return_inverse=True, return_counts=True)
     due, supply = np.maximum(copies, 1) * (own.lengths.sum() / wanted.sum()), supplies[kinds]
