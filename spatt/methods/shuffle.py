@@ -24,7 +24,7 @@ _GREEN_CELLS = 1 << 21  # a bound on a batch's memory
 def _batches(null: Null, families: WordFamilies, threads: int) -> Iterator[CountLaws]:
     graphs, rows = _graphs(null, families.length), len(families.words)
     vertices = (1 + (families.partners is not None)) * null.rules.phases * (families.length - null.background.order + 1)
-    step = max(1, _GREEN_CELLS // (len(graphs) * max(vertices, 1) ** 2))
+    step = max(1, _GREEN_CELLS // max(1, len(graphs) * vertices**2))
     # A larger graph's Green's function is found anew for each batch.
     step = min(step, max(256, -(-rows // (8 * threads if all(graph.is_inverted for graph in graphs) else threads))))
     for first in range(0, rows, step):
@@ -52,9 +52,11 @@ def judged(laws: CountLaws, counts: Ints, ratios: Floats) -> Judgement:
         found = judge_site(branches, null.sites[branches], null.rules.phase, counts, ratios)
     elif laws.longest <= null.background.order + 1:
         found = Judgement(counts.astype(float), np.zeros(len(counts)), ratios < np.inf)
+    elif not (graphs := _graphs(null, laws.longest)):  # no segment has room for a word
+        found = Judgement(np.zeros(len(counts)), np.zeros(len(counts)), ratios < np.inf)
     else:
         words = _words_of(pattern, null.alphabet.size)[None] if families is None else _spelt(families)
-        found = judge_words([(graph, words) for graph in _graphs(null, laws.longest)], null.rules.phase, counts, ratios)
+        found = judge_words([(graph, words) for graph in graphs], null.rules.phase, counts, ratios)
     for row in np.flatnonzero(np.isnan(found.log_pvalue[: laws.rows])).tolist():
         label = (pattern if families is None else families.pattern(row)).label
         why = "its words overlap in too many ways" if np.isnan(found.expected[row]) else "its tail is not sure to 0.01"

@@ -227,6 +227,12 @@ def test_strands_that_share_their_middle_share_one_table():
     check_row(table, law, tolerance=1e-4)
 
 
+def test_records_too_short_for_a_word_have_nothing_to_judge():
+    table = spatt.conditional(text("A", "AC", "ACG"), length=4, order="max", by="record")
+    assert table.rows == 3 * 256
+    assert (table["pvalue"] == 1).all()
+
+
 def test_every_enzyme_has_a_score():
     assert np.isfinite(spatt.conditional(HIV, enzymes="all", order="max")["score"]).all()
 
