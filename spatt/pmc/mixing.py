@@ -12,6 +12,11 @@ from spatt.workers import ordered_map
 _WIDTH = cython.declare(cython.Py_ssize_t, 8)  # targets followed at once: a guess, one cache line
 
 
+def exits_of(chain: MarkovChain) -> Floats:
+    """The weight of all that can follow a context, as [phase of the next letter, context]."""
+    return np.resize(chain.exits, chain.transitions.shape[:2])
+
+
 def mixing_steps(chain: MarkovChain, tolerance: float, most: int) -> int | None:
     """After how many steps all later deviations, relative to the stationary law, sum to under `tolerance`.
 
@@ -26,9 +31,9 @@ def mixing_steps(chain: MarkovChain, tolerance: float, most: int) -> int | None:
     # A rare target is the worst case, so each counts for as much as the others.
     signs = np.sin(np.arange(1.0, 1 + contexts * _WIDTH) ** 2).reshape(contexts, _WIDTH)
     deviations = signs / np.where(stationary[0] > 0, stationary[0], np.inf)[:, None]
-    spare, earlier = np.empty_like(deviations), np.inf
+    spare, earlier, exits = np.empty_like(deviations), np.inf, exits_of(chain)[0, :, None]
     for steps in range(0, most + 1, 2 * phases):
-        deviations -= chain.exits[:, None] * (stationary[0] @ deviations)
+        deviations -= exits * (stationary[0] @ deviations)
         largest = np.abs(deviations).max()
         if steps and largest <= tolerance * (1 - min(1, largest / earlier) ** (0.5 / phases)):
             return steps
@@ -39,12 +44,15 @@ def mixing_steps(chain: MarkovChain, tolerance: float, most: int) -> int | None:
     return None
 
 
-def deviations(chain: MarkovChain, sources: Ints, targets: Ints, steps: int, tolerance: float, threads: int) -> Floats:
-    """[pair, step], from `order` steps on. The pairs are sorted by target; the chain has one phase.
+def deviations(
+    chain: MarkovChain, sources: Ints, targets: Ints, steps: int, tolerance: float, threads: int, phase: int = 0
+) -> Floats:
+    """[pair, step], from `order` steps on. The pairs are sorted by target, whose next letter is in that phase.
 
     `steps` is what the slowest targets need for `tolerance`. Others stop sooner, and leave zeros.
     """
-    table, stationary = chain.transitions[0], chain.stationary[0]
+    tables = chain.transitions[(phase - np.arange(chain.phases)) % chain.phases]  # by the steps back from the target
+    stationary, exits = chain.stationary[phase], exits_of(chain)[phase]
     result = np.zeros((len(sources), steps))
     # No deviation ever grows, and the rest of them fall about geometrically, to the tolerance in `steps` steps.
     negligible = tolerance * min(1, 4 / (steps + 1))
@@ -55,20 +63,20 @@ def deviations(chain: MarkovChain, sources: Ints, targets: Ints, steps: int, tol
     def follow(group: int) -> None:
         pairs = slice(bounds[group], bounds[group + 1])
         chosen = targets[firsts[group * _WIDTH : (group + 1) * _WIDTH]]
-        values = np.zeros((2, len(table), _WIDTH))
-        values[0, :, : len(chosen)] = -chain.exits[:, None] * stationary[chosen]
+        values = np.zeros((2, len(exits), _WIDTH))
+        values[0, :, : len(chosen)] = -exits[:, None] * stationary[chosen]
         values[0, chosen, np.arange(len(chosen))] += 1
         floors = np.zeros(_WIDTH)
         floors[: len(chosen)] = negligible * stationary[chosen]
-        _follow(table, values, floors, sources[pairs] * _WIDTH + columns[pairs], chain.order, result[pairs])
+        _follow(tables, values, floors, sources[pairs] * _WIDTH + columns[pairs], chain.order, result[pairs])
 
     if steps:
-        list(ordered_map(follow, range(len(bounds) - 1), threads if len(table) > 256 else 1))
+        list(ordered_map(follow, range(len(bounds) - 1), threads if len(exits) > 256 else 1))
     return result
 
 
 def _follow(
-    table: cython.const[cython.double][:, ::1],
+    tables: cython.const[cython.double][:, :, ::1],
     values: cython.double[:, :, ::1],
     floors: cython.const[cython.double][::1],
     entries: cython.const[cython.longlong][::1],
@@ -79,7 +87,7 @@ def _follow(
     entry: cython.Py_ssize_t
     with cython.nogil:
         for step in range(1, skipped + result.shape[1]):
-            _step(table, values[(step - 1) % 2], values[step % 2])
+            _step(tables[step % tables.shape[0]], values[(step - 1) % 2], values[step % 2])
             if step >= skipped:
                 current: cython.p_double = cython.address(values[step % 2, 0, 0])
                 for pair in range(entries.shape[0]):

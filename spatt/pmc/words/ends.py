@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spatt.arrays import Floats
+from spatt.arrays import Floats, Ints
 from spatt.models.ends.passes import Lengths, Passes
 from spatt.models.markov import MarkovChain
 from spatt.patterns.families import WordFamilies
+
+_SAME_LIMIT = 1e-11  # a bound: what is left of the passes' convergence, under a chain that mixes slowly
 
 
 class WeightedChain(MarkovChain):
@@ -15,7 +17,7 @@ class WeightedChain(MarkovChain):
 
     def __init__(self, steps: Floats, stationary: Floats, exits: Floats | float = 1.0) -> None:
         super().__init__(steps)
-        self._stationary, self.exits = stationary, np.broadcast_to(exits, stationary.shape[1]).copy()
+        self._stationary, self.exits = stationary, np.broadcast_to(exits, stationary.shape).flatten()
 
     @property
     def period(self) -> int:
@@ -25,35 +27,66 @@ class WeightedChain(MarkovChain):
 class EndTerms(NamedTuple):
     """How a segment's weights differ from their limits near its ends."""
 
-    arrivals: Floats  # [context, t]: of reaching it t steps after the first context, less `stationary`
-    departures: Floats  # [context, k]: of ending k steps after it, less `exits`
-    totals: Floats  # Z by the number of steps; the last holds from there on
+    arrivals: Floats  # [phase after the first context, context, t]: of reaching it t steps later, less `stationary`
+    departures: Floats  # [phase after the last letter, context, k]: of ending k steps after it, less `exits`
+    totals: Floats  # Z as [phase after the first context, steps]; the last holds from there on
 
 
-def in_the_limit(passes: Passes, tolerance: float) -> tuple[WeightedChain, EndTerms] | None:
-    """The model scaled so that a long segment has Z = 1 and `exits` are 1, or 0 in a context that only ends one."""
-    before, after = passes.before[:, 0], passes.after[:, 0]
-    if not (passes.converged and (mass := before[-1] @ after[-1]) > 0):
+def in_the_limit(passes: Passes, tolerance: float, starts: Ints, stops: Ints) -> tuple[WeightedChain, EndTerms] | None:
+    """The model scaled so that a long segment has Z = 1 and `exits` are 1, or 0 in a context that only ends one.
+
+    `starts` and `stops` are the phases that follow the segments' first contexts, and their last letters.
+    """
+    if not passes.converged:
         return None
-    scales, letters = np.where(after[-1] > 0, after[-1], after[-1].max()), passes.steps.shape[2]
-    steps = (passes.steps.reshape(letters, -1) * scales).reshape(passes.steps.shape) / scales[:, None]
-    before, after = before * scales / mass, after / scales
-    terms = EndTerms(_until_close(before, tolerance), _until_close(after, tolerance), after @ before[0])
-    return WeightedChain(steps, before[-1:], after[-1]), terms
+    period, _, letters = passes.steps.shape
+    phases = np.arange(period)
+    # [phase at the segment's end, steps from there, context], and the phase at each of those steps.
+    forward, backward = (
+        (phases[:, None] + sign * np.arange(len(each))) % period
+        for sign, each in ((1, passes.before), (-1, passes.after))
+    )
+    before = passes.before[np.arange(len(passes.before)), forward]
+    after = passes.after[np.arange(len(passes.after)), backward]
+    stationary, exits = np.empty((2, period, before.shape[2]))
+    stationary[forward[starts[0], -period:]] = before[starts[0], -period:]
+    exits[backward[stops[0], -period:]] = after[stops[0], -period:]
+    if not (mass := stationary[0] @ exits[0]) > 0:
+        return None
+    scales = np.where(exits > 0, exits, exits.max())
+    following = np.roll(scales, -1, axis=0)[:, None]
+    steps = (passes.steps.reshape(period, letters, -1) * following).reshape(passes.steps.shape) / scales[:, :, None]
+    stationary, exits = stationary * scales / mass, exits / scales
+    before *= scales[forward]
+    after /= scales[backward]
+    terms = []
+    for vectors, used, at, limits, duals in (
+        (before, starts, forward, stationary, exits),
+        (after, stops, backward, exits, stationary),
+    ):
+        sizes = (vectors[:, -1] * duals[at[:, -1]]).sum(axis=1)
+        if not sizes[used].all():
+            return None
+        vectors /= np.where(sizes > 0, sizes, 1)[:, None, None]
+        deviations, limits = vectors - limits[at], limits[at]
+        deviations[~np.isin(phases, used)] = 0
+        # With phases, a chain whose period is a multiple of theirs may have several limits.
+        if (np.abs(deviations[:, -1]) > _SAME_LIMIT * limits[:, -1]).any():
+            return None
+        far = np.flatnonzero((np.abs(deviations) > tolerance * limits).any(axis=(0, 2)))
+        terms.append(np.ascontiguousarray(deviations[:, : far.max(initial=0) + 1].transpose(0, 2, 1)))
+    times = np.arange(after.shape[1])
+    totals = np.einsum("pc,ptc->pt", before[:, 0], after[(phases[:, None] + times) % period, times])
+    totals[:, -1] = 1
+    return WeightedChain(steps, stationary, exits), EndTerms(terms[0], terms[1], totals)
 
 
 def without_limit(passes: Passes, steps: int) -> tuple[WeightedChain, EndTerms]:
-    """For segments of at most so many steps, whether the weights converge or not: the limits are taken as 0."""
+    """For one phase and at most so many steps, whether the weights converge or not: the limits are taken as 0."""
     times = np.arange(steps + 1)
     before, after = (each[np.minimum(times, len(each) - 1), 0] for each in (passes.before, passes.after))
-    terms = EndTerms(before.T.copy(), after.T.copy(), after @ before[0])
+    terms = EndTerms(before.T.copy()[None], after.T.copy()[None], (after @ before[0])[None])
     return WeightedChain(passes.steps, np.zeros_like(before[:1]), 0.0), terms
-
-
-def _until_close(vectors: Floats, tolerance: float) -> Floats:
-    deviations = vectors - vectors[-1]
-    far = np.flatnonzero((np.abs(deviations) > tolerance * vectors[-1]).any(axis=1))
-    return np.ascontiguousarray(deviations[: far.max(initial=0) + 1].T)
 
 
 def word_means(passes: Passes, lengths: Lengths, families: WordFamilies, counted_phase: int | None) -> Floats:

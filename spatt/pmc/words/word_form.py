@@ -1,4 +1,4 @@
-"""When the all-words form (`word_law`) applies, and what it needs of each chain."""
+"""When the all-words form (`cumulants`, `word_law`) applies, and what it needs of each chain."""
 
 import threading
 from collections.abc import Iterator
@@ -13,14 +13,16 @@ from spatt.models.markov import MarkovChain
 from spatt.patterns.families import WordFamilies
 from spatt.pmc.mixing import deviations, mixing_steps
 from spatt.pmc.null import LONGEST_REACH, Null
-from spatt.pmc.words.word_law import WordLaw
-from spatt.pmc.words.word_rows import WordRows
+from spatt.pmc.words.chain_sums import ChainSums, suits_series
+from spatt.pmc.words.cumulants import TAYLOR_TERMS, CumulantLaw, SeriesPart
+from spatt.pmc.words.source import Source
 
 if TYPE_CHECKING:
     from spatt.models.ends.passes import Passes
-    from spatt.pmc.words.ends import EndTerms
+    from spatt.pmc.words.word_law import WordLaw
 
 _DEVIATIONS_AT_ONCE = 1 << 23  # a bound on memory: 64 MB
+_SLOWEST_MIXING = 10_000  # steps: a guess at where finding the deviations costs more than automata
 _MOST_OBSERVED_STARTS = 64  # a guess: each is a law of its own, and for more of them automata are quicker
 
 
@@ -48,7 +50,7 @@ def parts_of(null: Null) -> list[Part] | None:
         return [
             Part(chain, own, null.passes(chain) if null.background.ends else None) for (chain, _), own in kinds.items()
         ]
-    if null.rules.circular or null.rules.phases > 1 or not 0 < len(kinds) <= _MOST_OBSERVED_STARTS:
+    if null.rules.circular or not 0 < len(kinds) <= _MOST_OBSERVED_STARTS:
         return None
     parts = list(_observed_parts(null, kinds))
     return parts if len(parts) == len(kinds) else None
@@ -61,10 +63,11 @@ def _observed_parts(null: Null, kinds: dict[tuple[int, int], list[int]]) -> Iter
     for (number, first), own in kinds.items():
         chain = null.background.chains[number]
         assert isinstance(chain, MarkovChain)
-        contexts = chain.transitions.shape[1]
+        start = np.zeros(chain.transitions.shape[:2])
+        start[:, first] = 1
         if len(kinds) * LONGEST_REACH * chain.transitions.size > limits.TRANSITIONS * 8:
             return
-        weights = EndWeights(np.eye(1, contexts, first), chain.transitions, np.ones((1, contexts)))
+        weights = EndWeights(start, chain.transitions, np.ones_like(start))
         passes = Passes(weights, min(LONGEST_REACH, limits.TRANSITIONS // chain.transitions.size))
         if passes.converged or max(null.runs.kinds[kind].length for kind in own) < len(passes.before):
             yield Part(number, own, passes)
@@ -79,31 +82,31 @@ def circles_are_long(null: Null, span: int) -> bool:
     return null.rules.phases == 1 and all(is_long(run.place, run.length) for run in circles)
 
 
-class _Source(NamedTuple):
-    """All that the kernel needs of a part."""
-
-    chain: MarkovChain
-    ends: "EndTerms | None"
-    steps: int  # of its deviations
-    runs: Ints
-
-
 class WordForm:
-    def __init__(self, null: Null, far_error: float, sources: list[_Source]) -> None:
+    def __init__(self, null: Null, far_error: float, sources: list[Source], length: int) -> None:
         self.null, self.far_error, self.sources = null, far_error, sources
+        rules = null.rules
+        self.has_series = not (rules.renewal or rules.presence) and all(suits_series(each, length) for each in sources)
+        self.has_roots = rules.phases == 1 and all(each.steps <= LONGEST_REACH for each in sources)
 
     @staticmethod
     def of(null: Null, families: WordFamilies, largest_count: float) -> "WordForm | None":
         rules, order, kinds = null.rules, null.background.order, null.runs.kinds
-        if families.gap or rules.phases > 1 or families.length <= order or not (parts := null.shared(parts_of)):
+        if families.gap or families.length <= order or not (parts := null.shared(parts_of)):
             return None
         if rules.circular and (rules.renewal or not circles_are_long(null, families.span)):
             return None
         rows = [
-            (rules.circular and run.opens_record and run.closes_record, run.length + run.wrapped_length, copies, kind)
+            (
+                rules.circular and run.opens_record and run.closes_record,
+                run.length + run.wrapped_length,
+                copies,
+                kind,
+                run.phase,
+            )
             for kind, (run, copies) in enumerate(zip(kinds, null.runs.copies, strict=True))
         ]
-        letters = sum(length * copies for _, length, copies, _ in rows if length >= families.length)
+        letters = sum(length * copies for _, length, copies, _, _ in rows if length >= families.length)
         if rules.renewal or rules.presence:
             largest_count = max(largest_count, 4 * letters / families.alphabet.size**families.length)
         # What the deviations leave out shifts log G by about (log G)² / letters times as much; what the ends' terms
@@ -117,34 +120,55 @@ class WordForm:
                 if (source := _source(null, part, np.array(runs), far_error, end_error)) is None:
                     return None
                 sources.append(source)
-        return WordForm(null, far_error, sources) if sources else None
+        form = WordForm(null, far_error, sources, families.length)
+        return form if sources and (form.has_series or form.has_roots) else None
 
     def rows_at_once(self, families: WordFamilies) -> int:
         """How many rows share one table of deviations."""
-        pairs = _DEVIATIONS_AT_ONCE // (1 + sum(source.steps for source in self.sources))
+        pairs = _DEVIATIONS_AT_ONCE // sum(
+            source.chain.phases * (source.steps + source.chain.phases * (TAYLOR_TERMS + 2)) for source in self.sources
+        )
         if families.alphabet.size ** (2 * self.null.background.order) <= pairs:
             return len(families.words)
         return max(64, pairs // (1 if families.partners is None else 4))
 
 
-def _source(null: Null, part: Part, runs: Ints, far_error: float, end_error: float) -> _Source | None:
+def _source(null: Null, part: Part, runs: Ints, far_error: float, end_error: float) -> Source | None:
     chain, order, longest = null.background.chains[part.chain], null.background.order, int(runs[:, 1].max())
     assert isinstance(chain, MarkovChain)
     if part.passes is None:
-        if (mixing := null.mixing_steps(part.chain, far_error)) is not None:
-            return _Source(chain, None, max(0, mixing - order), runs)
+        mixing = null.mixing_steps(part.chain, far_error)
+        if mixing is None and longest > LONGEST_REACH:
+            mixing = mixing_steps(chain, far_error, min(_slowest(chain), longest))
+        if mixing is not None:
+            return Source(chain, None, max(0, mixing - order), runs)
         # Deviations need only reach across the longest run, even if they never die.
-        return _Source(chain, None, longest, runs) if longest <= LONGEST_REACH else None
+        return Source(chain, None, longest, runs) if longest <= _slowest(chain) else None
+    from spatt.models.ends.passes import Passes
     from spatt.pmc.words.ends import in_the_limit, without_limit
 
-    if limit := in_the_limit(part.passes, end_error):
+    passes, phases = part.passes, chain.phases
+    if not passes.converged and null.background.ends and len(passes.before) < _slowest(chain):
+        passes = Passes(null.background.ends[part.chain], _slowest(chain))
+    if limit := in_the_limit(passes, end_error, (runs[:, 4] + order) % phases, (runs[:, 4] + runs[:, 1]) % phases):
         chain, ends = limit
-        if (mixing := mixing_steps(chain, far_error, LONGEST_REACH)) is not None:
+        if (mixing := mixing_steps(chain, far_error, _slowest(chain))) is not None:
             # That says nothing of contexts that only begin or end a segment. Their terms die with those of the ends.
             if not (chain.stationary.all() and chain.exits.all()):
-                mixing = max(mixing, ends.arrivals.shape[1], ends.departures.shape[1])
-            return _Source(chain, ends, max(0, mixing - order), runs)
-    return _Source(*without_limit(part.passes, longest - order), longest, runs) if longest <= LONGEST_REACH else None
+                mixing = max(mixing, ends.arrivals.shape[2], ends.departures.shape[2])
+            return Source(
+                chain, ends, max(0, mixing - order) if mixing <= LONGEST_REACH else min(mixing, longest), runs
+            )
+    is_short = longest <= LONGEST_REACH and phases == 1
+    return Source(*without_limit(part.passes, longest - order), longest, runs) if is_short else None
+
+
+def _slowest(chain: MarkovChain) -> int:
+    """For how many steps a chain is followed."""
+    return max(
+        min(LONGEST_REACH, limits.TRANSITIONS // chain.transitions.size),
+        min(_SLOWEST_MIXING, _DEVIATIONS_AT_ONCE // chain.transitions[..., 0].size // 2),
+    )
 
 
 class SharedRows:
@@ -154,41 +178,66 @@ class SharedRows:
         self.form, self._families, self._threads = form, families, threads
         self._contexts = families.alphabet.size**form.null.background.order
         self._lock = threading.Lock()
-        self._far: list[Floats] = []
-        self._pairs: Ints | None = None
+        self._far: list[Floats] = []  # for each part, [phase in which the later word ends, pair, step]
+        self._pairs: Ints | None = None  # None if they are all there
+        self._series: list[SeriesPart] = []
 
-    def laws(self, families: WordFamilies) -> list[WordLaw]:
+    def series(self, families: WordFamilies, means: Floats, radii: Floats) -> CumulantLaw:
+        form, null, words = self.form, self.form.null, _members(families)
+        with self._lock:
+            if not self._series:
+                self._compute()
+                pairs = np.arange(self._contexts**2) if self._pairs is None else self._pairs
+                self._series = [
+                    SeriesPart(ChainSums(source, families.length, pairs, far, form.far_error))
+                    for source, far in zip(form.sources, self._far, strict=True)
+                ]
+        far_rows = None if self._pairs is None else np.searchsorted(self._pairs, self._keys(families))
+        words[:, 1:][words[:, 1:] == words[:, :1]] = -1
+        shape = families.alphabet.size, families.length, null.background.order, null.rules.phases, null.rules.phase
+        return CumulantLaw(self._series, shape, words, far_rows, means, radii)
+
+    def laws(self, families: WordFamilies) -> "list[WordLaw]":
         """One for each part."""
+        from spatt.pmc.words.word_law import WordLaw
+        from spatt.pmc.words.word_rows import WordRows
+
         form, keys = self.form, self._keys(families)
         with self._lock:
-            if not self._far:
-                self._compute()
+            self._compute()
         keys = keys if self._pairs is None else np.searchsorted(self._pairs, keys)
         return [
             WordLaw(
-                WordRows(families, chain, far, keys, ends),
+                WordRows(families, chain, far[0], keys, ends),
                 form.far_error,
                 runs,
                 form.null.rules.renewal,
-                np.ones(1) if ends is None else ends.totals,
+                np.ones(1) if ends is None else ends.totals[0],
             )
             for (chain, ends, _, runs), far in zip(form.sources, self._far, strict=True)
         ]
 
     def _keys(self, families: WordFamilies) -> Ints:
         """[row, i, j]: word j's first context × contexts + word i's last."""
-        words = np.stack([families.words] if families.partners is None else [families.words, families.partners], axis=1)
+        words = _members(families)
         firsts = words // (families.alphabet.size**families.length // self._contexts)
         keys: Ints = firsts[:, None, :] * self._contexts + (words % self._contexts)[:, :, None]
         return keys
 
     def _compute(self) -> None:
+        if self._far:
+            return
         if self._contexts**2 > len(self._families.words):
             pairs = self._pairs = np.unique(self._keys(self._families))
         else:
             pairs = np.arange(self._contexts**2)
         targets, sources = np.divmod(pairs, self._contexts)
-        self._far = [
-            deviations(source.chain, sources, targets, source.steps, self.form.far_error, self._threads)
-            for source in self.form.sources
-        ]
+        inside, error = self._families.length - self.form.null.background.order, self.form.far_error
+        for chain, _, steps, _ in self.form.sources:
+            phases = (np.arange(chain.phases) + 1 - inside) % chain.phases
+            far = [deviations(chain, sources, targets, steps, error, self._threads, phase) for phase in phases.tolist()]
+            self._far.append(np.stack(far) if chain.phases > 1 else far[0][None])
+
+
+def _members(families: WordFamilies) -> Ints:
+    return np.stack([families.words] if families.partners is None else [families.words, families.partners], axis=1)

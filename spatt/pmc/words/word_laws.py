@@ -15,14 +15,15 @@ from spatt.pmc.clumps import Clumps, from_overlaps, no_clumps
 from spatt.pmc.null import Null, TailKernel
 from spatt.pmc.pgf.combined import PresenceLaw, Stack, sum_of
 from spatt.pmc.pgf.law import Law
+from spatt.pmc.pgf.polynomial import LARGEST_COUNT
 from spatt.pmc.words.word_form import SharedRows, WordForm, circles_are_long, parts_of
-from spatt.pmc.words.word_rows import WordRows
 
 if TYPE_CHECKING:
     from spatt.pmc.automaton.pattern_laws import PatternLaws
 
 _ROWS_AT_ONCE = 16384  # a guess, as is the next: enough to hide the cost of a batch, few enough to share out
 _AUTOMATA_AT_ONCE = 32
+_MARGIN = 1.001  # a bound: |y| ≤ 1 + |z|, and a little for rounding
 _BUILDING = threading.Lock()
 
 
@@ -89,7 +90,6 @@ class WordLaws:
         self.automata_used = 0
         self._families, self._means, self._part = families, means, part
         self.rows = len(families.words)
-        self._law: Law | None = None
         self._moments: Floats | None = None
         self._automata: dict[int, PatternLaws] = {}
 
@@ -113,25 +113,46 @@ class WordLaws:
     def clumps(self) -> list[tuple[slice, Clumps]]:
         if self.null.rules.renewal or self.null.rules.presence:
             return [(slice(0, self.rows), no_clumps(self.rows))]
-        if self._part is not None and (chain := self.null.only_chain):
+        if self._part is not None and self.null.rules.phases == 1 and (chain := self.null.only_chain):
+            from spatt.pmc.words.word_rows import WordRows
+
             return [(slice(0, self.rows), from_overlaps(*WordRows(self._families, chain).overlaps()))]
         return [(slice(row, row + 1), each) for row in range(self.rows) for _, each in self._automaton(row).clumps()]
 
     def tails(self, kernel: TailKernel, counts: Ints, upper: Bools, exactly: bool) -> Floats:
-        law, logs = self._word_law(), np.full(self.rows, np.nan)
-        if law is not None:
-            logs = self.null.tails(kernel, law, self.shortest, counts, self.means(), upper)
-        for first in range(0, self.rows if law is None else 0, _AUTOMATA_AT_ONCE):
-            rows = slice(first, min(first + _AUTOMATA_AT_ONCE, self.rows))
-            if stack := self._stack(range(rows.start, rows.stop)):
-                means = self.means()[rows]
-                logs[rows] = self.null.tails(kernel, stack, self.shortest, counts[rows], means, upper[rows])
+        logs = self._by_series(kernel, counts, upper, exactly)
+        if not len(rows := np.isnan(logs).nonzero()[0]):
+            return logs
+        if (law := self._word_law(rows)) is not None:
+            logs[rows] = self.null.tails(kernel, law, self.shortest, counts[rows], self.means()[rows], upper[rows])
+        for first in range(0, len(rows) if law is None else 0, _AUTOMATA_AT_ONCE):
+            some = rows[first : first + _AUTOMATA_AT_ONCE]
+            if stack := self._stack(some.tolist()):
+                logs[some] = self.null.tails(
+                    kernel, stack, self.shortest, counts[some], self.means()[some], upper[some]
+                )
         # A row whose kernel gave up goes through the attempts of its own automaton.
         for row in np.isnan(logs).nonzero()[0].tolist():
             (logs[row],) = self._automaton(row).tails(kernel, counts[row : row + 1], upper[row : row + 1], exactly)
         return logs
 
-    def _stack(self, rows: range) -> Law | None:
+    def _by_series(self, kernel: TailKernel, counts: Ints, upper: Bools, exactly: bool) -> Floats:
+        logs, part, means = np.full(self.rows, np.nan), self._part, self._means
+        if part is None or means is None or not part.form.has_series:
+            return logs
+        is_small = exactly & (np.maximum(counts, means) <= LARGEST_COUNT) & (upper == (counts > means)) & (means > 0)
+        if len(rows := is_small.nonzero()[0]):
+            # The series must serve on a circle through the saddle point of Poisson's law.
+            radii = _MARGIN + np.maximum(1, counts[rows] / means[rows] * (counts[rows] > 1))
+            logs[rows] = part.series(self._families.take(rows), means[rows], radii).log_tails(counts[rows], upper[rows])
+        if len(rows := (~is_small & (means > 0)).nonzero()[0]):
+            # An inversion keeps some three standard deviations from the mean.
+            radii = _MARGIN + np.maximum(1, (counts[rows] + 1 + 4 * np.sqrt(counts[rows])) / means[rows])
+            law = part.series(self._families.take(rows), means[rows], radii)
+            logs[rows] = self.null.tails(kernel, law, self.shortest, counts[rows], means[rows], upper[rows])
+        return logs
+
+    def _stack(self, rows: list[int]) -> Law | None:
         """These rows' automata as one law. Small ones are built under the interpreter's lock, so threads take turns."""
         if self.null.given is not None or self.null.rules.presence:
             return None
@@ -140,16 +161,17 @@ class WordLaws:
             is_whole = not np.isnan([each.means()[0] for each in automata]).any()
         return Stack([each.law for each in automata]) if is_whole else None
 
-    def _word_law(self) -> Law | None:
-        if self._law is None and self._part is not None:
-            runs, self._law = self.null.runs, sum_of(self._part.laws(self._families))
-            if runs.records is not None:
-                self._law = PresenceLaw(self._law, len(runs.kinds), runs.records)
-        return self._law
+    def _word_law(self, rows: Ints | slice = slice(None)) -> Law | None:
+        if self._part is None or not self._part.form.has_roots:
+            return None
+        runs, law = self.null.runs, sum_of(self._part.laws(self._families.take(rows)))
+        return law if runs.records is None else PresenceLaw(law, len(runs.kinds), runs.records)
 
     def _both_moments(self) -> Floats:
         if self._moments is None:
-            law = self._word_law()
+            law, shared = self._word_law(), self._part
+            if law is None and shared is not None and self._means is not None and shared.form.has_series:
+                law = shared.series(self._families, self._means, np.ones(self.rows))
             self._moments = moments = np.full((self.rows, 2), np.nan) if law is None else law.moments()
             null, rules = self.null, self.null.rules
             is_plain = not (null.background.ends or null.observed_start or rules.phases > 1 or rules.circular)

@@ -34,8 +34,8 @@ class WordRows:
         self.letters, self.length, self.order = chain.letters, families.length, chain.order
         self.table, self.stationary = chain.transitions[0], chain.stationary[0]
         self.context_exits = chain.exits
-        self.context_arrivals: Floats = np.zeros((0, 0)) if ends is None else ends.arrivals
-        self.context_departures: Floats = np.zeros((0, 0)) if ends is None else ends.departures
+        self.context_arrivals: Floats = np.zeros((0, 0)) if ends is None else ends.arrivals[0]
+        self.context_departures: Floats = np.zeros((0, 0)) if ends is None else ends.departures[0]
         self.arrivals = np.zeros((2, self.context_arrivals.shape[1]))
         partners = families.words if families.partners is None else families.partners
         self.words = np.stack([families.words, partners], axis=1)

@@ -1,0 +1,129 @@
+"""The power series of all words' K, and the tails that follow from it, against automata and the plain recursion.
+
+SPATT_SEEDS=0-2000 runs more cases than the usual few.
+"""
+
+import os
+
+import numpy as np
+import plain_recursion
+import pytest
+from nulls import null_of, random_table
+
+import spatt
+from spatt.methods.inversion import log_tails
+from spatt.patterns.families import all_words
+from spatt.pmc.automaton.pattern_laws import PatternLaws
+from spatt.pmc.words import word_laws
+
+SEEDS = range(*map(int, os.environ.get("SPATT_SEEDS", "0-24").split("-")))
+
+
+class Caught(Exception):
+    pass
+
+
+def null_and_rows(monkeypatch, path, **options):
+    """What the pipeline would hand to the all-words form."""
+
+    def catch(null, families, *_):
+        raise Caught(null, families)
+
+    with monkeypatch.context() as patch, pytest.raises(Caught) as caught:
+        patch.setattr(word_laws, "word_batches", catch)
+        spatt.exact(path, **options)
+    return caught.value.args
+
+
+def random_records(random):
+    """With a start, a stop, a composition and sometimes a repeat or a gap of their own."""
+    lengths = [
+        random.integers(300, 1500, 12),
+        random.integers(5, 400, 60),
+        np.full(150, random.integers(12, 120)),
+        random.integers(5000, 20000, 2),
+    ][random.integers(4)]
+    by_phase, repeat = random.dirichlet(np.full(4, 15), 3), random.choice(["", "", "a", "ca", "ttaggg"])
+    has_ends, in_codons = random.random(2) < 0.5
+    for length in lengths // 3 * 3 if in_codons else lengths:
+        chances = by_phase[np.arange(length) % 3] * np.tile([1, random.uniform(0.6, 1.6)], 2)[[0, 1, 3, 2]]
+        codes = (chances.cumsum(axis=1) < random.random((length, 1)) * chances.sum(axis=1, keepdims=True)).sum(axis=1)
+        text = "".join(np.array(list("acgt"))[codes]) + repeat * 3 * int(random.integers(0, 4))
+        if random.random() < 0.1:
+            cut = random.integers(len(text))
+            text = text[:cut] + "n" + text[cut + 1 :]
+        yield f"atg{text}taa" if has_ends else text
+
+
+def random_options(random):
+    options = {
+        "length": int(random.integers(5, 9)),
+        "order": int(random.integers(4)),
+        "both_strands": bool(random.random() < 0.4),
+        "start": str(random.choice(["stationary", "fitted", "fitted", "observed"])),
+        "phases": int(random.choice([1, 1, 2, 3, 3, 7])),
+        "fit": str(random.choice(["all", "all", "gc"])),
+    }
+    if options["phases"] > 1:
+        options["both_strands"] &= random.random() < 0.5
+        options |= {"phase": int(random.integers(options["phases"])) + 1} if random.random() < 0.3 else {}
+    return options
+
+
+def compare_with_automata(random, null, families, rows=10):
+    """The share of some rows that the series served."""
+    families = families.take(np.append([0, 17], random.integers(len(families.words), size=rows - 2)))
+    automata = [PatternLaws(null, families.pattern(row)) for row in range(rows)]
+    means = np.array([each.means()[0] for each in automata])
+    counts = (means * np.exp(random.normal(0, 0.4, rows)) + random.choice([0, 0, 1, 2, 5], rows)).astype(np.int64)
+    upper = (counts > means) ^ (random.random(rows) < 0.2)
+    (laws,) = word_laws.word_batches(null, families, counts, 1)
+    np.testing.assert_allclose(laws.means(), means, rtol=1e-8)
+    np.testing.assert_allclose(laws.variances(), [each.variances()[0] for each in automata], rtol=1e-7)
+    found = laws._by_series(log_tails, counts, upper, exactly=True)
+    for row in np.flatnonzero(~np.isnan(found)):
+        expected = automata[row].tails(log_tails, counts[[row]], upper[[row]], exactly=True)[0]
+        assert found[row] == pytest.approx(expected, abs=2e-7), (row, counts[row], means[row])
+    return np.mean(~np.isnan(found))
+
+
+def write(path, records):
+    path.write_text("".join(f">{number}\n{text}\n" for number, text in enumerate(records)))
+    return path
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_inputs_and_options(seed, tmp_path, monkeypatch):
+    random = np.random.default_rng([seed, 5])
+    path, options = write(tmp_path / "in.fa", random_records(random)), random_options(random)
+    compare_with_automata(random, *null_and_rows(monkeypatch, path, **options))
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("start", ["stationary", "fitted", "observed"])
+@pytest.mark.parametrize("phases", [1, 3])
+def test_the_series_serves_most_words(start, phases, tmp_path, monkeypatch):
+    random = np.random.default_rng(3)
+    path = write(tmp_path / "in.fa", random_records(random))
+    null, families = null_and_rows(monkeypatch, path, length=8, order=1, phases=phases, start=start, fit="gc")
+    assert compare_with_automata(random, null, families) >= 0.8
+
+
+@pytest.mark.parametrize("seed", SEEDS[::4])
+def test_against_the_plain_recursion(seed):
+    random = np.random.default_rng([seed, 6])
+    table, lengths = random_table(random, 4, random.integers(3), (10, 30)), [9, 30, int(random.integers(200, 900))]
+    null = null_of("acgt:tgca", table, lengths)
+    families = all_words(null.alphabet, 7, random.random() < 0.5)
+    families = families.take(np.full(4, random.integers(len(families.words))))
+    words = plain_recursion.words_of(families.pattern(0))
+    lower, upper = plain_recursion.log_tails(
+        plain_recursion.of_sum(plain_recursion.segment_laws(words, table, lengths))
+    )
+    counts = np.arange(4)
+    (laws,) = word_laws.word_batches(null, families, counts, 1)
+    found = laws._by_series(log_tails, counts, counts > 0, exactly=True)
+    is_served = ~np.isnan(found)
+    assert is_served[:2].all()
+    np.testing.assert_allclose(found[is_served], np.append(lower[0], upper[1:4])[is_served], rtol=0, atol=1e-7)
