@@ -104,6 +104,11 @@ def test_whole_laws_to_their_ends(sequence, words, order):
     check_whole_law([sequence], words, order)
 
 
+def test_a_word_that_takes_the_last_of_a_letter():
+    sequence = "AAAC" * 20 + "A" + "C" * 29
+    check_row(spatt.conditional(text(sequence), patterns="AAAC", order=0), shuffle_law([sequence], {"AAAC"}, 0))
+
+
 @pytest.mark.filterwarnings("ignore::spatt.SpattWarning")
 @pytest.mark.parametrize(("words", "order"), [(["AAC", "CAA"], 1), (["AC", "CA"], 0), (["CAC", "AAA"], 0)])
 def test_counts_that_move_by_twos_are_right_or_unsure(words, order):
@@ -254,6 +259,7 @@ def test_exact_takes_a_wildcard_as_the_words_that_it_stands_for():
     assert table["order"].tolist() == [3, 3]
 
 
+@pytest.mark.filterwarnings("ignore:--background is too small")
 @pytest.mark.parametrize(
     "options", [{"presence": True}, {"renewal": True}, {"background": HIV}, {"pseudocount": 1}, {"order": -1}]
 )

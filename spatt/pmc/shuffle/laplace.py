@@ -306,6 +306,10 @@ class Laplace:
             for index in range(self.graph.vertices):
                 if size(self.shift[index]) > 3 * self.graph.start[index]:
                     error += 1 / self.graph.start[index]
+            # Nor does the expansion hold for the last few of an edge that a word takes several at a time.
+            for index in range(self.graph.nodes, self.graph.counted):
+                if size(self.graph.flow[index]) < min(6, self.graph.start[index] / 5):
+                    error += 0.05
         self.error += error + self.exhaustion
 
     def second_order(self) -> cython.doublecomplex:
