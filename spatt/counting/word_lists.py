@@ -47,7 +47,8 @@ def _words_of(pattern: Pattern, letters: int) -> list[int]:
     """Their codes; none unless it is a few words of one length."""
     if pattern.mismatches or pattern.sites is not None or pattern.is_anchored:
         return []
-    length, found = len(pattern.branches[0].positions), set()
+    length = len(pattern.branches[0].positions)
+    found: set[int] = set()
     for branch in pattern.branches:
         if len(branch.positions) != length or letters**length > 2**64:
             return []

@@ -7,8 +7,10 @@ import re
 import stat
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain, islice
 from typing import BinaryIO
 
 from spatt.errors import DataError, ReaderGone, UsageError
@@ -26,6 +28,10 @@ _UNREADABLE = {
     rb"(?i:\s*<(?:!doctype|html|\?xml))": "a web page or XML, perhaps from a download that failed; fetch it again",
 }
 
+_USUAL_CHUNK = 1 << 20
+_CHUNKS_AHEAD = 6  # a bacterial genome
+
+_ahead: dict[tuple[str, int], "_ReadAhead"] = {}
 _parts: set[str] = set()  # the files being written
 _opening_a_part = threading.Lock()
 
@@ -40,6 +46,40 @@ def read_chunks(path: FilePath, size: int, on_bytes: Callable[[int], object] | N
 
     `on_bytes` is told how many more bytes of the file, as it is stored, have been read.
     """
+    ahead = _ahead.pop((os.fspath(path), size), None)
+    yield from (ahead and ahead.chunks(on_bytes)) or _chunks(path, size, on_bytes)
+
+
+def read_ahead(path: str) -> None:
+    """Begin on a regular file that `read_chunks` may be asked for. Inflating needs no lock, so it overlaps imports."""
+    _ahead[path, _USUAL_CHUNK] = _ReadAhead(path)
+
+
+class _ReadAhead:
+    def __init__(self, path: str) -> None:
+        self._stored: list[int] = []
+        self._on_bytes: Callable[[int], object] = self._stored.append
+        self._first: deque[bytes] = deque()
+        self._rest = _chunks(path, _USUAL_CHUNK, lambda count: self._on_bytes(count))
+        self._thread = threading.Thread(target=self._read, daemon=True)
+        with suppress(RuntimeError):  # the system allows no more threads
+            self._thread.start()
+
+    def _read(self) -> None:
+        with suppress(Exception):  # reading it afresh will say why, in its turn
+            self._first = deque(islice(self._rest, _CHUNKS_AHEAD))
+
+    def chunks(self, on_bytes: Callable[[int], object] | None) -> Iterator[bytes] | None:
+        if self._thread.ident is not None:
+            self._thread.join()
+        if not self._first:
+            return None
+        self._on_bytes = on_bytes or int
+        self._on_bytes(sum(self._stored))
+        return chain((self._first.popleft() for _ in range(len(self._first))), self._rest)
+
+
+def _chunks(path: FilePath, size: int, on_bytes: Callable[[int], object] | None) -> Iterator[bytes]:
     try:
         with open(0 if path == "-" else path, "rb", closefd=path != "-") as stream:
             for index, chunk in enumerate(decompressed(stream, size, on_bytes, label(path))):
@@ -61,7 +101,7 @@ def _refuse_other_than_text(head: bytes, path: FilePath) -> None:
 
 def read_lines(path: FilePath, errors: str = "backslashreplace") -> Iterator[tuple[int, str]]:
     """Every line of a small text file, without its line end, and its number from 1."""
-    text = io.TextIOWrapper(io.BytesIO(b"".join(read_chunks(path, 1 << 20))), "utf-8", errors)
+    text = io.TextIOWrapper(io.BytesIO(b"".join(read_chunks(path, _USUAL_CHUNK))), "utf-8", errors)
     for number, line in enumerate(text, 1):
         if "\0" in line:
             raise DataError(f"{label(path)}, line {number}: this is binary data; give a plain text file")

@@ -7,6 +7,10 @@ from cython.cimports.libc.math import INFINITY, M_PI, NAN, erfc, exp, fabs, lgam
 
 from spatt.arrays import Bools, Floats, Ints
 
+# Bounds: with a smaller count and mean, and more trials, the plain form of a log-probability is within 2e-13.
+_FEW = cython.declare(cython.int, 64)
+_MANY_TRIALS = cython.declare(cython.int, 1000)
+
 
 def normal_log_tails(scores: Floats) -> Floats:
     """log P(Z ≥ z), to a relative 1e-14."""
@@ -38,6 +42,12 @@ def binomial_log_tails(counts: Ints, trials: cython.double, means: Floats, upper
     observed: cython.const[cython.longlong][:] = counts
     is_upper: cython.const[cython.uchar][:] = upper.view(np.uint8)
     logs: cython.double[::1] = np.array(means, float)
+    # For rare words, log(C(trials, count) / trials^count) serves all the rows with that count.
+    ways = cython.declare(cython.double[64])
+    ways[0] = 0
+    count: cython.int
+    for count in range(1, _FEW if trials > _MANY_TRIALS else 0):
+        ways[count] = ways[count - 1] + log((1 - (count - 1) / trials) / count)
     with cython.nogil:
         for row in range(logs.shape[0]):
             side: cython.int = 1 if is_upper[row] else -1
@@ -45,9 +55,9 @@ def binomial_log_tails(counts: Ints, trials: cython.double, means: Floats, upper
             if logs[row] != logs[row]:
                 logs[row] = NAN
             elif side * (observed[row] - mean) <= -0.5:
-                logs[row] = log1p(-exp(_log_small_tail(observed[row] - side, trials, mean, -side)))
+                logs[row] = log1p(-exp(_log_small_tail(observed[row] - side, trials, mean, -side, ways)))
             else:
-                logs[row] = _log_small_tail(observed[row], trials, mean, side)
+                logs[row] = _log_small_tail(observed[row], trials, mean, side, ways)
     return np.asarray(logs)
 
 
@@ -55,11 +65,15 @@ def binomial_log_tails(counts: Ints, trials: cython.double, means: Floats, upper
 @cython.nogil
 @cython.exceptval(check=False)
 def _log_small_tail(
-    count: cython.double, trials: cython.double, mean: cython.double, side: cython.int
+    count: cython.double, trials: cython.double, mean: cython.double, side: cython.int, ways: cython.p_double
 ) -> cython.double:
     if (count <= 0 and side > 0) or (count >= trials and side < 0):
         return 0
-    first: cython.double = _log_point(count, trials, mean)
+    first: cython.double
+    if 0 < count < _FEW and 0 < mean < _FEW and trials > _MANY_TRIALS:
+        first = ways[cython.cast(cython.int, count)] + count * log(mean) + (trials - count) * log1p(-mean / trials)
+    else:
+        first = _log_point(count, trials, mean)
     if first == -INFINITY:
         return first
     # Each term is the last times odds × ahead / (behind + 1).

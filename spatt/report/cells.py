@@ -16,7 +16,7 @@ from cython.cimports.cpython.buffer import PyBUF_STRIDES, PyBuffer_Release, PyOb
 from cython.cimports.cpython.bytes import PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cython.cimports.cpython.mem import PyMem_Free, PyMem_Malloc
 from cython.cimports.libc.math import fabs, isinf, isnan
-from cython.cimports.libc.string import memcpy, strchr, strlen
+from cython.cimports.libc.string import memcpy, strchr, strcspn, strlen
 
 _Field = cython.struct(
     values=cython.p_char,
@@ -161,7 +161,7 @@ def _write_rows(
     _cell: cython.Py_ssize_t
     for row in range(first, last):
         for index in range(count):
-            field: _Field = fields[index]
+            field: cython.pointer[_Field] = fields + index
             at: cython.p_char = field.values + row * field.row_stride
             for _cell in range(field.cells):
                 if field.kind == ord("d"):
@@ -169,7 +169,7 @@ def _write_rows(
                 elif field.pool:
                     out = _text(out, field.pool + cython.cast(cython.p_longlong, at)[0], field.kind == ord("t"))
                 else:
-                    out = _real(out, cython.cast(cython.p_double, at)[0], field.kind, field.precision, field.plus)
+                    out = _any_real(out, cython.cast(cython.p_double, at)[0], field)
                 out[0] = ord("\t")
                 out += 1
                 at += field.cell_stride
@@ -184,6 +184,10 @@ def _write_rows(
 def _text(out: cython.p_char, text: cython.p_char, guarded: cython.bint) -> cython.p_char:
     """Tabs and line ends are escaped, not quoted, because awk and cut know no quoting. But R takes a double quote
     anywhere in a cell, and pandas one at its start, to open a quotation, so such a cell is quoted as in CSV."""
+    plain: cython.size_t = strcspn(text, b'\t\n\r"')
+    if not text[plain] and text[0] not in b"=+-@":
+        memcpy(out, text, plain)
+        return out + plain
     quoted: cython.bint = guarded and strchr(text, ord('"')) != cython.NULL
     out[0] = ord('"')
     out += quoted
@@ -226,6 +230,20 @@ def _digits(out: cython.p_char, value: cython.ulonglong) -> cython.p_char:
     zeros: cython.int = (value < 1000) + (value < 100) + (value < 10)
     memcpy(out, _QUADS + value * 4 + zeros, 4)
     return out + 4 - zeros
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _any_real(out: cython.p_char, value: cython.double, field: cython.pointer[_Field]) -> cython.p_char:
+    """With the usual formats as constants, the compiler makes a writer for each."""
+    if not field.plus:
+        if field.kind == ord("e") and field.precision == 6:
+            return _real(out, value, ord("e"), 6, False)
+        if field.kind == ord("g") and field.precision == 7:
+            return _real(out, value, ord("g"), 7, False)
+    return _real(out, value, field.kind, field.precision, field.plus)
 
 
 @cython.cfunc
@@ -293,10 +311,16 @@ def _real(
 @cython.exceptval(check=False)
 def _decimal(out: cython.p_char, value: cython.longlong, decimals: cython.int) -> cython.p_char:
     """`value` / 10 ** `decimals`, for a value under 1e15, whose quotient a double cannot round up to an integer."""
-    whole: cython.longlong = cython.cast(cython.longlong, value / _POWERS[310 + decimals])
-    rest: cython.uint = value - whole * cython.cast(cython.longlong, _POWERS[310 + decimals])
-    rest *= cython.cast(cython.uint, _POWERS[318 - decimals])  # as 8 decimals, the most that a column has
-    out = _digits(out, whole)
+    whole: cython.longlong
+    rest: cython.uint  # as 8 decimals, the most that a column has
+    if decimals == 6:  # the usual case, in which a constant spares the division
+        whole, rest = value // 1000000, value % 1000000 * 100
+    else:
+        whole = cython.cast(cython.longlong, value / _POWERS[310 + decimals])
+        rest = value - whole * cython.cast(cython.longlong, _POWERS[310 + decimals])
+        rest *= cython.cast(cython.uint, _POWERS[318 - decimals])
+    out[0] = ord("0") + whole
+    out = out + 1 if whole < 10 else _digits(out, whole)
     out[0] = ord(".")
     memcpy(out + 1, _QUADS + rest // 10000 * 4, 4)
     memcpy(out + 5, _QUADS + rest % 10000 * 4, 4)

@@ -63,13 +63,13 @@ class Ranking:
 
     def table(self, part: slice = slice(None)) -> Table:
         scores, rows = self._scores, self._rows[part]
-        observed = scores.observed[rows]
+        observed = scores.observed.take(rows)
         columns = {"pattern": Column(label_text(scores.labels, rows), TEXT), "observed": column(observed, INTEGER)}
         if scores.log_pvalue is not None:
             assert scores.over is not None and scores.expected is not None
-            expected = scores.expected[rows]
+            expected = scores.expected.take(rows)
             columns["expected"] = column(expected, SIGNIFICANT)
-            columns |= self._corrections[0].columns(scores.log_pvalue[rows], scores.over[rows])
+            columns |= self._corrections[0].columns(scores.log_pvalue.take(rows), scores.over.take(rows))
             with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
                 columns["ratio"] = Column(observed / expected, SIGNIFICANT)
         if scores.order is not None:
