@@ -10,7 +10,7 @@ from spatt.arrays import Floats
 from spatt.counting.words import WordCounts
 from spatt.models.background import Layout
 from spatt.models.heterogeneous.layouts import Patchwork
-from spatt.models.heterogeneous.scan import word_cells
+from spatt.models.heterogeneous.scan import add_words
 from spatt.sequences.blocks import Block
 
 CELLS = 1 << 20  # a guess at how many counts a drifting fit handles quickly
@@ -57,17 +57,14 @@ def tallied(
     cure = "lower -m, or use fewer models"
     limits.check_power("counts", letters, longest, limits.TRANSITIONS // arrays, cure, chains * bins * phases)
     starts = np.cumsum([0, *(phases * letters**length for length in range(longest + 1))])
-    tables = np.zeros((arrays, chains * bins * starts[-1]))
+    tables = np.zeros((arrays, chains * bins, starts[-1]))
     for block in blocks:
         rows = layout.chains_in(block)
-        if drifting:
-            positions, increments = drifting.positions_in(block)
-            rows = rows * bins + np.minimum((positions + 1) * (bins / 2), bins - 1).astype(np.int64)
-        cells = rows * starts[-1] + word_cells(block, letters, phases, starts)
-        np.add.at(tables[0], cells, 1.0)
-        if drifting:
-            np.add.at(tables[1], cells, positions)
-            np.add.at(tables[2], cells, increments)
+        along = drifting.positions_in(block) if drifting else ()
+        if along:
+            rows = rows * bins + np.minimum((along[0] + 1) * (bins / 2), bins - 1).astype(np.int64)
+        for table, values in zip(tables, (None, *along), strict=True):
+            add_words(block, letters, phases, starts, rows, values, table)
 
     by_length = np.split(tables.reshape(len(tables), chains, bins, -1), starts[1:-1], axis=3)
     for length in range(longest - 1, 0, -1):

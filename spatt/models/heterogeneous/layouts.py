@@ -42,7 +42,7 @@ class Partition(NamedTuple):
 
 
 class Survey(NamedTuple):
-    """A stream's records. A window counts as one record."""
+    """A stream's records. A window counts as one record, and so does a file if they are `by_file`."""
 
     begins: Ints  # the number of each one's first code, then the stream's length
     letters: Ints
@@ -51,13 +51,16 @@ class Survey(NamedTuple):
     names: list[str]  # if the blocks had them
     offset: int  # where in its record the stream starts
     is_closed: bool  # whether it stops at a record's end
+    by_file: bool = False
 
     @property
     def lengths(self) -> Ints:
         return np.diff(self.begins) - 1
 
 
-def survey(blocks: Iterable[Block], alphabet: Alphabet) -> Survey:
+def survey(blocks: Iterable[Block], alphabet: Alphabet, partition: Partition | None = None) -> Survey:
+    """If only the file decides the `partition`'s chain, the memory does not grow with the number of records."""
+    by_file = partition is not None and (partition.fit, partition.pieces, partition.drift) == ("file", None, None)
     marked = gc_codes(alphabet) or (0,)
     parts: list[Ints] = []
     names: list[str] = []
@@ -65,8 +68,10 @@ def survey(blocks: Iterable[Block], alphabet: Alphabet) -> Survey:
     for block in blocks:
         offset = offset if parts else block.offset
         sums = record_sums(block, marked)
-        sums = np.vstack([sums, np.full_like(sums[0], block.file)])
         continued = records - block.record
+        if by_file:
+            sums, continued = sums.sum(axis=1, keepdims=True), int(bool(parts) and parts[-1][3, -1] == block.file)
+        sums = np.vstack([sums, np.full_like(sums[0], block.file)])
         if continued:
             parts[-1][:3, -1] += sums[:3, 0]
         if sums.shape[1] > continued:
@@ -74,7 +79,20 @@ def survey(blocks: Iterable[Block], alphabet: Alphabet) -> Survey:
         names += block.names[continued : sums.shape[1]]
         records, is_closed = block.record + sums.shape[1], block.codes[-1] == RECORD_END
     codes, letters, strong, file = np.hstack(parts) if parts else np.zeros((4, 0), np.int64)
-    return Survey(np.append(0, codes.cumsum()), letters, strong, file, names, offset, is_closed)
+    return Survey(np.append(0, codes.cumsum()), letters, strong, file, names, offset, is_closed, by_file)
+
+
+class FileLayout(Layout):
+    """Each file is drawn by one chain."""
+
+    def __init__(self, chain_of_file: dict[int, int]) -> None:
+        self._chain_of_file = chain_of_file
+
+    def places(self, segments: Segments, block: Block) -> Ints:
+        return np.full(len(segments.length), self._chain_of_file.get(block.file, 0))
+
+    def chains_in(self, block: Block) -> Ints:
+        return np.full(len(block.codes) - block.lead, self._chain_of_file.get(block.file, 0))
 
 
 class Patchwork(Layout):
@@ -145,7 +163,7 @@ def _overlaps(starts: Ints, first: int, size: int) -> tuple[slice, Ints]:
 
 def lay_out(
     records: Survey, partition: Partition, known: Sequence[Label] | None = None
-) -> tuple[Patchwork, Sequence[Label]]:
+) -> tuple[Layout, Sequence[Label]]:
     """The layout and its chains' labels: the `known` ones, else those that the stream has."""
     groups, group_names = _groups(records, partition)
     if partition.pieces is None:
@@ -165,6 +183,8 @@ def lay_out(
     if partition.fit == "file" and (files := max(int(group) for group, _ in labels)) > len(group_names):
         raise DataError(f"the given model is for {files} files, analysed together; give them in the order of its fit")
     chains = np.array([chain_of[name] for name in found])[kinds]
+    if records.by_file:
+        return FileLayout(dict(zip(records.file[record].tolist(), chains.tolist(), strict=True))), labels
     return Patchwork(records, starts, chains, partition.drift is not None), labels
 
 

@@ -3,8 +3,9 @@
 
 import cython
 import numpy as np
+from cython.cimports.libc.string import memchr
 
-from spatt.arrays import Ints
+from spatt.arrays import Floats, Ints
 from spatt.sequences.blocks import RECORD_END, Block
 
 _RECORD_END = cython.declare(cython.uchar, RECORD_END)
@@ -12,9 +13,8 @@ _RECORD_END = cython.declare(cython.uchar, RECORD_END)
 
 def record_sums(block: Block, marked: tuple[int, ...]) -> Ints:
     """Three rows, for each record that the block touches: its codes, its letters, and its `marked` letters (1 to 4)."""
-    own = block.codes[block.lead :]
-    codes: cython.const[cython.uchar][::1] = own
-    stops: cython.longlong[::1] = np.append(np.flatnonzero(own[: len(own) - 1] == RECORD_END) + 1, len(own))
+    codes: cython.const[cython.uchar][::1] = block.codes[block.lead :]
+    stops: cython.longlong[::1] = _record_stops(codes)
     result = np.zeros((3, stops.shape[0]), np.int64)
     sums: cython.longlong[:, ::1] = result
     first: cython.uchar = marked[0]
@@ -42,16 +42,42 @@ def record_sums(block: Block, marked: tuple[int, ...]) -> Ints:
     return result
 
 
-def word_cells(block: Block, letters: cython.int, phases: cython.int, starts: cython.longlong[::1]) -> Ints:
-    """For each position, the cell of the longest word that ends there: `starts[length]` + phase × words + word.
+def _record_stops(codes: cython.const[cython.uchar][::1]) -> Ints:
+    """The place after each record's last code, or after the last of all."""
+    stops: cython.longlong[::1] = np.empty(16, np.int64)
+    count: cython.Py_ssize_t = 0
+    at: cython.Py_ssize_t = 0
+    with cython.nogil:
+        while not count or at < codes.shape[0]:
+            start: cython.p_const_uchar = cython.address(codes[0])
+            end = cython.cast(cython.p_const_uchar, memchr(start + at, _RECORD_END, codes.shape[0] - at))
+            at = end - start + 1 if end else codes.shape[0]
+            if count == stops.shape[0]:
+                with cython.gil:
+                    stops = np.tile(stops, 4)
+            stops[count] = at
+            count += 1
+    return np.asarray(stops)[:count]
 
-    Words are at most `len(starts)` - 2 long, and a gap is cell 0.
+
+def add_words(
+    block: Block,
+    letters: cython.int,
+    phases: cython.int,
+    starts: cython.longlong[::1],
+    rows: cython.const[cython.longlong][::1],
+    values: Floats | None,
+    table: cython.double[:, ::1],
+) -> None:
+    """Add each position's value, or 1, to its row of `table`, in the cell of the longest word that ends there.
+
+    That cell is `starts[length]` + phase × words + word. Words are at most `len(starts)` - 2 long.
     """
     codes: cython.const[cython.uchar][::1] = block.codes
+    is_weighted: cython.bint = values is not None
+    weights: cython.const[cython.double][::1] = values
     lead: cython.Py_ssize_t = block.lead
     longest: cython.int = starts.shape[0] - 2
-    result = np.zeros(codes.shape[0] - lead, np.int64)
-    cells: cython.longlong[::1] = result
     phase: cython.int = block.offset % phases
     word: cython.longlong = 0
     words: cython.longlong = 1
@@ -64,9 +90,9 @@ def word_cells(block: Block, letters: cython.int, phases: cython.int, starts: cy
             elif length < longest:
                 word, words, length = word * letters + codes[at], words * letters, length + 1
             else:
-                word = word * letters + codes[at] - codes[at - longest] * words
+                word = word * letters + (codes[at] - codes[at - longest] * words)
             if at >= lead:
                 if length:
-                    cells[at - lead] = starts[length] + phase * words + word
+                    cell: cython.longlong = starts[length] + phase * words + word
+                    table[rows[at - lead], cell] += weights[at - lead] if is_weighted else 1
                 phase = 0 if phase + 1 == phases or codes[at] == _RECORD_END else phase + 1
-    return result
