@@ -1,13 +1,14 @@
 """A Markov chain of any order, whose table may depend on the phase."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
 from spatt.arrays import Floats, Indices
 from spatt.errors import DataError
 from spatt.models.graph import find_classes
-from spatt.models.stationary import stationary_law
+from spatt.models.stationary import ELIMINATED_STATES, stationary_law
 
 
 class MarkovChain:
@@ -22,6 +23,7 @@ class MarkovChain:
         # Not `cached_property`: before Python 3.12 its lock is shared by all chains, and so by all threads.
         self._stationary: Floats | None = None
         self._recurrence: tuple[Indices, int] | None = None
+        self._period = 0
 
     @property
     def stationary(self) -> Floats:
@@ -34,7 +36,7 @@ class MarkovChain:
     @property
     def period(self) -> int:
         """That of the recurrent pairs of phase and context, so a multiple of `phases`."""
-        return self.recurrence()[1]
+        return self._period or self.recurrence()[1]
 
     def recurrence(self) -> tuple[Indices, int]:
         """The recurrent states, as phase × contexts + context, and their period. They must form one class."""
@@ -60,3 +62,26 @@ class MarkovChain:
             law = np.roll(law, 1, axis=0) if step and self.phases > 1 else law
             law = (law.reshape(self.phases, -1, contexts, 1) * self.transitions[:, None]).reshape(self.phases, -1)
         return law
+
+
+def solve_together(chains: Iterable[object]) -> None:
+    """Find the stationary laws and periods of small chains of one shape, without numpy's overhead for each.
+
+    A chain that has no such law is left as it is, to say so when it is asked.
+    """
+    from spatt.models.graph import balances
+
+    fresh = list(dict.fromkeys(each for each in chains if isinstance(each, MarkovChain) and each._stationary is None))
+    if len(fresh) < 2 or (size := fresh[0].transitions.size // fresh[0].letters) > ELIMINATED_STATES:
+        return
+    tables = np.array([chain.transitions for chain in fresh])
+    classes = find_classes(tables)
+    states = classes.states[classes.is_closed[classes.of_state[classes.states]]]
+    owners, own_class, laws = states // size, np.zeros(len(fresh), np.intc), np.zeros(tables.shape[:3])
+    own_class[owners] = classes.of_state[states]
+    laws.ravel()[states] = balances(tables, states) * fresh[0].phases if fresh[0].order else 1
+    periods = classes.period[own_class]
+    periods[owners[(own_class[owners] != classes.of_state[states]) | ~(laws.ravel()[states] > 0)]] = 0
+    for chain, law, period in zip(fresh, laws, periods.tolist(), strict=True):
+        if period:
+            chain._stationary, chain._period = law, period

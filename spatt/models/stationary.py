@@ -6,7 +6,7 @@ from spatt.arrays import Floats, Indices, Ints, sums_by
 from spatt.errors import DataError
 from spatt.models.graph import balance, sweep
 
-_ELIMINATED_STATES = 256  # a guess at where elimination, which is cubic, stops being the quicker
+ELIMINATED_STATES = 256  # a guess at where elimination, which is cubic, stops being the quicker
 _SWEEPS, _GROUPS = 12, 128  # guesses: Gauss-Seidel passes in a round, and groups of states balanced after it
 _ROUNDS = 400  # a bound on the work
 _DAMPING = 0.125  # a guess: keeping this much of the old law stops it from going round a periodic chain for ever
@@ -22,7 +22,7 @@ def stationary_law(transitions: Floats, recurrent: Indices) -> Floats:
     phases, contexts, _ = transitions.shape
     size = len(recurrent)
     sources, targets, rates = _edges(transitions, recurrent)
-    if size <= _ELIMINATED_STATES:
+    if size <= ELIMINATED_STATES:
         table = np.zeros((size, size))
         table[sources, targets] = rates
         found = balance(table)

@@ -268,3 +268,59 @@ def test_presence(text):
 def test_the_all_words_form(rules, both_strands):
     runs = [line(1500)] if rules.circular else [line(2500), line(60), line(9)]
     Case([random_tables(10)], runs, rules).check_word("abccabc", both_strands, 35)
+
+
+class WholeRecords(Layout):
+    drifts = True
+
+    def stretches(self, place, length):
+        return [Stretch(0, length, 1 / length - 1, 2 / length)]
+
+
+@pytest.mark.parametrize(
+    ("chain", "rules", "text", "is_smooth"),
+    [
+        (drifting(7, 2), PLAIN, "abcabc|cb>", True),
+        (drifting(8, 1, 2), Rules(phases=2, phase=0), "<ab|bcbcb", True),
+        (DriftingChain(np.array([NEARLY_PERIODIC, 0 * STICKY])), PLAIN, "<ab|cabb|a>", False),
+    ],
+)
+def test_drifting_records_of_many_lengths(chain, rules, text, is_smooth):
+    case = Case(
+        [chain], [line(length, place=-1) for length in range(61, 130, 1 if rules.phase == 0 else 2)], rules, known=1
+    )
+    case.layout = WholeRecords()
+    case.null.background = case.null.background._replace(layout=case.layout)
+    case.check(text, 150)
+    laws = PatternLaws(case.null, parse_pattern(text, ALPHABET))
+    laws.means()
+    every_letter = sum(run.length for run in case.runs) * (laws._chain.size * 3 + 100)
+    assert (laws.law.point_work < every_letter / 2) == is_smooth
+
+
+@pytest.mark.parametrize(
+    ("tables", "text", "least_served"),
+    [
+        (random_tables(1), "abcabb", 8),
+        (random_tables(2, order=2), "abacab|cccba", 5),
+        (random_tables(3), "abcab|abcabb|abcabbc", 5),  # counts in groups
+        (random_tables(4), "abcbb|abcbba|abcbbb|abcbbc", 5),  # nearly all in pairs
+        (random_tables(5), "aaaaaa", 0),
+        (np.array([[[0.2, 0.4, 0.4]]]), "a" * 25 + "|bcbbcacb", 0),  # a pole that hardly shows near z = 1
+        (STICKY, "aaa|bcbcbb", 0),
+        (NEARLY_PERIODIC, "abcabca|bb", 0),
+    ],
+)
+def test_a_surrogate_is_right_or_silent(monkeypatch, tables, text, least_served):
+    monkeypatch.setattr("spatt.pmc.automaton.pattern_laws._COSTLY_POINT", 0)
+    case = Case([tables], [line(1500), line(700), line(20)])
+    law, laws = case.law(text, 160), PatternLaws(case.null, parse_pattern(text, ALPHABET))
+    mean, served = laws.means()[0], 0
+    for count in 2, 3, 4, 5, 7, 10, 15, 20, 30, 45, 70, 100, 150:
+        (found,) = laws._by_surrogate(log_tails, np.inf, np.array([count]), np.array([count > mean]))
+        if isinstance(found, float):
+            assert found == pytest.approx(
+                np.log(law[count:].sum() if count > mean else law[: count + 1].sum()), abs=2e-7
+            )
+            served += 1
+    assert served >= least_served

@@ -9,7 +9,10 @@ from spatt.analysis.pipeline.concerns import Concern, Concerns
 from spatt.analysis.pipeline.inputs import Stream
 from spatt.analysis.pipeline.job import SequenceOptions, UnitOptions
 from spatt.errors import DataError, NothingUsable, SkippedFile
+from spatt.report.ranking import Selection
+from spatt.report.scores import Scores
 from spatt.report.table import INTEGER, TEXT, Table, column, concatenate
+from spatt.report.units import MOST_ROWS, ranked_units
 from spatt.sequences.units import Unit
 from spatt.workers import ordered_map
 
@@ -19,6 +22,7 @@ Output = TypeVar("Output")
 # Small units go to a thread together.
 _LETTERS_IN_A_BATCH = 1 << 20
 _ROWS_IN_A_BATCH = 1 << 15
+_OVERHEAD, _OVERHEAD_TOGETHER = 100, 16  # guesses: what a unit costs besides, in rows
 _LARGE_UNIT = 1 << 23  # it has threads of its own
 
 
@@ -28,9 +32,13 @@ class Batch(Generic[Result, Output]):
         job: UnitOptions,
         analyse: Callable[[Stream], tuple[Result, list[Concern]]],
         tabulate: Callable[[list[Result], Table], Output],
+        together: Callable[[list[Unit]], Sequence[tuple[Result, list[Concern]] | None]] | None = None,
     ) -> None:
-        """`tabulate` takes results and the columns that name their units."""
-        self._job, self._analyse, self._tabulate = job, analyse, tabulate
+        """`tabulate` takes results and the columns that name their units.
+
+        `together` is a quicker `analyse` of many units, which gives None for those that it cannot take.
+        """
+        self._job, self._analyse, self._tabulate, self._together = job, analyse, tabulate, together
         self._by_file = job.by == "file"
         self._has_parts = job.part(SequenceOptions).has_parts
 
@@ -52,11 +60,11 @@ class Batch(Generic[Result, Output]):
 
     def _batches(self, units: Iterable[Unit], rows: int) -> Iterator[list[Unit]]:
         batch: list[Unit] = []
-        letters = 0
+        letters, rows = 0, rows + (_OVERHEAD_TOGETHER if self._together else _OVERHEAD)
         for unit in units:
             batch.append(unit)
             letters += unit.end - unit.start
-            if self._by_file or letters >= _LETTERS_IN_A_BATCH or len(batch) * (rows + 100) >= _ROWS_IN_A_BATCH:
+            if self._by_file or letters >= _LETTERS_IN_A_BATCH or len(batch) * rows >= _ROWS_IN_A_BATCH:
                 yield batch
                 batch, letters = [], 0
         if batch:
@@ -64,9 +72,10 @@ class Batch(Generic[Result, Output]):
 
     def _work(self, batch: list[Unit], threads: int) -> tuple[list[Output], list[Concern]]:
         units, results, concerns = [], [], []
-        for unit in batch:
+        ready = self._together(batch) if self._together else [None] * len(batch)
+        for unit, found in zip(batch, ready, strict=True):
             try:
-                result, own = self._analyse(Stream(unit.blocks, threads, is_whole_input=False))
+                result, own = found or self._analyse(Stream(unit.blocks, threads, is_whole_input=False))
             except NothingUsable as error:
                 own = [Concern(f"left out: {error}", "units were left out")]
             except DataError as error:
@@ -97,6 +106,14 @@ class Batch(Generic[Result, Output]):
             starts, ends = (np.array([getattr(unit, side) for unit in units], np.int64) for side in ("start", "end"))
             columns |= placed_columns([unit.record for unit in units], np.arange(len(units)), starts, ends)
         return Table(columns)
+
+
+def ranked_with_units(scores: Sequence[Scores], selection: Selection, units: Table) -> Table | None:
+    """`with_units` of each unit's `rank`, in one go; None if that would be no quicker."""
+    if len(scores) < 2 or len(scores[0].observed) > MOST_ROWS or selection.group:
+        return None
+    table, owners = ranked_units(scores, selection)
+    return Table(table.columns | units.take(owners).columns)
 
 
 def with_units(tables: Sequence[Table], units: Table) -> Table:

@@ -4,7 +4,7 @@ from spatt.pmc.pgf.law cimport Law
 from spatt.pmc.automaton.sweep cimport Sweep
 
 cdef class ChainLaw(Law):
-    cdef bint hasty
+    cdef bint hasty, is_apart
     cdef Sweep sweep
     cdef Traces traces
     cdef Drift drift
@@ -20,11 +20,19 @@ cdef class ChainLaw(Law):
     cdef long long[::1] laps_at_one  # by leg
     cdef long long longest
     cdef readonly long long usual_steps  # that the first point took to converge
+    cdef readonly double point_work  # that it took
     cdef double allowance  # the work that is left
+    cdef const long long[::1] family_ends
+    cdef const long long[::1] row_walks  # if the chains are set apart, where each one's walks begin
+    cdef Py_ssize_t first_walk, end_walk  # of the selected row
+    # By walk, for the family under way: the interpolant, and the next polynomial of its basis.
+    cdef double complex[::1] predicted
+    cdef double[::1] basis
+    cdef unsigned char[::1] is_swept
     # The evaluation under way.
     cdef double complex theta
     cdef double complex given_theta  # θ for the pattern of --given
-    cdef double complex total
+    cdef double complex total, last_value
     cdef double doubt  # a bound on what rounding adds to the total
     cdef double complex log_scale
     cdef Py_ssize_t reference
@@ -40,6 +48,10 @@ cdef class ChainLaw(Law):
     cdef bint converged
 
     cdef double complex log_pgf(self, double complex theta, double complex y) noexcept nogil
+    cdef void select(self, Py_ssize_t row) noexcept nogil
+    cdef bint _add(self, Py_ssize_t walk) noexcept nogil
+    cdef bint _family(self, Py_ssize_t first, Py_ssize_t end) noexcept nogil
+    cdef double _increment(self, Py_ssize_t walk) noexcept nogil
     cdef bint _walk(self, Py_ssize_t walk, double base) noexcept nogil
     cdef bint _leg(self, Py_ssize_t leg, Py_ssize_t stop, Py_ssize_t end) noexcept nogil
     cdef bint _circles(self, Py_ssize_t leg, Py_ssize_t first, Py_ssize_t end) noexcept nogil

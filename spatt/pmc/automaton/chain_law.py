@@ -12,14 +12,14 @@ from typing import NamedTuple
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import INFINITY, NAN
+from cython.cimports.libc.math import INFINITY, NAN, fabs
 from cython.cimports.spatt.pmc.automaton.circles import Traces
 from cython.cimports.spatt.pmc.automaton.drift import Drift
 from cython.cimports.spatt.pmc.automaton.sweep import Sweep, squaring_work
 from cython.cimports.spatt.pmc.pgf.law import Law
 from cython.cimports.spatt.pmc.pgf.parts import scale, size
 
-from spatt.arrays import Complexes, Floats
+from spatt.arrays import Complexes
 from spatt.pmc.automaton.chain import PatternChain
 from spatt.pmc.automaton.itinerary import ORIGIN, Itinerary
 from spatt.pmc.automaton.squaring import apply_powers
@@ -29,11 +29,25 @@ _ORIGIN = cython.declare(cython.int, ORIGIN)
 # Work is counted in multiplications of a sweep, of which a core was measured to do 2e9 a second.
 PATIENT_WORK = 2e11  # a bound: a minute or two
 _HASTY_WORK = cython.declare(cython.double, 2e8)  # a guess: no point is abandoned within a tenth of a second
+_PATIENCE = cython.declare(cython.int, 10)  # a guess: times the steps of the first point, for a hasty law
+_STEPS_FOR_A_ROW = cython.declare(cython.double, 5000)  # a guess: 50 points of 100 steps, and _HASTY_WORK besides
+_STEP_OVERHEAD = cython.declare(cython.double, 40)  # measured, as work
+_DRIFT_OVERHEAD = cython.declare(cython.double, 100)  # a guess at the same under a drifting chain
+_ROUNDING = cython.declare(cython.double, 1e-15)  # a bound on the relative error of a sum of logarithms
+_MOST_DOUBT = cython.declare(cython.double, 1e-9)  # a bound on the share of log G that may be rounding
+_CANCELLED = cython.declare(
+    cython.double, 1e-5
+)  # a guess: a difference that is a larger share has lost too little to mind
+_HUGE_LOG = cython.declare(cython.double, 1e4)  # a bound: under it, an error of 1e-13 in the growth moves log G by 1e-9
+_LAPS = cython.declare(cython.double, 3)  # a bound: the sweeps that a long circle takes in place of its trace
+_MOST_NODES = cython.declare(cython.int, 32)  # a guess: a family that needs more is not smooth
+_PREDICTED = cython.declare(cython.double, 2e-12)  # a bound on the relative miss of a good prediction in a family
+_GOOD_PREDICTIONS = cython.declare(cython.int, 2)  # a guess: so many in a row vouch for the rest
 
 
 class Budget(NamedTuple):
     work: float  # after which every value is nan
-    hasty: bool  # whether to abandon a point z that takes ten times the steps of the first to converge
+    hasty: bool  # whether to abandon a point z that takes many times the steps of the first to converge
 
 
 @cython.final
@@ -43,7 +57,11 @@ class ChainLaw(Law):
         Law.__init__(self, 1)
         self.sweep, self.longest, self.hasty = Sweep(chain, itinerary.starts), longest, True
         self.allowance = PATIENT_WORK
-        self.walks, self.legs, self.stops = itinerary.route
+        self.walks, self.legs, self.stops, self.family_ends = itinerary.route
+        self.first_walk, self.end_walk = 0, self.walks.shape[0]
+        if self.walks.shape[0] and itinerary.background.layout.drifts:
+            self.predicted = np.empty(self.walks.shape[0], np.complex128)
+            self.basis, self.is_swept = np.empty(self.walks.shape[0]), np.empty(self.walks.shape[0], np.uint8)
         self.phases = itinerary.background.phases
         self.traces: Traces = Traces(chain, itinerary, itinerary.route.stops) if itinerary.circular else None
         self.tables, self.table_bounds, self.periods = itinerary.tables, itinerary.table_bounds, itinerary.periods
@@ -55,7 +73,17 @@ class ChainLaw(Law):
         if itinerary.circular:
             self.moments()
 
-    def within(self, budget: Budget, work: Callable[[], Floats]) -> Floats:
+    def set_apart(self, chains: int) -> None:
+        """Give each chain's runs a row of their own. Every walk must have one leg."""
+        self.rows, self.is_apart = chains, True
+        self.row_walks = np.searchsorted(np.asarray(self.legs)[:, 0], np.arange(chains + 1))
+
+    def select(self, row: cython.Py_ssize_t) -> cython.void:
+        if self.is_apart:
+            self.first_walk, self.end_walk = self.row_walks[row], self.row_walks[row + 1]
+            self.allowance = _HASTY_WORK + _STEPS_FOR_A_ROW * self.sweep.states * self.sweep.letters
+
+    def within(self, budget: Budget, work: Callable[[], np.ndarray]) -> np.ndarray:
         """Do some work that evaluates this law. A law that has once needed patience is never hasty again."""
         self.allowance, self.hasty = budget.work, self.hasty and budget.hasty
         try:
@@ -77,14 +105,65 @@ class ChainLaw(Law):
     def log_pgf(self, theta: cython.doublecomplex, y: cython.doublecomplex) -> cython.doublecomplex:
         self.theta, self.total, self.doubt, self.gave_up = theta, 0, 0, self.allowance < 0
         self.sweep.aim(theta, y, self.given_theta)
-        for walk in range(self.walks.shape[0]):
-            before: cython.doublecomplex = self.total
-            if self.gave_up or not self._walk(walk, 1):
-                self.total = before
-                if self.gave_up or not self._walk(walk, 0):
-                    return NAN
+        allowance: cython.double = self.allowance
+        walk: cython.Py_ssize_t = self.first_walk
+        while walk < self.end_walk:
+            end: cython.Py_ssize_t = self.family_ends[walk]
+            if not (self._family(walk, end) if end > walk + 1 else self._add(walk)):
+                return NAN
+            walk = end
         self.usual_steps = self.usual_steps or self.slowest
-        return self.total if self.doubt <= 1e-9 * size(self.total) or self.given_theta != 0 else NAN
+        self.point_work = self.point_work or allowance - self.allowance
+        return self.total if self.doubt <= _MOST_DOUBT * size(self.total) or self.given_theta != 0 else NAN
+
+    def _add(self, walk: cython.Py_ssize_t) -> cython.bint:
+        """Add a walk's runs to the total, with whichever base suits it."""
+        before: cython.doublecomplex = self.total
+        if not self.gave_up and self._walk(walk, 1):
+            return True
+        self.total = before
+        return not self.gave_up and self._walk(walk, 0)
+
+    def _family(self, first: cython.Py_ssize_t, end: cython.Py_ssize_t) -> cython.bint:
+        """Add drifting records of many lengths: log G / length is nearly a polynomial in 1 / length.
+
+        Newton's interpolant takes as its next node the record where it is least sure (Leja's order), and so tests
+        itself there. Unless it passes, every record is swept.
+        """
+        walk: cython.Py_ssize_t
+        node: cython.Py_ssize_t = first
+        good: cython.int = 0
+        doubt: cython.double = self.doubt
+        for walk in range(first, end):
+            self.predicted[walk], self.basis[walk], self.is_swept[walk] = 0, 1, False
+        for _ in range(_MOST_NODES):
+            if not self._add(node):
+                return False
+            self.is_swept[node] = True
+            abscissa: cython.double = self._increment(node)
+            value: cython.doublecomplex = scale(self.last_value, abscissa)
+            miss: cython.doublecomplex = value - self.predicted[node]
+            good = good + 1 if self.sweep.is_within(miss, _PREDICTED, fabs(value.real), fabs(value.imag)) else 0
+            pivot: cython.double = self.basis[node]
+            for walk in range(first, end):
+                self.predicted[walk] = self.predicted[walk] + scale(miss, self.basis[walk] / pivot)
+                self.basis[walk] *= (self._increment(walk) - abscissa) / pivot
+            for walk in range(first, end):
+                node = walk if fabs(self.basis[walk]) > fabs(self.basis[node]) else node
+            if good == _GOOD_PREDICTIONS or not self.basis[node] or not size(miss) < INFINITY:
+                break
+        for walk in range(first, end):
+            if self.is_swept[walk]:
+                continue
+            if good == _GOOD_PREDICTIONS and self.doubt == doubt:
+                self._record(self.walks[walk, 1] - 1, scale(self.predicted[walk], 1 / self._increment(walk)))
+            elif not self._add(walk):
+                return False
+        return True
+
+    def _increment(self, walk: cython.Py_ssize_t) -> cython.double:
+        """2 / length, for a drifting record."""
+        return self.legs[self.walks[walk, 0] - 1, 3]
 
     def _walk(self, walk: cython.Py_ssize_t, base: cython.double) -> cython.bint:
         """Add a walk's runs to the total; false if this base does not suit it, or if we `gave_up`."""
@@ -104,7 +183,8 @@ class ChainLaw(Law):
             self.log_scale = self.drift.follow(self.steps, self.walks[walk, 2])
             self._record(first_stop, self._value(first_stop))
             rows: cython.double = self.sweep.states + self.drift.terms * self.tables.shape[1]
-            return self._afford(self.drift.steps_taken * (rows * self.sweep.letters + 100)) and self.total == self.total
+            work: cython.double = self.drift.steps_taken * (rows * self.sweep.letters + _DRIFT_OVERHEAD)
+            return self._afford(work) and self.total == self.total
         if self.walks[walk, 2]:
             self.sweep.mark(at_end=True)
         for leg in range(self.walks[walk - 1, 0] if walk else 0, last + 1):
@@ -131,7 +211,7 @@ class ChainLaw(Law):
         """A long circle's matrix has rank one, and then its trace is what a second lap adds to the first."""
         stop: cython.Py_ssize_t
         first_long: cython.Py_ssize_t = end
-        other_work: cython.double = self.traces.work(first, end) / 3
+        other_work: cython.double = self.traces.work(first, end) / _LAPS
         self._enter(leg, end, end)
         if self.period == self.phases and not self._converge(other_work):
             return False
@@ -193,7 +273,7 @@ class ChainLaw(Law):
 
     def _converge(self, dense_work: cython.double) -> cython.bint:
         """Step until the vector repeats, the leg ends, or squaring would be less work than going on."""
-        step_work: cython.double = self.sweep.states * (self.sweep.letters + 2.0) + 40
+        step_work: cython.double = self.sweep.states * (self.sweep.letters + 2.0) + _STEP_OVERHEAD
         self.sweep.remember()
         while True:
             while self.stop < self.end and self.stops[self.stop, 0] == self.done:
@@ -204,7 +284,7 @@ class ChainLaw(Law):
             if self.converged or self.done == self.steps or may_square:
                 break
             is_impatient: cython.bint = self.hasty and self.usual_steps and self.done * step_work > _HASTY_WORK
-            if not self._afford(step_work) or (is_impatient and self.done > 10 * self.usual_steps):
+            if not self._afford(step_work) or (is_impatient and self.done > _PATIENCE * self.usual_steps):
                 self.gave_up = True
                 return False
             self._step(self.table)
@@ -231,7 +311,7 @@ class ChainLaw(Law):
         residue: cython.longlong
         period: cython.longlong = self.period
         # When log G is huge its last digits are wanted too, so let the vector converge further.
-        if size(self.growth) * (self.steps - self.done) > 1e4 * period:
+        if size(self.growth) * (self.steps - self.done) > _HUGE_LOG * period:
             room: cython.longlong = (self.stops[self.stop, 0] if self.stop < self.end else self.steps) - self.done
             for _ in range(min(self.done // 2, room) // period):
                 for _ in range(period):
@@ -266,13 +346,14 @@ class ChainLaw(Law):
             self.start_values[start] = opening + self.sweep.log_mean(start)
         value: cython.doublecomplex = self.start_values[start] + self.log_scale
         # The two cancel where the pattern is far rarer from this start than from the reference, or impossible.
-        if self.sweep.base and size(value) < 1e-5 * size(self.log_scale):
-            self.doubt += 1e-15 * size(self.log_scale) * self.stops[stop, 2]
-            return value if size(value) > 1e-14 * size(self.log_scale) else 0
+        if self.sweep.base and size(value) < _CANCELLED * size(self.log_scale):
+            self.doubt += _ROUNDING * size(self.log_scale) * self.stops[stop, 2]
+            return value if size(value) > 10 * _ROUNDING * size(self.log_scale) else 0
         return value
 
     def _record(self, stop: cython.Py_ssize_t, value: cython.doublecomplex) -> cython.void:
         self.total += scale(value, self.stops[stop, 2])
+        self.last_value = value
         if self.run_values is not None:
             self.run_values[self.stops[stop, 3]] = value
 

@@ -15,6 +15,13 @@ from cython.cimports.spatt.pmc.pgf.parts import scale, size
 from spatt.arrays import Floats
 from spatt.pmc.pgf.law import deferring_errors
 
+_FEWEST_SAMPLES = cython.declare(cython.int, 6)  # a guess
+_MOST_SAMPLES = cython.declare(cython.int, 400)  # a guess: a growth that needs more is not smooth
+_AGREEMENT = cython.declare(cython.double, 1e-12)  # a bound on the relative difference of two sums
+_MIXING = cython.declare(cython.int, 16)  # a guess at the periods in which a chain forgets, for the first run-up tried
+_PROBES_FOR_A_TERM = cython.declare(cython.int, 3)  # a guess: places at which the run-up is tried
+_KEPT_RULES = 4096  # a bound on memory
+
 
 @cython.cclass
 class Drift:
@@ -31,14 +38,15 @@ class Drift:
         run_up: cython.longlong = self._run_up(steps, closes_record)
         sampled: cython.longlong = 0  # the letters at the segment's start that samples stand for
         growth: cython.doublecomplex = 0
-        samples: cython.int = 6
-        while run_up and not sampled and 3 * samples * run_up < steps and samples < 400:
+        samples: cython.int = _FEWEST_SAMPLES
+        # A sum is of use only with the next, of twice the samples.
+        while run_up and not sampled and 3 * samples * run_up < steps and samples < _MOST_SAMPLES:
             periods: cython.longlong = (steps - run_up) // self.period
             coarse: cython.doublecomplex = growth
             growth = _sampled_growth(self, periods, samples, run_up)
             if growth != growth:
                 return growth
-            if samples > 6 and size(growth - coarse) <= 1e-12 * size(growth):
+            if samples > _FEWEST_SAMPLES and size(growth - coarse) <= _AGREEMENT * size(growth):
                 sampled = periods * self.period
             samples *= 2
         self.sweep.begin(self.sweep.base)
@@ -52,11 +60,11 @@ class Drift:
 
     def _run_up(self, steps: cython.longlong, closes_record: cython.bint) -> cython.longlong:
         """Letters enough for every state's value to be as after half as many, all along; 0 if they are too many."""
-        probes: cython.longlong = 3 * self.terms + 1
-        half: cython.longlong = (self.longest + 16) * self.period
+        probes: cython.longlong = _PROBES_FOR_A_TERM * self.terms + 1
+        half: cython.longlong = (self.longest + _MIXING) * self.period
         probe: cython.longlong = 0
         words: cython.int = self.table.shape[0] // self.sweep.letters // self.period
-        while probe < probes and 4 * half * (probes + 18) < steps:
+        while probe < probes and 4 * half * (probes + 3 * _FEWEST_SAMPLES) < steps:
             first: cython.double = (steps - 2 * half) * probe // (probes - 1)
             self.sweep.begin(self.sweep.base)
             growth: cython.doublecomplex = self._between(first + half, first)
@@ -121,7 +129,7 @@ def _sampled_growth(
     return deferring_errors(drift._sampled_growth, periods, samples, run_up)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=_KEPT_RULES)
 def _gauss_rule(count: int, samples: int) -> Floats:
     """[sample, (node, weight)] that sum any polynomial of degree under 2 × samples over 0, 1, ..., count - 1."""
     squares = np.arange(1.0, samples) ** 2

@@ -21,6 +21,26 @@ from spatt.pmc.pgf.saddle import Saddle
 Joint = Callable[[complex, Complexes], Complexes]  # log G at one log z and at several log x
 
 _MOST_POINTS = 1 << 26  # a bound on work
+_SAME_EVENT = 1e-12  # a bound on the relative rounding of the logarithm of a chance
+_NOISE = 2e-13  # measured: the error of log H when the count is small
+_STEP = 1e-15  # a bound: Im K(θ + iδ) / δ is K′(θ) to the last digit for so small a δ
+_TINY_ANGLE = 1e-12  # a bound: any smaller angle asks for a derivative
+_TRUE_ANGLE, _TRUE_TURN = (
+    1e-4,
+    0.1,
+)  # guesses: the most of the angle that then stands in, and of the phase that it turns
+# Guesses, for the circle that gives the moments: its first radius, the most of radius × mean, its growth, its last.
+_FIRST_RADIUS, _FIRST_REACH, _WIDENING, _WIDEST = 0.003, 0.5, 20, 1e30
+_THIRD_TERM, _NOISES = 3e-4, 10  # guesses: the cubic term there may be this share of the mean, and so many noises
+_VISIBLE = 1e-7  # a guess: a smaller log H is too near the noise to give the mean
+_SMALL_VARIANCE = 1e-3  # a guess: under it the count may be certain
+_UNCERTAIN = 1e-8  # a bound on the chance that a certain count is otherwise
+_NEGLIGIBLE_DROP = 33  # a bound: terms under e^-33 of the peak are under its rounding
+_FEW_POINTS, _AT_ONCE = 100, 16  # guesses: on a circle of fewer points skipping does not pay, so take many at once
+_POINTS_FOR_A_SPREAD, _FEWEST_POINTS = 4.5, 13  # guesses: for half the first circle, and what the whole has besides
+_CANCELLED = 1e-3  # a guess: a mean under this, over the spread, is rounding
+# Bounds on the relative rounding of a mean: its own, and that for each unit of log G and of the spread.
+_ROUNDING, _ROUNDING_OF_LOG, _ROUNDING_OF_SPREAD = 1e-13, 1e-15, 1e-14
 
 
 def joint_presence(law: ChainLaw, runs: Runs) -> Joint:
@@ -39,7 +59,7 @@ def joint_presence(law: ChainLaw, runs: Runs) -> Joint:
     def log_difference(larger: Floats, smaller: Floats) -> Floats:
         """A difference within rounding is that of two events that are the same."""
         gap = np.nan_to_num(smaller - larger, nan=0, neginf=-np.inf)
-        return larger + np.log(np.where(gap < 1e-12 * larger, -np.expm1(gap), 0))
+        return larger + np.log(np.where(gap < _SAME_EVENT * larger, -np.expm1(gap), 0))
 
     with np.errstate(all="ignore"):
         only_pattern, only_given = log_difference(no_given, neither), log_difference(no_pattern, neither)
@@ -80,38 +100,38 @@ class GivenLaw(Law):
         self._joint, self._count, self._longest = joint, count, longest
         self._circles: dict[float, _Circle | None] = {}
         self._log_condition = self._log_coefficient(0j).real
-        self.noise = 2e-13 * (1 + math.sqrt(count))  # as the phases of the terms grow, so does their rounding
+        self.noise = _NOISE * (1 + math.sqrt(count))  # as the phases of the terms grow, so does their rounding
 
     def evaluate(self, theta: complex) -> complex:
-        if not 0 < abs(theta.imag) < 1e-12:
+        if not 0 < abs(theta.imag) < _TINY_ANGLE:
             return self._log_coefficient(theta) - self._log_condition
         # The sum over x mixes real and imaginary parts, so a derivative needs a true angle.
         rough = _AlongGiven(lambda _, thetas: self._joint(thetas[0], np.zeros(1, complex)), 0).evaluate(theta)
-        angle = min(1e-4, 0.1 / (abs(rough.imag / theta.imag) + self._count + 1))
+        angle = min(_TRUE_ANGLE, _TRUE_TURN / (abs(rough.imag / theta.imag) + self._count + 1))
         value = self.evaluate(complex(theta.real, angle))
         return complex(self.evaluate(complex(theta.real)).real, value.imag * theta.imag / angle)
 
     def moments(self) -> Floats:
         """From log H on a small circle about z = 1, widened until the mean shows; nan if it never does."""
-        rough = self.evaluate(1e-15j).imag * 1e15
-        radius = min(0.003, 0.5 / (abs(rough) + 1))
-        while radius < 1e30:
+        rough = self.evaluate(_STEP * 1j).imag / _STEP
+        radius = min(_FIRST_RADIUS, _FIRST_REACH / (abs(rough) + 1))
+        while radius < _WIDEST:
             right, left, above = (self.evaluate(cmath.log(1 + radius * turn)) for turn in (1, -1, 1j))
             odd = right.real - left.real
             mean, third = (odd + 2 * above.imag) / (4 * radius), (odd - 2 * above.imag) / (4 * radius)
-            if not abs(third) <= 3e-4 * abs(mean) + 10 * self.noise / radius:
+            if not abs(third) <= _THIRD_TERM * abs(mean) + _NOISES * self.noise / radius:
                 break
-            if mean * radius > 1e-7:
+            if mean * radius > _VISIBLE:
                 second = (right.real + left.real - 2 * above.real) / (4 * radius**2)
                 variance = max(self.noise, mean + 2 * second)
-                is_certain = variance < 1e-3 and self._is_certain(round(mean))
+                is_certain = variance < _SMALL_VARIANCE and self._is_certain(round(mean))
                 return np.array([[round(mean), 0.0] if is_certain else [mean, variance]])
-            radius *= 20
-        return np.zeros((1, 2)) if radius >= 1e30 else np.full((1, 2), np.nan)
+            radius *= _WIDENING
+        return np.zeros((1, 2)) if radius >= _WIDEST else np.full((1, 2), np.nan)
 
     def _is_certain(self, count: int) -> bool:
         """Whether N is surely `count`: E[2 cosh(N - count) - 2] bounds the chance of any other."""
-        return count > 0 and abs(self.evaluate(1 + 0j) - count) + abs(self.evaluate(-1 + 0j) + count) < 1e-8
+        return count > 0 and abs(self.evaluate(1 + 0j) - count) + abs(self.evaluate(-1 + 0j) + count) < _UNCERTAIN
 
     def _log_coefficient(self, theta: complex) -> complex:
         if self._count == 0:
@@ -126,10 +146,10 @@ class GivenLaw(Law):
     def _mean(self, theta: complex, circle: _Circle) -> complex:
         """The mean over the circle. It skips terms under e^-33: √(drop in log |G|) changes by at most σ/√2 a radian."""
         step, last = 2 * math.pi / circle.points, circle.points // 2
-        needed = math.sqrt(33 + math.log(circle.spread))
+        needed = math.sqrt(_NEGLIGIBLE_DROP + math.log(circle.spread))
         total, turn = 0j, -last if theta.imag else 0
         while turn <= last:
-            turns = np.arange(turn, min(turn + (16 if circle.points < 100 else 2), last + 1))
+            turns = np.arange(turn, min(turn + (_AT_ONCE if circle.points < _FEW_POINTS else 2), last + 1))
             logs = self._joint(theta, circle.tilt + 1j * step * turns) - circle.log_peak
             if np.isnan(logs).any():
                 return complex(math.nan, math.nan)
@@ -142,19 +162,21 @@ class GivenLaw(Law):
 
     def _choose_circle(self, tilt: float) -> _Circle | None:
         along = _AlongGiven(self._joint, tilt)
-        mean = along.evaluate(1e-15j).imag * 1e15
+        mean = along.evaluate(_STEP * 1j).imag / _STEP
         if not mean > 0:
             return None
         saddle = Saddle(along)
         side = 1 if self._count > mean else -1
         if not saddle.approach(self._count, side, abs(math.log(self._count / mean))):
             return None
-        circle = _Circle(saddle.tilt, 2 * int(4.5 * saddle.spread) + 13, saddle.value, saddle.spread)
+        points = 2 * int(_POINTS_FOR_A_SPREAD * saddle.spread) + _FEWEST_POINTS
+        circle = _Circle(saddle.tilt, points, saddle.value, saddle.spread)
         coarse = self._mean(complex(tilt), circle).real
-        while circle.points < _MOST_POINTS and coarse > 1e-3 / saddle.spread:
+        while circle.points < _MOST_POINTS and coarse > _CANCELLED / saddle.spread:
             finer = circle._replace(points=2 * circle.points + 1)
             fine = self._mean(complex(tilt), finer).real
-            if abs(fine - coarse) <= (1e-13 + 1e-15 * abs(saddle.value) + 1e-14 * saddle.spread) * fine:
+            rounding = _ROUNDING + _ROUNDING_OF_LOG * abs(saddle.value) + _ROUNDING_OF_SPREAD * saddle.spread
+            if abs(fine - coarse) <= rounding * fine:
                 return circle
             circle, coarse = finer, fine
         return None

@@ -3,13 +3,16 @@
 A *run* is a kind of segment: all those with one length, start and model. A recursion goes backwards from the last
 letter, with a value for every state that the rest could start in. So one pass, a *walk*, serves all the runs
 that one chain draws: each is read off at a *stop*, once the steps equal its length. A run that several chains draw
-has a walk of its own, with a *leg* for each chain. The *itinerary* is all the walks.
+has a walk of its own, with a *leg* for each chain. So has a run under a drifting chain; the walks of whole records
+that differ only in length, within a band, are a *family*. The *itinerary* is all the walks.
 """
 
+from bisect import bisect
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, cast
+from itertools import chain as flattened
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
@@ -23,6 +26,14 @@ if TYPE_CHECKING:
     from spatt.models.ends.passes import Passes
 
 ORIGIN = -1  # as a leg's chain: a circle passes its origin here
+_SOLVED_AT_ONCE = 1 << 20  # a bound on memory, in transitions
+_BANDS = (
+    64,
+    512,
+)  # guesses: the lengths from which a drifting record's log G is smooth, under a quick and a slow chain
+
+
+_Start = tuple[int, float, int, bool, int, int]  # the chain and the position, then as in `Starts.prefixes`
 
 
 class Stop(NamedTuple):
@@ -46,6 +57,7 @@ class Route(NamedTuple):
     walks: Ints  # [walk, (end of its legs, end of its stops, closes the record, reference, is a circle)]
     legs: Floats  # [leg, the fields of Stretch]
     stops: Ints  # [stop, the fields of Stop]
+    family_ends: Ints  # by walk: where its family ends. Most are alone in theirs.
 
 
 class Itinerary:
@@ -67,16 +79,18 @@ class Itinerary:
         """
         self.background, self.runs, self.letters, self.circular = background, runs, letters, circular
         self._passes, self._observed, self._opens, self._closes = passes, observed, opens, closes
-        self._starts: dict[tuple[int, float, int, bool, int, int], int] = {}
+        self._starts: dict[_Start, int] = {}
         self._shared: dict[tuple[int, bool, bool], list[Stop]] = defaultdict(list)
-        self.walks: list[Walk] = []
+        self._families: dict[object, list[Walk]] = defaultdict(list)
         for kind, (run, copies) in enumerate(zip(runs.kinds, runs.copies, strict=True)):
             self._add(kind, run, copies)
-        for (chain, closes_record, is_circle), stops in self._shared.items():
+        families = list(self._families.values())
+        for (chain, closes_record, is_circle), stops in sorted(self._shared.items()):
             stops.sort()
-            reference = self._start(Stretch(chain, 0))
-            self.walks.append(Walk([Stretch(chain, stops[-1].steps)], closes_record, reference, stops, is_circle))
-        self.route, self.starts = _flattened(self.walks), self._start_laws()
+            leg = Stretch(chain, stops[-1].steps)
+            families.append([Walk([leg], closes_record, self._start(leg), stops, is_circle)])
+        self.walks = [walk for family in families for walk in family]
+        self.route, self.starts = _flattened(families), self._start_laws()
         # A drifting chain has a table for each degree. One with fitted ends has one for each step from the end, up to
         # the `lasting` one. Any other has one.
         shape = (-1, background.phases * letters**background.order, letters)
@@ -135,7 +149,10 @@ class Itinerary:
         if run.wrapped_length:
             legs, closes = [*legs, Stretch(ORIGIN, 0), *layout.stretches(run.wrapped_place, run.wrapped_length)], False
         reference = self._start(legs[0], (run.phase + known) % phases)
-        self.walks.append(Walk(legs[::-1], closes, reference, [Stop(legs[0].length, start, copies, kind)]))
+        family: object = kind
+        if layout.drifts and run.opens_record and run.closes_record and (band := bisect(_BANDS, run.length)):
+            family = legs[0].chain, run.first_letters, run.length % phases, band
+        self._families[family].append(Walk(legs[::-1], closes, reference, [Stop(legs[0].length, start, copies, kind)]))
 
     def _start(self, first: Stretch, phase: int = 0, opens: bool = False, known: int = 0, prefix: int = 0) -> int:
         return self._starts.setdefault((first.chain, first.position, phase, opens, known, prefix), len(self._starts))
@@ -143,25 +160,45 @@ class Itinerary:
     def _start_laws(self) -> Starts:
         """A segment takes a stationary context from before its start, conditional on ending with the known letters."""
         order, phases = self.background.order, self.background.phases
-        words = self.letters**order
-        contexts, probabilities = [np.zeros(0, np.int64)], [np.zeros(0)]
-        for number, position, phase, _, known, prefix in self._starts:
-            chain = self.background.chains[number]
-            stride, phase = self.letters ** min(known, order), (phase + known) % phases
-            weights = np.ones(1)
-            if prefix == IN_CONTEXT:
-                weights = self.background.first_contexts(number, self._passes[number], phase, known + int(position))
-                stride = 1
-            elif stride < words:
-                fixed = chain.at(position) if isinstance(chain, DriftingChain) else chain
-                weights = fixed.stationary[phase, prefix % stride :: stride]
-            weights = weights if weights.any() else np.ones_like(weights)
-            found = weights.nonzero()[0]
-            contexts.append(phase * words + found * stride + prefix % stride)
-            probabilities.append(weights[found] / weights.sum())
-        prefixes = np.array([start[2:] for start in self._starts], np.int64).reshape(-1, 4)
-        bounds = np.cumsum([len(entries) for entries in contexts])
-        return Starts(prefixes, bounds, np.concatenate(contexts), np.concatenate(probabilities))
+        words, keys = self.letters**order, list(self._starts)
+        prefixes = _table([key[2:] for key in keys], 4, np.int64)
+        phase, _, known, prefix = prefixes.T
+        phase, strides = (
+            (phase + known) % phases,
+            np.where(prefix == IN_CONTEXT, 1, self.letters ** known.clip(0, order)),
+        )
+        owners, contexts, probabilities = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)], [np.zeros(0)]
+        for stride in set(strides.tolist()):
+            own = np.flatnonzero(strides == stride)
+            weights = np.ones((len(own), words // stride))
+            for row, law in enumerate(self._context_laws([keys[start] for start in own]) if stride < words else ()):
+                weights[row] = law[keys[own[row]][5] % stride :: stride] if stride > 1 else law
+            weights[~weights.any(axis=1)] = 1
+            rows, found = weights.nonzero()
+            owners.append(own[rows])
+            contexts.append((phase * words + prefix % stride)[own[rows]] + found * stride)
+            probabilities.append(weights[rows, found] / weights.sum(axis=1)[rows])
+        owner = np.concatenate(owners)
+        by_start, bounds = owner.argsort(kind="stable"), np.append(0, np.bincount(owner).cumsum())
+        return Starts(prefixes, bounds, np.concatenate(contexts)[by_start], np.concatenate(probabilities)[by_start])
+
+    def _context_laws(self, starts: list[_Start]) -> Iterator[Floats]:
+        """The law of each one's context after its known letters, if nothing were known of those."""
+        background = self.background
+        at_once = max(1, _SOLVED_AT_ONCE // (background.phases * self.letters ** (background.order + 1)))
+        for first in range(0, len(starts), at_once):
+            part = starts[first : first + at_once]
+            chains = [background.chains[start[0]] for start in part]
+            fixed = [
+                chain.at(start[1]) if isinstance(chain, DriftingChain) else chain
+                for chain, start in zip(chains, part, strict=True)
+            ]
+            for chain, (number, position, phase, _, known, prefix) in zip(fixed, part, strict=True):
+                phase = (phase + known) % background.phases
+                if prefix == IN_CONTEXT:
+                    yield background.first_contexts(number, self._passes[number], phase, known + int(position))
+                else:
+                    yield chain.stationary[phase]
 
 
 def _without_first(stretches: list[Stretch], letters: int) -> list[Stretch]:
@@ -171,14 +208,18 @@ def _without_first(stretches: list[Stretch], letters: int) -> list[Stretch]:
     return [Stretch(chain, length - letters, position + letters * increment, increment), *stretches[1:]]
 
 
-def _flattened(walks: list[Walk]) -> Route:
+def _flattened(families: list[list[Walk]]) -> Route:
     rows, legs, stops = [], [], []
-    for walk in walks:
+    for walk in flattened.from_iterable(families):
         legs += walk.legs
         stops += walk.stops
         rows.append((len(legs), len(stops), walk.closes_record, walk.reference, walk.is_circle))
+    sizes = np.array([len(family) for family in families], np.int64)
     return Route(
-        np.array(rows, np.int64).reshape(-1, 5),
-        np.array(legs, float).reshape(-1, 4),
-        np.array(stops, np.int64).reshape(-1, 4),
+        _table(rows, 5, np.int64), _table(legs, 4, float), _table(stops, 4, np.int64), sizes.cumsum().repeat(sizes)
     )
+
+
+def _table(rows: Sequence[Sequence[float]], width: int, dtype: type) -> Any:
+    """Several times as fast as `np.array` on named tuples."""
+    return np.fromiter(flattened.from_iterable(rows), dtype, len(rows) * width).reshape(-1, width)

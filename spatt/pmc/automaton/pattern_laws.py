@@ -4,38 +4,43 @@ A tail is sought by a list of attempts, from the quickest to the surest. Each gi
 gives up. Only when the last gives up has the tail failed: it is then nan, and `failures` says why.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from enum import Enum, auto
-from functools import partial
+from functools import lru_cache, partial
 from typing import TypeVar
 
 import numpy as np
 
 from spatt.arrays import Bools, Floats, Ints, sums_by
+from spatt.counting.rules import Rules
 from spatt.errors import LimitError, NothingUsable
 from spatt.patterns.families import WordFamilies
 from spatt.patterns.matching import matcher_of
 from spatt.patterns.pattern import Pattern
 from spatt.pmc.automaton.chain import pattern_chain
 from spatt.pmc.automaton.chain_law import PATIENT_WORK, Budget, ChainLaw
-from spatt.pmc.automaton.dfa import minimal_dfa
+from spatt.pmc.automaton.dfa import Dfa, minimal_dfa
 from spatt.pmc.automaton.overlaps import chain_clumps
 from spatt.pmc.automaton.recursion import Extremes, Probabilities, Recursion
 from spatt.pmc.automaton.series import Series
+from spatt.pmc.automaton.surrogate import MOST_NODES, surrogate_tail
 from spatt.pmc.clumps import Clumps, no_clumps
 from spatt.pmc.null import Null, TailKernel
 from spatt.pmc.pgf.combined import PresenceLaw
 from spatt.pmc.pgf.law import Law
 
 Result = TypeVar("Result")
-_SMALLEST_MEAN = 1e-250  # a bound: the moments are read from values 2^-100 times smaller, which must stay floats
+SMALLEST_MEAN = 1e-250  # a bound: the moments are read from values 2^-100 times smaller, which must stay floats
 _LARGEST_SERIES = 1000  # a guess at the largest count that is worth a `Series`
 # Evaluations of G for one tail. An inversion was measured to take about 25; the rest are guesses from that. Long clumps
 # of overlapping occurrences put a pole of G near the saddle point, and then it takes far more, or never ends.
 _USUAL_POINTS, _HINDERED_POINTS, _PATIENT_POINTS = 30, 60, 200
 _LONGEST_QUICK_AUTOMATON = 16  # a guess: up to so many letters, a mean is no quicker without one
+_COSTLY_POINT = 2e5  # measured: the work of a value of G from which a surrogate's own overhead is repaid
+_SLOWEST_NODE = 4  # a guess: a value that takes so many times the usual work is near a singularity
 _TRIFLING_WORK = 1e8  # a guess: a twentieth of a second
+_KEPT_AUTOMATA, _KEPT_STATES = 1024, 512  # bounds on memory: 45 MB for proteins
 _ANY_WIDTH = "; spatt compare takes a matrix of any width, and so does sspatt for plain counts"
 
 
@@ -50,6 +55,23 @@ Answer = float | GaveUp  # of an attempt at one tail: its logarithm, or why ther
 
 def _answer(log: float) -> Answer:
     return log if log == log else GaveUp.UNSURE
+
+
+def _automaton(patterns: Sequence[Pattern], letters: int, rules: Rules, max_states: int) -> tuple[Dfa, bool, bool]:
+    """The DFA, and whether it minds a record's start, and its end."""
+    matcher = matcher_of(patterns, letters)
+    return minimal_dfa(matcher, rules, max_states), matcher.opens_record, matcher.closes_record
+
+
+@lru_cache(maxsize=_KEPT_AUTOMATA)
+def _small_automaton(
+    patterns: tuple[Pattern, ...], letters: int, rules: Rules, max_states: int
+) -> tuple[Dfa, bool, bool] | None:
+    """Every unit of a batch needs the same. None if it is too large to keep."""
+    try:
+        return _automaton(patterns, letters, rules, min(max_states, _KEPT_STATES))
+    except LimitError:
+        return None
 
 
 class PatternLaws:
@@ -73,13 +95,17 @@ class PatternLaws:
         return self._both_moments()[:, 0]
 
     def bare_means(self) -> Floats:
-        pattern = self._pattern
-        if (pattern.sites is not None or pattern.longest > _LONGEST_QUICK_AUTOMATON) and not self.null.background.ends:
+        if self._has_quicker_mean():
             from spatt.pmc.window_mean import window_mean
 
-            if (mean := window_mean(self.null, pattern)) is not None:
+            if (mean := window_mean(self.null, self._pattern)) is not None:
                 return np.array([mean])
         return self.means()
+
+    def _has_quicker_mean(self) -> bool:
+        """Than its automaton's, perhaps."""
+        is_long = self._pattern.sites is not None or self.longest > _LONGEST_QUICK_AUTOMATON
+        return is_long and not self.null.background.ends
 
     def variances(self) -> Floats:
         return self._both_moments()[:, 1]
@@ -99,6 +125,7 @@ class PatternLaws:
         series = self._series(counts[0]) if exactly and len(counts) == 1 and upper[0] else None
         quick, patient = self._budgets(series.work() if series else np.inf, len(counts))
         attempts: list[Callable[[Ints, Bools], Iterable[Answer]]] = [
+            partial(self._by_surrogate, kernel if exactly else None, series.work() if series else np.inf),
             partial(self._by_kernel, kernel, quick),
             partial(self._by_series, series, patient),
             partial(map, self._by_extremes),
@@ -119,6 +146,24 @@ class PatternLaws:
         most = PATIENT_WORK + _PATIENT_POINTS * point_work * tails
         first = most if series_work > most else max(_HINDERED_POINTS * point_work, series_work / 4, _TRIFLING_WORK)
         return Budget(-1 if series_work < _USUAL_POINTS * point_work else first, hasty=True), Budget(most, hasty=False)
+
+    def _by_surrogate(
+        self, kernel: TailKernel | None, other_work: float, counts: Ints, upper: Bools
+    ) -> Iterable[Answer]:
+        """For one tail of a costly law. A count of 0 or 1 takes one value of G in any case."""
+        law = self._chain_law
+        nodes = int(min(MOST_NODES, other_work / max(law.point_work, 1)))
+        if kernel is None or self.law is not law or law.point_work < _COSTLY_POINT or len(counts) > 1 or counts[0] < 2:
+            return [GaveUp.NOT_APPLICABLE] * len(counts)
+
+        def log_pgf(theta: complex) -> complex:
+            budget = Budget(_SLOWEST_NODE * law.point_work, hasty=True)
+            return complex(law.within(budget, partial(law.joint, theta, np.zeros(1, complex)))[0])
+
+        def invert(surrogate: Law) -> float:
+            return float(self.null.tails(kernel, surrogate, self.shortest, counts, self.means(), upper)[0])
+
+        return [_answer(surrogate_tail(log_pgf, invert, (self.means()[0], self.variances()[0]), counts[0], nodes))]
 
     def _by_kernel(self, kernel: TailKernel, budget: Budget, counts: Ints, upper: Bools) -> Iterable[Answer]:
         """From the generating function: by inversion, or by the approximation that is asked for."""
@@ -167,29 +212,34 @@ class PatternLaws:
 
     def _both_moments(self) -> Floats:
         if self._moments is None:
-            self._moments = self._within_limits(self._build, np.full((1, 2), np.nan))
+            self._moments = self._within_limits(self._build, np.full((self.rows, 2), np.nan))
         return self._moments
 
     def _build(self) -> Floats:
         """Build the chain and its law, and return [[mean, variance]]."""
         null = self.null
         patterns = [self._pattern] if null.given is None else [self._pattern, null.given[0]]
-        matcher = matcher_of(patterns, null.alphabet.size)
-        self._itinerary = null.itinerary(matcher.opens_record, matcher.closes_record)
-        self._dfa = minimal_dfa(matcher, null.rules, null.max_dfa_states)
-        self._chain = pattern_chain(
-            self._dfa, self._itinerary.possible, self._itinerary.starts, null.rules.circular, null.max_states
-        )
+        self._embed(patterns)
         self.law = self._assemble(max([pattern.longest for pattern in patterns]))
         moments: Floats = self.law.moments()
-        is_tiny = moments[0, 0] < _SMALLEST_MEAN and null.given is None
+        is_tiny = moments[0, 0] < SMALLEST_MEAN and null.given is None
         if is_tiny and self._chain.marks.any() and (moments[0, 0] > 0 or self._extreme(1) > 0):
-            raise LimitError(f"its expected count is under the limit of {_SMALLEST_MEAN}; test a part of it")
+            raise LimitError(f"its expected count is under the limit of {SMALLEST_MEAN}; test a part of it")
         if moments[0, 0] != moments[0, 0]:
             law = np.exp(self._whole_law(most + 1)) if (most := int(self._extreme(1))) else np.ones(1)
             counts = np.arange(len(law))
             moments[0] = law @ counts, law @ (counts - law @ counts) ** 2
         return moments
+
+    def _embed(self, patterns: list[Pattern]) -> None:
+        null, found = self.null, None
+        if all(isinstance(pattern.branches, tuple) for pattern in patterns):
+            found = _small_automaton(tuple(patterns), null.alphabet.size, null.rules, null.max_dfa_states)
+        self._dfa, opens, closes = found or _automaton(patterns, null.alphabet.size, null.rules, null.max_dfa_states)
+        self._itinerary = null.itinerary(opens, closes)
+        self._chain = pattern_chain(
+            self._dfa, self._itinerary.possible, self._itinerary.starts, null.rules.circular, null.max_states
+        )
 
     def _assemble(self, longest: int) -> Law:
         null = self.null

@@ -143,11 +143,17 @@ class Sweep:
             change: cython.doublecomplex = self.values[state] - self.earlier[state]
             real: cython.double = fabs(self.values[state].real) + self.base * fabs(growth.real)
             imag: cython.double = fabs(self.values[state].imag) + self.base * fabs(growth.imag)
-            if not fabs(change.real) <= _TOLERANCE * (real + self.coupling * imag):
-                return False
-            if not fabs(change.imag) <= _TOLERANCE * (imag + self.coupling * real):
+            if not self.is_within(change, _TOLERANCE, real, imag):
                 return False
         return True
+
+    def is_within(
+        self, change: cython.doublecomplex, share: cython.double, real: cython.double, imag: cython.double
+    ) -> cython.bint:
+        """Whether a change is at most that share of a number whose parts have these sizes."""
+        if not fabs(change.real) <= share * (real + self.coupling * imag):
+            return False
+        return fabs(change.imag) <= share * (imag + self.coupling * real)
 
     def has_returned(self, growth: cython.doublecomplex, start: cython.Py_ssize_t, words: cython.int) -> cython.bint:
         """Whether the states in a start's phase, which has `words` contexts, are within 1e-10 of those remembered."""
