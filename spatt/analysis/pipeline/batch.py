@@ -9,10 +9,7 @@ from spatt.analysis.pipeline.concerns import Concern, Concerns
 from spatt.analysis.pipeline.inputs import Stream
 from spatt.analysis.pipeline.job import SequenceOptions, UnitOptions
 from spatt.errors import DataError, NothingUsable, SkippedFile
-from spatt.report.ranking import Selection
-from spatt.report.scores import Scores
 from spatt.report.table import INTEGER, TEXT, Table, column, concatenate
-from spatt.report.units import MOST_ROWS, ranked_units
 from spatt.sequences.units import Unit
 from spatt.workers import ordered_map
 
@@ -106,14 +103,6 @@ class Batch(Generic[Result, Output]):
             starts, ends = (np.array([getattr(unit, side) for unit in units], np.int64) for side in ("start", "end"))
             columns |= placed_columns([unit.record for unit in units], np.arange(len(units)), starts, ends)
         return Table(columns)
-
-
-def ranked_with_units(scores: Sequence[Scores], selection: Selection, units: Table) -> Table | None:
-    """`with_units` of each unit's `rank`, in one go; None if that would be no quicker."""
-    if len(scores) < 2 or len(scores[0].observed) > MOST_ROWS or selection.group:
-        return None
-    table, owners = ranked_units(scores, selection)
-    return Table(table.columns | units.take(owners).columns)
 
 
 def with_units(tables: Sequence[Table], units: Table) -> Table:
