@@ -243,7 +243,8 @@ def test_renewal_of_a_very_rare_word_that_overlaps_itself():
     check_word(np.array([[0.5, 0.49, 0.01]]), [60], 8, 3**8 - 1, [2, 3, 4], renewal=True)
 
 
-@pytest.mark.parametrize("seed", SEEDS[::3])
+# In 6024 a second root matters only near z = 1.
+@pytest.mark.parametrize("seed", sorted({*SEEDS[::3], 6024}))
 def test_the_two_forms_agree_under_chains_that_stick_or_cycle(seed):
     random = np.random.default_rng([seed, 4])
     order = int(random.integers(3))

@@ -15,6 +15,7 @@ from spatt.methods.inversion import log_tails
 from spatt.patterns.families import all_words
 from spatt.pmc.automaton.pattern_laws import PatternLaws
 from spatt.pmc.words import word_laws
+from spatt.pmc.words.neighbourhoods import Neighbourhoods
 
 SEEDS = range(*map(int, os.environ.get("SPATT_SEEDS", "0-24").split("-")))
 
@@ -108,6 +109,37 @@ def test_the_series_serves_most_words(start, phases, tmp_path, monkeypatch):
     path = write(tmp_path / "in.fa", random_records(random))
     null, families = null_and_rows(monkeypatch, path, length=8, order=1, phases=phases, start=start, fit="gc")
     assert compare_with_automata(random, null, families) >= 0.8
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("seed", SEEDS[::4])
+def test_words_with_a_mismatch(seed, tmp_path, monkeypatch):
+    random = np.random.default_rng([seed, 7])
+    path, options = write(tmp_path / "in.fa", random_records(random)), random_options(random)
+    options |= {"length": int(random.integers(7, 10)), "order": int(random.integers(3)), "phases": 1 + seed % 3 // 2}
+    options.pop("phase", None)
+    null, families = null_and_rows(monkeypatch, path, **options)
+    compare_with_automata(random, null, Neighbourhoods(*families), 6)
+
+
+@pytest.mark.parametrize("both_strands", [False, True])
+def test_a_table_with_a_mismatch_has_the_rows_of_its_patterns(both_strands, tmp_path):
+    path = write(tmp_path / "in.fa", ["".join(np.random.default_rng(0).choice(list("abc"), 3000))])
+    options = {"alphabet": "abc:bac", "mismatches": 1, "both_strands": both_strands, "order": 1}
+    table = spatt.exact(path, length=6, **options)
+    for row in range(0, len(table["pattern"]), 61):
+        alone = spatt.exact(path, patterns=table["pattern"][row].partition("|")[0], **options)
+        assert table["score"][row] == pytest.approx(alone["score"][0], abs=2e-7)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("start", ["stationary", "fitted"])
+@pytest.mark.parametrize(("repeat", "copies", "letters"), [("a", 120, 300), ("ttaggg", 400, 1500)])
+def test_a_chain_that_sticks(start, repeat, copies, letters, tmp_path, monkeypatch):
+    random = np.random.default_rng(1)
+    records = ["".join(random.choice(list("acgt"), letters)) + repeat * random.integers(20, copies) for _ in range(20)]
+    null, families = null_and_rows(monkeypatch, write(tmp_path / "in.fa", records), length=7, order=3, start=start)
+    assert compare_with_automata(random, null, families) >= 0.7
 
 
 @pytest.mark.parametrize("seed", SEEDS[::4])

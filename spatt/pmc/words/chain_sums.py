@@ -17,6 +17,9 @@ from spatt.pmc.words.source import Source
 _FALL = 32.0  # a guess: over a long run, the other roots' part must fall to e^-32
 _LONG_IN_WORDS, _LONG_IN_REACHES = 8, 1.5  # guesses: a shorter run would need an outer circle with other roots inside
 _MOST_WORK = 2e6  # a measurement: about the lags × places of the short runs that cost as much as an automaton
+_FEW_LAGS = 80  # a guess: about when all but the slowest of a chain's memories have died
+_ROWS_AT_ONCE = 256  # a guess: what stays in the cache
+_GEOMETRIC_ERROR = 2e-9  # a bound on what a geometric tail may add to `far_error`
 _HALVINGS = 10  # a bound on the search for the inner circle
 
 
@@ -32,6 +35,22 @@ def suits_series(source: Source, length: int) -> bool:
     longest = lengths[is_short].max(initial=0)
     is_quick = longest * min(longest / 2, source.steps) <= _MOST_WORK
     return bool(is_quick and source.chain.stationary.any() and not is_circle[is_short].any())
+
+
+def _geometric_from(table: Floats, decay: float, errors: Floats) -> Floats | None:
+    """The first lags of [1, row, lag], if the others follow from the last of those to within each row's error."""
+    lags = table.shape[2]
+    if not lags:
+        return table
+    for known in range(_FEW_LAGS // 2, min(lags, 2 * _FEW_LAGS), _FEW_LAGS // 4):
+        decays = decay ** np.arange(1, lags - known + 1)
+        for first in range(0, table.shape[1], _ROWS_AT_ONCE):
+            rows = slice(first, first + _ROWS_AT_ONCE)
+            if (np.abs(table[0, rows, known:] - table[0, rows, known - 1 : known] * decays) > errors[rows, None]).any():
+                break
+        else:
+            return np.ascontiguousarray(table[:, :, :known])
+    return None
 
 
 class ChainSums:
@@ -61,6 +80,24 @@ class ChainSums:
         self.openings = self.closings = np.zeros((0, 0, 0, 0))
         if source.ends is not None or self._phases > 1:
             self.openings, self.closings = self._openings(), self._closings()
+        self.decay = 0.0
+        if self._phases == 1 and len(self.short_runs) and far.shape[2] > _FEW_LAGS:
+            self._cut_where_geometric(firsts, 0 if source.ends is None else source.ends.tolerance)
+
+    def _cut_where_geometric(self, firsts: Ints, end_error: float) -> None:
+        """A chain that sticks in one state soon has only that to forget. Then each lag is `decay` times the last."""
+        steps = self.far.shape[2]
+        here, following = self.far[0, :, steps // 3], self.far[0, :, steps // 3 + 1]
+        if not (here.any() and 0 < (decay := float(here @ following / (here @ here))) < 1):
+            return
+        errors = _GEOMETRIC_ERROR / steps * self._entering[0, firsts]
+        tables = (
+            _geometric_from(self.far, decay, errors),
+            _geometric_from(self.departures, decay, 2 * end_error * self.exits[0]),
+        )
+        if tables[0] is not None and tables[1] is not None:
+            self.far, self.departures, self.decay = tables[0], tables[1], decay
+            self.far_error += _GEOMETRIC_ERROR
 
     def _sort_runs(self, source: Source) -> None:
         phases, order = self._phases, self.chain.order

@@ -55,6 +55,7 @@ class SeriesPart:
     departures: cython.const[cython.double][:, :, ::1]
     short_runs: cython.const[cython.longlong][:, ::1]
     totals: cython.const[cython.double][::1]
+    decay: cython.double
     places: cython.Py_ssize_t  # of the longest short run
     periods: cython.double
     segments: cython.double
@@ -75,6 +76,7 @@ class SeriesPart:
         self.between, self.openings, self.closings = sums.between, sums.openings, sums.closings
         self.opened, self.closed, self.far = sums.opened, sums.closed, sums.far
         self.arrivals, self.departures = sums.arrivals, sums.departures
+        self.decay = sums.decay
         self.short_runs, self.totals = sums.short_runs, sums.totals
         self.places = sums.short_runs[:, 1].max(initial=0)
         self.periods, self.segments = sums.periods, sums.opened.sum()
@@ -150,7 +152,7 @@ class CumulantLaw(PolynomialLaw):
         self.matrices, self.bounds = np.empty(_TERMS * members * members), np.empty((members, 2))
         self.right, self.left = np.empty((2, _TERMS * _ORDERS * members))
         places = max([cython.cast(SeriesPart, part).places for part in parts])
-        self.weights = np.empty((places + 1) * (most + 1) * _ORDERS)
+        self.weights = np.empty((places + 1) * (2 * most + 1) * _ORDERS)
 
     @cython.cfunc
     @cython.nogil
@@ -518,10 +520,34 @@ def _advance(
                 total += root[lower] * vector[member - (_ORDERS + lower) * members]
             vector[member] = total
         for member in range(members):
-            total = 0
-            for other in range(members):
-                total += matrix[other * members + member if is_left else member * members + other] * vector[other]
-            result[member] += total
+            if is_left:
+                total = vector[member]
+                for other in range(members):
+                    result[other] += total * matrix[member * members + other]
+            else:
+                result[member] += _dot(matrix + member * members, vector, members)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _dot(first: cython.p_double, second: cython.p_double, count: cython.int) -> cython.double:
+    """In four sums, which the compiler may not make of one."""
+    sums = cython.declare(cython.double[4])
+    total: cython.double = 0
+    index: cython.Py_ssize_t
+    lane: cython.int
+    for index in range(count // 4 * 4, count):
+        total += first[index] * second[index]
+    if count < 4:
+        return total
+    for lane in range(4):
+        sums[lane] = 0
+    for index in range(count // 4):
+        for lane in range(4):
+            sums[lane] += first[4 * index + lane] * second[4 * index + lane]
+    return total + (sums[0] + sums[2]) + (sums[1] + sums[3])
 
 
 @cython.cfunc
@@ -547,11 +573,12 @@ def _add_log(law: CumulantLaw, series: cython.p_double, degree: cython.int, copi
 def _add_short_runs(law: CumulantLaw, part: SeriesPart, degree: cython.int) -> cython.void:
     """By the recursion over the places of a word's end, for each phase in which runs begin.
 
-    A place has a polynomial for each word, w / y, and then one for G - 1.
+    A place has a polynomial for each word, w / y, and one for G - 1. Then each word has Σ w decay^lag / y, over this
+    place and all before, which serves the lags beyond the tables.
     """
     series = cython.declare(cython.double[34])
     width: cython.int = (degree + 3) // 4 * 4
-    stride: cython.int = (law.size + 1) * width
+    stride: cython.int = (2 * law.size + 1) * width
     weights: cython.p_double = cython.address(law.weights[0])
     place: cython.int = 0
     run: cython.Py_ssize_t
@@ -570,7 +597,7 @@ def _add_short_runs(law: CumulantLaw, part: SeriesPart, degree: cython.int) -> c
         edge: cython.int = _phase(start + law.length + place - 1, law.phases)
         for word in range(law.size if part.departures.shape[2] else 0):
             departures: cython.p_const_double = cython.address(part.departures[edge, law.suffixes[word, law.order], 0])
-            _convolve(series + 1, last + word * width, stride, departures, min(place, part.departures.shape[2]), width)
+            _add_lags(law, series + 1, last + word * width, departures, part.departures.shape[2], place, width)
         for order in range(width):
             series[order + 1] /= part.totals[run]
         _add_log(law, series, degree, part.short_runs[run, 2])
@@ -581,7 +608,7 @@ def _add_short_runs(law: CumulantLaw, part: SeriesPart, degree: cython.int) -> c
 @cython.nogil
 @cython.exceptval(check=False)
 def _extend(law: CumulantLaw, part: SeriesPart, start: cython.int, place: cython.int, width: cython.int) -> cython.void:
-    stride: cython.int = (law.size + 1) * width
+    stride: cython.int = (2 * law.size + 1) * width
     here: cython.p_double = cython.address(law.weights[place * stride])
     whole: cython.p_double = here + law.size * width
     phase: cython.int = _phase(start + law.length - 1 + place, law.phases)
@@ -594,6 +621,9 @@ def _extend(law: CumulantLaw, part: SeriesPart, start: cython.int, place: cython
         here[order] = 0
     for order in range(width if place else 0):
         whole[order] = whole[order - stride]
+    faded: cython.p_double = whole + width
+    for order in range(law.size * width if place else 0):
+        faded[order] = faded[order - stride] * part.decay
     if not 0 <= rank < law.counted:
         return
     sums = cython.declare(cython.double[34])
@@ -608,10 +638,9 @@ def _extend(law: CumulantLaw, part: SeriesPart, start: cython.int, place: cython
         if place >= law.length:
             for order in range(width):
                 sums[order] = 0
-            lags: cython.int = min(place - law.length + 1, part.far.shape[2])
-            for earlier in range(law.size if lags else 0):
+            for earlier in range(law.size if part.far.shape[2] else 0):
                 far: cython.p_const_double = cython.address(part.far[phase, law.pairs[earlier, word], 0])
-                _convolve(sums, apart + earlier * width, stride, far, lags, width)
+                _add_lags(law, sums, apart + earlier * width, far, part.far.shape[2], place - law.length + 1, width)
             for order in range(width - 1):
                 own[order + 1] = sums[order] * law.rests[member] + apart[law.size * width + order] * law.chances[member]
     for entry in range(law.overlapping):
@@ -624,6 +653,28 @@ def _extend(law: CumulantLaw, part: SeriesPart, start: cython.int, place: cython
         leaving: cython.double = part.exits[_phase(phase + 1, law.phases), law.suffixes[word, law.order]]
         for order in range(width):
             whole[order] += here[word * width + order] * leaving
+            faded[word * width + order] += here[word * width + order]
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _add_lags(
+    law: CumulantLaw,
+    sums: cython.p_double,
+    last: cython.p_double,
+    factors: cython.p_const_double,
+    known: cython.Py_ssize_t,
+    places: cython.Py_ssize_t,
+    width: cython.int,
+) -> cython.void:
+    """Add a word's weights at so many places, from the last one back, times factors that decay once they run out."""
+    stride: cython.int = (2 * law.size + 1) * width
+    order: cython.int
+    _convolve(sums, last, stride, factors, min(places, known - 1), width)
+    for order in range(width if places >= known else 0):
+        sums[order] += factors[known - 1] * last[(law.size + 1) * width + order - (known - 1) * stride]
 
 
 @cython.cfunc

@@ -30,6 +30,7 @@ class EndTerms(NamedTuple):
     arrivals: Floats  # [phase after the first context, context, t]: of reaching it t steps later, less `stationary`
     departures: Floats  # [phase after the last letter, context, k]: of ending k steps after it, less `exits`
     totals: Floats  # Z as [phase after the first context, steps]; the last holds from there on
+    tolerance: float = 0.0  # the terms that are left out are a smaller share of their limits
 
 
 def in_the_limit(passes: Passes, tolerance: float, starts: Ints, stops: Ints) -> tuple[WeightedChain, EndTerms] | None:
@@ -78,7 +79,7 @@ def in_the_limit(passes: Passes, tolerance: float, starts: Ints, stops: Ints) ->
     times = np.arange(after.shape[1])
     totals = np.einsum("pc,ptc->pt", before[:, 0], after[(phases[:, None] + times) % period, times])
     totals[:, -1] = 1
-    return WeightedChain(steps, stationary, exits), EndTerms(terms[0], terms[1], totals)
+    return WeightedChain(steps, stationary, exits), EndTerms(terms[0], terms[1], totals, tolerance)
 
 
 def without_limit(passes: Passes, steps: int) -> tuple[WeightedChain, EndTerms]:

@@ -15,6 +15,7 @@ from spatt.pmc.mixing import deviations, mixing_steps
 from spatt.pmc.null import LONGEST_REACH, Null
 from spatt.pmc.words.chain_sums import ChainSums, suits_series
 from spatt.pmc.words.cumulants import TAYLOR_TERMS, CumulantLaw, SeriesPart
+from spatt.pmc.words.neighbourhoods import Neighbourhoods, members_of
 from spatt.pmc.words.source import Source
 
 if TYPE_CHECKING:
@@ -83,11 +84,16 @@ def circles_are_long(null: Null, span: int) -> bool:
 
 
 class WordForm:
-    def __init__(self, null: Null, far_error: float, sources: list[Source], length: int) -> None:
+    def __init__(self, null: Null, far_error: float, sources: list[Source], families: WordFamilies) -> None:
         self.null, self.far_error, self.sources = null, far_error, sources
         rules = null.rules
-        self.has_series = not (rules.renewal or rules.presence) and all(suits_series(each, length) for each in sources)
+        self.has_series = not (rules.renewal or rules.presence) and all(
+            suits_series(each, families.length) for each in sources
+        )
         self.has_roots = rules.phases == 1 and all(each.steps <= LONGEST_REACH for each in sources)
+        if isinstance(families, Neighbourhoods):
+            self.has_series &= families.suit(null.background.order, rules.phases)
+            self.has_roots = False
 
     @staticmethod
     def of(null: Null, families: WordFamilies, largest_count: float) -> "WordForm | None":
@@ -120,7 +126,7 @@ class WordForm:
                 if (source := _source(null, part, np.array(runs), far_error, end_error)) is None:
                     return None
                 sources.append(source)
-        form = WordForm(null, far_error, sources, families.length)
+        form = WordForm(null, far_error, sources, families)
         return form if sources and (form.has_series or form.has_roots) else None
 
     def rows_at_once(self, families: WordFamilies) -> int:
@@ -128,7 +134,7 @@ class WordForm:
         pairs = _DEVIATIONS_AT_ONCE // sum(
             source.chain.phases * (source.steps + source.chain.phases * (TAYLOR_TERMS + 2)) for source in self.sources
         )
-        if families.alphabet.size ** (2 * self.null.background.order) <= pairs:
+        if families.alphabet.size ** (2 * self.null.background.order) <= pairs or isinstance(families, Neighbourhoods):
             return len(families.words)
         return max(64, pairs // (1 if families.partners is None else 4))
 
@@ -183,7 +189,7 @@ class SharedRows:
         self._series: list[SeriesPart] = []
 
     def series(self, families: WordFamilies, means: Floats, radii: Floats) -> CumulantLaw:
-        form, null, words = self.form, self.form.null, _members(families)
+        form, null, words = self.form, self.form.null, members_of(families)
         with self._lock:
             if not self._series:
                 self._compute()
@@ -193,7 +199,6 @@ class SharedRows:
                     for source, far in zip(form.sources, self._far, strict=True)
                 ]
         far_rows = None if self._pairs is None else np.searchsorted(self._pairs, self._keys(families))
-        words[:, 1:][words[:, 1:] == words[:, :1]] = -1
         shape = families.alphabet.size, families.length, null.background.order, null.rules.phases, null.rules.phase
         return CumulantLaw(self._series, shape, words, far_rows, means, radii)
 
@@ -219,7 +224,7 @@ class SharedRows:
 
     def _keys(self, families: WordFamilies) -> Ints:
         """[row, i, j]: word j's first context × contexts + word i's last."""
-        words = _members(families)
+        words = np.stack([families.words] if families.partners is None else [families.words, families.partners], axis=1)
         firsts = words // (families.alphabet.size**families.length // self._contexts)
         keys: Ints = firsts[:, None, :] * self._contexts + (words % self._contexts)[:, :, None]
         return keys
@@ -227,7 +232,7 @@ class SharedRows:
     def _compute(self) -> None:
         if self._far:
             return
-        if self._contexts**2 > len(self._families.words):
+        if self._contexts**2 > len(self._families.words) and not isinstance(self._families, Neighbourhoods):
             pairs = self._pairs = np.unique(self._keys(self._families))
         else:
             pairs = np.arange(self._contexts**2)
@@ -237,7 +242,3 @@ class SharedRows:
             phases = (np.arange(chain.phases) + 1 - inside) % chain.phases
             far = [deviations(chain, sources, targets, steps, error, self._threads, phase) for phase in phases.tolist()]
             self._far.append(np.stack(far) if chain.phases > 1 else far[0][None])
-
-
-def _members(families: WordFamilies) -> Ints:
-    return np.stack([families.words] if families.partners is None else [families.words, families.partners], axis=1)

@@ -13,6 +13,7 @@ cdef class WordLaw(Law):
     cdef const double[:, ::1] binomials
     cdef const double[::1] totals  # those of `EndTerms`
     cdef int ends_reach  # how far from the ends their terms matter; 0 without them
+    cdef double memory  # the longest lag that has a term
     # The selected row.
     cdef double[:, :, ::1] taylor  # [pair, (of excess, of near), power of x]
     cdef int known_terms

@@ -33,6 +33,8 @@ _ANYWHERE = cython.declare(cython.int, ANYWHERE)
 _TERMS = cython.declare(cython.int, 14)  # a guess: where more Taylor terms are needed, the plain sum is quicker
 _SERIES_ALONE = cython.declare(cython.int, 300)  # a guess: for longer segments the automaton is quicker
 _CANCELLED = cython.declare(cython.double, 1e-3)  # a guess: a sum that is a smaller share of its terms is not trusted
+# A guess. Another root's part is of the order of y², so a probe that is nearer to z = 1 would not see it.
+_LEAST_PROBE = cython.declare(cython.double, 0.125)
 _LONGEST_SERIES = cython.declare(cython.longlong, 4000)  # a bound on work and memory
 
 
@@ -42,7 +44,7 @@ class WordLaw(Law):
     def __init__(self, rows: WordRows, far_error: float, runs: Ints, renewal: bool, totals: Floats) -> None:
         """`far_error` bounds what the rows' deviations leave out.
 
-        `runs` is [run, (is a circle, length, copies, kind)], sorted, with no line shorter than the words.
+        `runs` is that of a `Source`, with no line shorter than the words.
         """
         Law.__init__(self, rows.rows)
         self.plain_side_peaks = ANYWHERE if renewal else AT_MINUS_ONE if rows.paired else NOWHERE
@@ -57,6 +59,7 @@ class WordLaw(Law):
                 self.lines += 1
                 self.segments += self.runs[run, 2]
                 self.positions += (self.runs[run, 1] - self.length + 1) * self.runs[run, 2]
+        self.memory = min(max(self.reach, self.ends_reach), runs[:, 1].max())
         powers = np.arange(_TERMS)[:, None]
         ratios = np.where(powers, (1 - powers - np.arange(self.reach)) / np.maximum(powers, 1), 1)
         self.binomials = np.cumprod(ratios, axis=0)  # [power, d]: the Taylor coefficients of (1 + x)^-d
@@ -104,7 +107,7 @@ class WordLaw(Law):
                 self.run_values[self.runs[run, 3]] = value
         # In the lower tail the far terms count for more.
         growth: cython.doublecomplex = scale(total, 1 / (self.positions + self.circled))
-        fading: cython.double = -growth.real * max(self.reach, self.ends_reach)
+        fading: cython.double = -growth.real * self.memory
         far_error: cython.double = self.far_error * (exp(fading) if fading > 0.1 else 1)
         # A word that the ends all but forbid is a small difference between its chance and their terms.
         if self.ends_reach and size(total) < _CANCELLED * min(1.0, min(1.0, size(y)) * self.row.mass * self.positions):
@@ -144,7 +147,7 @@ class WordLaw(Law):
         short_runs: cython.Py_ssize_t = 0
         if self.lines and not self._root_is_alone(radius, self.runs[0, 1]):
             self.side_peaks = _ANYWHERE
-            short_runs = self._runs_before_agreement(radius - 1)
+            short_runs = self._runs_before_agreement(max(radius - 1, _LEAST_PROBE))
             if short_runs < 0:
                 return False
             others: cython.Py_ssize_t = self._runs_before_agreement(-radius - 1)

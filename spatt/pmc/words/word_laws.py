@@ -16,6 +16,7 @@ from spatt.pmc.null import Null, TailKernel
 from spatt.pmc.pgf.combined import PresenceLaw, Stack, sum_of
 from spatt.pmc.pgf.law import Law
 from spatt.pmc.pgf.polynomial import LARGEST_COUNT
+from spatt.pmc.words.neighbourhoods import Neighbourhoods
 from spatt.pmc.words.word_form import SharedRows, WordForm, circles_are_long, parts_of
 
 if TYPE_CHECKING:
@@ -85,7 +86,7 @@ class WordLaws:
 
     def __init__(self, null: Null, families: WordFamilies, means: Floats | None, part: SharedRows | None) -> None:
         self.null, self.shortest, self.longest = null, families.span, families.span
-        self.families: WordFamilies | None = families
+        self.families: WordFamilies | None = None if isinstance(families, Neighbourhoods) else families
         self.failures: list[Exception] = []
         self.automata_used = 0
         self._families, self._means, self._part = families, means, part
@@ -113,7 +114,7 @@ class WordLaws:
     def clumps(self) -> list[tuple[slice, Clumps]]:
         if self.null.rules.renewal or self.null.rules.presence:
             return [(slice(0, self.rows), no_clumps(self.rows))]
-        if self._part is not None and self.null.rules.phases == 1 and (chain := self.null.only_chain):
+        if self._part is not None and self._part.form.has_roots and (chain := self.null.only_chain):
             from spatt.pmc.words.word_rows import WordRows
 
             return [(slice(0, self.rows), from_overlaps(*WordRows(self._families, chain).overlaps()))]
