@@ -15,7 +15,7 @@ import numpy as np
 from cython.cimports.cpython.buffer import PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 from cython.cimports.cpython.bytes import PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cython.cimports.cpython.mem import PyMem_Free, PyMem_Malloc
-from cython.cimports.libc.math import fabs, isinf, isnan
+from cython.cimports.libc.math import NAN, fabs, isinf, isnan
 from cython.cimports.libc.string import memcpy, strchr, strcspn, strlen
 
 _Field = cython.struct(
@@ -27,6 +27,9 @@ _Field = cython.struct(
     kind=cython.char,
     precision=cython.int,
     plus=cython.bint,
+    last_value=cython.double,
+    last_text=cython.p_char,
+    last_length=cython.Py_ssize_t,
 )
 _NUMBER_ROOM = cython.declare(cython.int, 32)  # a bound on the bytes of a number under _HUGE
 _HUGE = cython.declare(cython.double, 1e15)  # a bound: below it, a double holds integers and their halves
@@ -111,7 +114,7 @@ def _describe(field: cython.pointer[_Field], column: Any, rows: cython.Py_ssize_
     """Point at the column's memory, which the caller keeps alive."""
     values, format = column
     field.kind, field.precision, field.plus = _parse(format)
-    field.pool = cython.NULL
+    field.pool, field.last_value = cython.NULL, NAN
     if field.kind in b"tv":
         pool, values = values
         field.pool = pool
@@ -237,13 +240,13 @@ def _digits(out: cython.p_char, value: cython.ulonglong) -> cython.p_char:
 @cython.nogil
 @cython.exceptval(check=False)
 def _any_real(out: cython.p_char, value: cython.double, field: cython.pointer[_Field]) -> cython.p_char:
-    """With the usual formats as constants, the compiler makes a writer for each."""
-    if not field.plus:
-        if field.kind == ord("e") and field.precision == 6:
-            return _real(out, value, ord("e"), 6, False)
-        if field.kind == ord("g") and field.precision == 7:
-            return _real(out, value, ord("g"), 7, False)
-    return _real(out, value, field.kind, field.precision, field.plus)
+    """In a ranked table many a number is the one above it."""
+    if value == field.last_value:
+        memcpy(out, field.last_text, field.last_length)
+        return out + field.last_length
+    end: cython.p_char = _real(out, value, field.kind, field.precision, field.plus)
+    field.last_value, field.last_text, field.last_length = value, out, end - out
+    return end
 
 
 @cython.cfunc

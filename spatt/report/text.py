@@ -63,7 +63,11 @@ def label_text(labels: Labels, rows: Ints, pair_palindromes: bool = False) -> Te
 def _group_text(group: WordFamilies | Sequence[str], rows: Ints, pair_palindromes: bool) -> TextCells:
     if not isinstance(group, WordFamilies):
         return encode([group[row] for row in rows.tolist()])
-    alphabet, length, words, partners, _ = group.take(rows)
+    alphabet, length, words, partners, _ = group
+    if partners is None and len(words) == alphabet.size**length:  # a word's code is its row
+        words = np.ascontiguousarray(rows)
+    else:
+        _, _, words, partners, _ = group.take(rows)
     width = (length + 1) * (1 if partners is None else 2)
     if partners is None:
         partners, pair_palindromes = words, False
