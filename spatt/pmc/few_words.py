@@ -17,7 +17,7 @@ _CELLS_AT_ONCE = 1 << 21  # a bound on memory
 def are_few(families: WordFamilies, order: int) -> bool:
     """Whether this module should serve those rows."""
     is_sparse = len(families.words) * _SPARSE < families.alphabet.size**families.length
-    return is_sparse and not families.gap and families.length > max(order, 1)
+    return is_sparse and type(families) is WordFamilies and not families.gap and families.length > max(order, 1)
 
 
 def listed_probabilities(chain: MarkovChain, families: WordFamilies) -> Floats:
