@@ -158,10 +158,22 @@ def _best(count: int, passing: Callable[[slice], Ints], merit: Callable[[Ints], 
         if first:
             rows = np.concatenate([best, rows])
         if selection.sort != "none":
-            order = _descending(merit(rows))
+            merits = merit(rows)
+            if selection.top and len(rows) > _PART + selection.top:
+                kept = _contenders(merits, selection.top)
+                rows, merits = rows[kept], merits[kept]
+            order = _descending(merits)
             rows = order if len(rows) == count and not first else rows[order]
         best = rows[: selection.top]
     return best
+
+
+def _contenders(merits: Floats, top: int) -> Ints:
+    """The places, in order, that the `top` best are among. It spares sorting the rest."""
+    least = -np.partition(-merits, top - 1)[top - 1]
+    if np.isnan(least):
+        return np.arange(len(merits))
+    return np.union1d(np.flatnonzero(merits > least), np.flatnonzero(merits == least)[:top])
 
 
 def _millionths(scores: Floats) -> Floats:

@@ -11,6 +11,7 @@ from spatt import limits
 from spatt.analysis.pipeline import many_words, patterns
 from spatt.counting import words as counting
 from spatt.errors import LimitError, UsageError
+from spatt.report import ranking
 from spatt.sequences.sources import Text
 
 PAIRS = str.maketrans("ACGT", "TGCA")
@@ -126,7 +127,13 @@ def test_units_and_other_rows():
         own = table["record"] == f"r{number}"
         found = dict(zip(table["pattern"][own], table["observed"][own], strict=True))
         assert found == {word: count for word, count in counts.items() if count >= 2}
-    assert spatt.exact(fasta(records[2:]), length=20, min_count=2).rows == 0
+    records += repetitive(8, records=6)
+    for command in spatt.exact, spatt.count:
+        together = command(fasta(records), length=20, min_count=2, top=9, by="record")
+        apart = [command(fasta([record]), length=20, min_count=2, top=9) for record in records]
+        for name in apart[0]:
+            assert list(together[name]) == [cell for table in apart for cell in table[name]]
+    assert spatt.exact(fasta(records[2:3]), length=20, min_count=2).rows == 0
 
 
 @pytest.mark.parametrize(
@@ -164,12 +171,13 @@ def test_refusals(command, options, message, monkeypatch):
 )
 def test_a_table_in_pieces_is_the_whole_one(options, monkeypatch):
     source = fasta(repetitive(5))
-    counts = {name: value for name, value in options.items() if name in ("top", "min_count", "both_strands")} or None
+    counts = {name: value for name, value in options.items() if name in ("top", "min_count", "both_strands")}
 
     def tables():
-        return [spatt.sspatt(source, length=[2, 6], **options), spatt.count(source, length=6, **counts or {})]
+        return [spatt.sspatt(source, length=[2, 6], **options), spatt.count(source, length=6, **counts)]
 
     whole = tables()
+    monkeypatch.setattr(ranking, "_PART", 64)
     monkeypatch.setattr(patterns, "_ALWAYS_LISTED", 100)
     monkeypatch.setattr(many_words, "_ROWS_IN_A_PIECE", 256)
     for one, other in zip(whole, tables(), strict=True):

@@ -35,7 +35,7 @@ def sifted(
                 tested -= int(np.isnan(pvalues).sum())
                 _extend(small, pvalues[pvalues < 1 / selection.tails])
             kept.append(_printable(scores, selection) if each.unlisted else scores)
-    whole = _joined(kept)
+    whole = _joined(kept)._replace(is_sifted=True)
     if whole.log_pvalue is None:
         return whole
     return whole._replace(corrections=Corrections.among(small, selection.tails, tested))
