@@ -9,6 +9,7 @@ import numpy as np
 import plain_recursion
 import pytest
 from nulls import null_of, random_table
+from pipeline_nulls import null_and_rows, write_records
 
 import spatt
 from spatt.methods.inversion import log_tails
@@ -18,22 +19,6 @@ from spatt.pmc.words import word_laws
 from spatt.pmc.words.neighbourhoods import Neighbourhoods
 
 SEEDS = range(*map(int, os.environ.get("SPATT_SEEDS", "0-24").split("-")))
-
-
-class Caught(Exception):
-    pass
-
-
-def null_and_rows(monkeypatch, path, **options):
-    """What the pipeline would hand to the all-words form."""
-
-    def catch(null, families, *_):
-        raise Caught(null, families)
-
-    with monkeypatch.context() as patch, pytest.raises(Caught) as caught:
-        patch.setattr(word_laws, "word_batches", catch)
-        spatt.exact(path, **options)
-    return caught.value.args
 
 
 def random_records(random):
@@ -88,16 +73,11 @@ def compare_with_automata(random, null, families, rows=10):
     return np.mean(~np.isnan(found))
 
 
-def write(path, records):
-    path.write_text("".join(f">{number}\n{text}\n" for number, text in enumerate(records)))
-    return path
-
-
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_inputs_and_options(seed, tmp_path, monkeypatch):
     random = np.random.default_rng([seed, 5])
-    path, options = write(tmp_path / "in.fa", random_records(random)), random_options(random)
+    path, options = write_records(tmp_path / "in.fa", random_records(random)), random_options(random)
     compare_with_automata(random, *null_and_rows(monkeypatch, path, **options))
 
 
@@ -106,7 +86,7 @@ def test_random_inputs_and_options(seed, tmp_path, monkeypatch):
 @pytest.mark.parametrize("phases", [1, 3])
 def test_the_series_serves_most_words(start, phases, tmp_path, monkeypatch):
     random = np.random.default_rng(3)
-    path = write(tmp_path / "in.fa", random_records(random))
+    path = write_records(tmp_path / "in.fa", random_records(random))
     null, families = null_and_rows(monkeypatch, path, length=8, order=1, phases=phases, start=start, fit="gc")
     assert compare_with_automata(random, null, families) >= 0.8
 
@@ -115,7 +95,7 @@ def test_the_series_serves_most_words(start, phases, tmp_path, monkeypatch):
 @pytest.mark.parametrize("seed", SEEDS[::4])
 def test_words_with_a_mismatch(seed, tmp_path, monkeypatch):
     random = np.random.default_rng([seed, 7])
-    path, options = write(tmp_path / "in.fa", random_records(random)), random_options(random)
+    path, options = write_records(tmp_path / "in.fa", random_records(random)), random_options(random)
     options |= {"length": int(random.integers(7, 10)), "order": int(random.integers(3)), "phases": 1 + seed % 3 // 2}
     options.pop("phase", None)
     null, families = null_and_rows(monkeypatch, path, **options)
@@ -124,7 +104,7 @@ def test_words_with_a_mismatch(seed, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("both_strands", [False, True])
 def test_a_table_with_a_mismatch_has_the_rows_of_its_patterns(both_strands, tmp_path):
-    path = write(tmp_path / "in.fa", ["".join(np.random.default_rng(0).choice(list("abc"), 3000))])
+    path = write_records(tmp_path / "in.fa", ["".join(np.random.default_rng(0).choice(list("abc"), 3000))])
     options = {"alphabet": "abc:bac", "mismatches": 1, "both_strands": both_strands, "order": 1}
     table = spatt.exact(path, length=6, **options)
     for row in range(0, len(table["pattern"]), 61):
@@ -138,11 +118,13 @@ def test_a_table_with_a_mismatch_has_the_rows_of_its_patterns(both_strands, tmp_
 def test_a_chain_that_sticks(start, repeat, copies, letters, tmp_path, monkeypatch):
     random = np.random.default_rng(1)
     records = ["".join(random.choice(list("acgt"), letters)) + repeat * random.integers(20, copies) for _ in range(20)]
-    null, families = null_and_rows(monkeypatch, write(tmp_path / "in.fa", records), length=7, order=3, start=start)
+    null, families = null_and_rows(
+        monkeypatch, write_records(tmp_path / "in.fa", records), length=7, order=3, start=start
+    )
     assert compare_with_automata(random, null, families) >= 0.7
 
 
-@pytest.mark.parametrize("seed", SEEDS[::4])
+@pytest.mark.parametrize("seed", range(8))
 def test_against_the_plain_recursion(seed):
     random = np.random.default_rng([seed, 6])
     table, lengths = random_table(random, 4, random.integers(3), (10, 30)), [9, 30, int(random.integers(200, 900))]

@@ -1,8 +1,9 @@
 """The laws of all words or dyads of one shape. The all-words form serves where it can, and automata elsewhere."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -32,19 +33,25 @@ def word_batches(null: Null, families: WordFamilies, counts: Ints, threads: int)
     """Consecutive batches of rows. `counts` only say how much accuracy the far tails need."""
     means = _plain_means(null, families)
     form = WordForm.of(null, families, max(counts.max(), 0 if means is None else means.max()))
-    rows = len(families.words)
+    rows, tables = len(families.words), None
+    if families.gap and null.rules.presence:
+        from spatt.pmc.words.dyad_presence import presence_tables
+
+        tables = presence_tables(null, families)
     shared = rows if form is None else form.rows_at_once(families)
     for first in range(0, rows, shared):
         stop = min(rows, first + shared)
         part = None if form is None else SharedRows(form, families.take(slice(first, stop)), threads)
         step = (
             _AUTOMATA_AT_ONCE
-            if form is None and means is None
+            if form is None and means is None and tables is None
             else min(_ROWS_AT_ONCE, max(16, 256 // len(null.background.chains), rows // 16))
         )
         for start in range(first, stop, step):
             chosen = slice(start, min(stop, start + step))
-            yield WordLaws(null, families.take(chosen), None if means is None else means[chosen], part)
+            own = families.take(chosen)
+            moments = None if tables is None else partial(tables.moments, own, counts[chosen])
+            yield WordLaws(null, own, None if means is None else means[chosen], part, moments)
 
 
 def _plain_means(null: Null, families: WordFamilies) -> Floats | None:
@@ -84,7 +91,15 @@ def _weighted(ends: Floats, probabilities: Floats) -> Floats:
 class WordLaws:
     """`CountLaws` of a batch of rows."""
 
-    def __init__(self, null: Null, families: WordFamilies, means: Floats | None, part: SharedRows | None) -> None:
+    def __init__(
+        self,
+        null: Null,
+        families: WordFamilies,
+        means: Floats | None,
+        part: SharedRows | None,
+        quick_moments: Callable[[], Floats] | None = None,
+    ) -> None:
+        self._quick_moments = quick_moments
         self.null, self.shortest, self.longest = null, families.span, families.span
         self.families: WordFamilies | None = None if isinstance(families, Neighbourhoods) else families
         self.failures: list[Exception] = []
@@ -174,6 +189,8 @@ class WordLaws:
             if law is None and shared is not None and self._means is not None and shared.form.has_series:
                 law = shared.series(self._families, self._means, np.ones(self.rows))
             self._moments = moments = np.full((self.rows, 2), np.nan) if law is None else law.moments()
+            if self._quick_moments is not None:
+                moments[:] = self._quick_moments()
             null, rules = self.null, self.null.rules
             is_plain = not (null.background.ends or null.observed_start or rules.phases > 1 or rules.circular)
             if self._families.gap and self._means is not None and is_plain:
