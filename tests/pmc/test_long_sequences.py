@@ -1,6 +1,6 @@
 """The shortcuts that make long sequences cheap, against a recursion that follows every letter."""
 
-from functools import cache
+from functools import cache, reduce
 
 import forward_recursion
 import numpy as np
@@ -311,8 +311,7 @@ def test_drifting_records_of_many_lengths(chain, rules, text, is_smooth):
         (NEARLY_PERIODIC, "abcabca|bb", 0),
     ],
 )
-def test_a_surrogate_is_right_or_silent(monkeypatch, tables, text, least_served):
-    monkeypatch.setattr("spatt.pmc.automaton.pattern_laws._COSTLY_POINT", 0)
+def test_a_surrogate_is_right_or_silent(tables, text, least_served):
     case = Case([tables], [line(1500), line(700), line(20)])
     law, laws = case.law(text, 160), PatternLaws(case.null, parse_pattern(text, ALPHABET))
     mean, served = laws.means()[0], 0
@@ -324,3 +323,50 @@ def test_a_surrogate_is_right_or_silent(monkeypatch, tables, text, least_served)
             )
             served += 1
     assert served >= least_served
+
+
+@pytest.mark.parametrize(
+    ("chances", "text", "stops_early"),
+    [
+        ([0.2, 0.4, 0.4], "a" * 12, True),
+        # The repeat of two letters is far rarer, but its clumps grow more easily, and take longer to show.
+        ([0.1, 0.45, 0.45], "a" * 7 + "|" + "bc" * 16, False),
+        ([0.2, 0.4, 0.4], "aabacbbcacb", False),
+    ],
+)
+def test_a_series_stops_once_its_clumps_have_room(chances, text, stops_early):
+    case, count = Case([np.array([[chances]])], [line(2000), line(90)]), 40
+    laws = PatternLaws(case.null, parse_pattern(text, ALPHABET))
+    expected, series = pytest.approx(np.log(case.law(text, count + 1)[count]), abs=2e-8), laws._series(count)
+    found = series.log_tail(series.work() / 3)
+    assert found == expected if stops_early else np.isnan(found)
+    assert series.log_tail() == expected
+
+
+def test_a_surrogate_does_not_miss_a_narrow_side_peak():
+    """Nearly all occurrences come in pairs."""
+    weights = [[222, 211, 567], [470, 147, 383], [396, 220, 384], [340, 359, 301], [408, 296, 296]]
+    weights += [[276, 304, 420], [389, 410, 201], [514, 120, 366], [199, 346, 455]]
+    case, text, count = Case([np.array([weights]) / 1000], [line(1373)] * 19), "acc|acca|accb|accc", 2402
+    laws = PatternLaws(case.null, parse_pattern(text, ALPHABET))
+    law = reduce(np.convolve, [case.run_law(text, case.runs[0], 400)[:, 0]] * 19)
+    assert laws.means()[0] > count
+    (found,) = laws._by_surrogate(log_tails, np.inf, np.array([count]), np.array([False]))
+    assert not isinstance(found, float) or found == pytest.approx(np.log(law[: count + 1].sum()), abs=2e-7)
+
+
+def test_a_series_whose_terms_span_most_of_the_floats():
+    case, text = Case([np.array([[[0.3, 0.35, 0.35]]])], [line(1500), line(300)]), "a" * 34
+    series = PatternLaws(case.null, parse_pattern(text, ALPHABET))._series(14)
+    assert series.log_tail() == pytest.approx(np.log(case.law(text, 15)[14]), abs=2e-8)
+
+
+@pytest.mark.parametrize("text", ["aaaa", "aaaab|aaaaa>"])
+def test_records_that_may_stick_in_a_repeat(text):
+    """A few long clumps make σ large, and so the probes for side peaks many."""
+    case = Case([np.array([[[0.99, 0.005, 0.005], [0.02, 0.5, 0.48], [0.02, 0.48, 0.5]]])], [line(150)] * 40)
+    one = case.run_law(text, case.runs[0], 151)[:, 0]
+    law, laws = reduce(np.convolve, [one] * 40), PatternLaws(case.null, parse_pattern(text, ALPHABET))
+    counts = (laws.means()[0] * np.array([0.7, 0.95, 1.02, 1.25])).astype(np.int64)
+    expected = [law[count:].sum() if count > laws.means()[0] else law[: count + 1].sum() for count in counts]
+    assert laws.tails(log_tails, counts, counts > laws.means()[0], True) == pytest.approx(np.log(expected), abs=4e-7)

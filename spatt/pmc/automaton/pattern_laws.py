@@ -123,11 +123,15 @@ class PatternLaws:
         if self.null.given is not None and self.variances()[0] == 0:  # the count of --given decides this one
             return np.where(np.where(upper, counts <= mean.round(), counts >= mean.round()), 0, -np.inf)
         series = self._series(counts[0]) if exactly and len(counts) == 1 and upper[0] else None
-        quick, patient = self._budgets(series.work() if series else np.inf, len(counts))
+        series_work = series.work() if series else np.inf
+        has_surrogate = exactly and self._has_surrogate(counts)
+        quick, patient = self._budgets(series_work, len(counts))
         attempts: list[Callable[[Ints, Bools], Iterable[Answer]]] = [
-            partial(self._by_surrogate, kernel if exactly else None, series.work() if series else np.inf),
+            partial(self._by_surrogate, kernel if has_surrogate else None, series_work),
+            # What defeats a surrogate hinders an inversion too.
+            partial(self._by_series, series if has_surrogate else None, _PATIENT_POINTS * self._chain_law.point_work),
             partial(self._by_kernel, kernel, quick),
-            partial(self._by_series, series, patient),
+            partial(self._by_series, series if series_work < patient.work else None, np.inf),
             partial(map, self._by_extremes),
             partial(self._by_kernel, kernel, patient),
             partial(map, partial(self._within_limits, self._by_recursion, GaveUp.OVER_LIMIT, exactly)),
@@ -147,14 +151,18 @@ class PatternLaws:
         first = most if series_work > most else max(_HINDERED_POINTS * point_work, series_work / 4, _TRIFLING_WORK)
         return Budget(-1 if series_work < _USUAL_POINTS * point_work else first, hasty=True), Budget(most, hasty=False)
 
+    def _has_surrogate(self, counts: Ints) -> bool:
+        """It serves one tail of a costly law. A count of 0 or 1 takes one value of G in any case."""
+        law = self._chain_law
+        return bool(self.law is law and law.point_work >= _COSTLY_POINT and len(counts) == 1 and counts[0] > 1)
+
     def _by_surrogate(
         self, kernel: TailKernel | None, other_work: float, counts: Ints, upper: Bools
     ) -> Iterable[Answer]:
-        """For one tail of a costly law. A count of 0 or 1 takes one value of G in any case."""
-        law = self._chain_law
-        nodes = int(min(MOST_NODES, other_work / max(law.point_work, 1)))
-        if kernel is None or self.law is not law or law.point_work < _COSTLY_POINT or len(counts) > 1 or counts[0] < 2:
+        if kernel is None:
             return [GaveUp.NOT_APPLICABLE] * len(counts)
+        law = self._chain_law
+        nodes = int(min(MOST_NODES, other_work / law.point_work))
 
         def log_pgf(theta: complex) -> complex:
             budget = Budget(_SLOWEST_NODE * law.point_work, hasty=True)
@@ -171,10 +179,10 @@ class PatternLaws:
         work = partial(self.null.tails, kernel, self.law, self.shortest, counts, means, upper)
         return map(_answer, self._chain_law.within(budget, work).tolist())
 
-    def _by_series(self, series: Series | None, budget: Budget, counts: Ints, _: Bools) -> Iterable[Answer]:
-        if series is None or series.work() >= budget.work:
+    def _by_series(self, series: Series | None, work: float, counts: Ints, _: Bools) -> Iterable[Answer]:
+        if series is None:
             return [GaveUp.NOT_APPLICABLE] * len(counts)
-        return [_answer(series.log_tail())]
+        return [_answer(series.log_tail(work))]
 
     def _by_extremes(self, count: int, upper: bool) -> Answer:
         """A tail is empty, or certain, if the count is beyond the largest or the smallest that can occur."""
@@ -199,7 +207,8 @@ class PatternLaws:
         steps = int(count) * self._pattern.longest + self._chain_law.usual_steps
         if steps * mean > 3 * null.trials(self.shortest):  # a frequent pattern's quotients would cancel
             return None
-        return Series(self._chain, self._itinerary, int(count), mean, steps)
+        soonest = 2 * self._pattern.longest + self._chain_law.usual_steps // 2
+        return Series(self._chain, self._itinerary, int(count), mean, (soonest, steps))
 
     def _within_limits(self, work: Callable[..., Result], otherwise: Result, *arguments: object) -> Result:
         try:

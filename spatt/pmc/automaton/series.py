@@ -5,8 +5,9 @@ It serves large automata sooner than an inversion, and those rare patterns that 
 of the pattern puts a pole in the way of the saddle point, as a run of C does for C-x(3)-C-x-C.
 
 A law is the polynomial Σ P(N = k) (r z)^k, up to a factor, whose last term stands for n or more. Within n match
-lengths and the model's mixing time, each further period multiplies it by the same polynomial. The sweep only adds,
-so every coefficient keeps its relative accuracy; the result is nan unless two lengths of sweep agree to 1e-8.
+lengths and the model's mixing time, each further period multiplies it by the same polynomial. Tight clumps get there
+far sooner, and the sweep stops once every term of every state does so. It only adds, so every coefficient keeps its
+relative accuracy; the result is nan unless two lengths of sweep agree to 1e-8.
 """
 
 import math
@@ -19,47 +20,62 @@ from spatt.pmc.automaton.chain import PatternChain
 from spatt.pmc.automaton.itinerary import Itinerary, Stop, Walk
 
 _LARGEST_ARRAY = 3e7  # a bound on memory
+_LOG_RANGE = 500  # a bound on log r^n, and so on how far under the largest term one that matters can be
+_LARGEST_TERM = math.exp(_LOG_RANGE / 2)  # then the product of any two such terms is a float
+_AGREEMENT = 1e-8  # a bound on the difference of two log tails
+_REPEATED = 1e-9  # a bound on the relative difference of a term that has converged
+_LONGER = 1.25  # a guess: each length of sweep that is looked at, over the last
 
 
 class Series:
-    def __init__(self, chain: PatternChain, itinerary: Itinerary, count: int, mean: float, steps: int) -> None:
-        """`steps` is a guess at how long convergence takes. A quarter more are run, to check it."""
-        self._chain, self._itinerary, self._enough = chain, itinerary, steps + int(itinerary.lasting.max())
+    def __init__(
+        self, chain: PatternChain, itinerary: Itinerary, count: int, mean: float, steps: tuple[int, int]
+    ) -> None:
+        """`steps` are guesses at the soonest and the latest that it converges. A quarter more are run, to check it."""
+        self._chain, self._itinerary, self._is_spent = chain, itinerary, False
+        self._soonest, self._enough = (each + int(itinerary.lasting.max()) for each in steps)
         self._wanted, self._count = count, max(count, 3)  # the kernel takes four counts at a time
-        self._radius = math.exp(min(math.log(count / mean), 500 / self._count))  # r^n must stay a float
+        self._radius = math.exp(min(math.log(count / mean), _LOG_RANGE / self._count))
         self._shrink = self._radius ** -np.arange(self._count + 1.0)
 
     def work(self) -> float:
-        """A guess at the cost, in the multiplications of a sweep at one point; infinite if it does not apply."""
+        """A guess at the most it costs, in the multiplications of a sweep; infinite if it does not apply."""
         walks, bounds = self._itinerary.walks, self._itinerary.table_bounds
         is_plain = all(len(walk.legs) == 1 and not walk.is_circle for walk in walks)
         drifts = (np.diff(bounds) > self._itinerary.lasting + 1).any()
         if not is_plain or drifts or len(self._chain.entry_counts) or self._chain.size * self._count > _LARGEST_ARRAY:
             return math.inf
-        steps = sum(min(1.25 * self._enough, walk.legs[0].length) for walk in walks)
+        steps = sum(min(_LONGER * self._enough, walk.legs[0].length) for walk in walks)
         step_work = self._chain.size * self._itinerary.letters * (self._count + 4) / 2.5 + 1e5 + 20 * self._count**2
         return steps * step_work
 
-    def log_tail(self) -> float:
+    def log_tail(self, work: float = math.inf) -> float:
+        """nan too if it does not converge within about so much work."""
+        if self._is_spent or self.work() == math.inf:
+            return math.nan
+        self._is_spent = work >= self.work()
+        most = self._enough if self._is_spent else int(self._enough * work / self.work())
+        if most < min(self._soonest, self._enough):
+            return math.nan
         sooner = later = np.eye(1, self._count + 1)[0]
         with np.errstate(all="ignore"):
             for walk in self._itinerary.walks:
-                own = self._walk(walk)
+                if not (own := self._walk(walk, most)):
+                    return math.nan
                 sooner, later = self._times(sooner, own[0]), self._times(later, own[1])
             tails = [law[self._wanted :] @ self._shrink[: len(law) - self._wanted] for law in (sooner, later)]
             first, second = np.log(tails[0] / (sooner @ self._shrink)), np.log(tails[1] / (later @ self._shrink))
-            is_sure = abs(first - second) < 1e-8 and min(tails[1], later @ self._shrink) > 1e-250
+            is_sure = abs(first - second) < _AGREEMENT and min(tails[1], later @ self._shrink) > 1e-250
         return float(second) - self._wanted * math.log(self._radius) if is_sure else math.nan
 
-    def _walk(self, walk: Walk) -> list[Floats]:
-        """The law of the walk's runs, as two lengths of sweep give it."""
+    def _walk(self, walk: Walk, most: int) -> list[Floats]:
+        """The law of the walk's runs, as two lengths of sweep give it; none if `most` steps are too few."""
         number, period = walk.legs[0].chain, int(self._itinerary.periods[walk.legs[0].chain])
         values = np.zeros((2, self._chain.size, self._count + 1))
         values[0, :, 0] = 1
         _mark(values[0], (self._chain.finals(at_end=True) & walk.closes_record).nonzero()[0], self._radius)
         marked = self._chain.finals().nonzero()[0]
         stops, done, passed = walk.stops[::-1], 0, np.eye(1, self._count + 1)[0]
-        estimates = []
 
         def step() -> None:
             nonlocal done, passed
@@ -71,10 +87,8 @@ class Series:
                 _average(self._chain, self._itinerary.table(number, done), values[done % 2], values[(done + 1) % 2])
                 done += 1
 
-        for length in self._enough, self._enough * 5 // 4:
-            while stops and done < length:
-                step()
-            # The runs that are left go on from here by whole periods.
+        def estimate() -> Floats:
+            """The runs that are left go on from here by whole periods."""
             left, law, periods = list(stops), passed, 0
             before = self._at(values[done % 2], walk.reference)
             for _ in range(period):
@@ -86,8 +100,33 @@ class Series:
             if periods:
                 growth = self._quotient(self._at(values[done % 2], walk.reference), before)
                 law = self._times(law, self._power(growth, periods))
-            estimates.append(law)
-        return estimates
+            return law
+
+        def go_to(length: float) -> None:
+            while stops and done < length:
+                step()
+
+        go_to(min(self._soonest, most))
+        while stops and done < self._enough:
+            earlier = values[done % 2].copy()
+            go_to(done + period)
+            if self._repeats(earlier, values[done % 2], walk.reference):
+                break
+            if done >= most < self._enough:
+                return []
+            go_to(min(done * _LONGER, most))
+        length, sooner = done * _LONGER, estimate()
+        go_to(length)
+        return [sooner, estimate()]
+
+    def _repeats(self, earlier: Floats, values: Floats, reference: int) -> bool:
+        """Whether every state's law is the earlier one times the reference's growth, term by term."""
+        growth, terms = self._quotient(self._at(values, reference), self._at(earlier, reference)), self._count + 1
+        shifted = np.zeros((terms, 2 * terms - 1))
+        for count in range(terms):
+            shifted[count, count : count + terms] = growth
+        shifted[:, self._count] = shifted[:, self._count :] @ self._shrink
+        return bool((np.abs(earlier @ shifted[:, :terms] - values) <= _REPEATED * values).all())
 
     def _at(self, values: Floats, start: int) -> Floats:
         starts = self._itinerary.starts
@@ -113,10 +152,10 @@ class Series:
 
     def _times(self, first: Floats, second: Floats) -> Floats:
         product = self._product(first, second)
-        return product / product.max()
+        return product / (product.max() / _LARGEST_TERM)
 
     def _power(self, law: Floats, copies: int) -> Floats:
-        law = law / law.max()
+        law = law / (law.max() / _LARGEST_TERM)
         power = law
         for bit in bin(copies)[3:]:
             power = self._times(power, power)
@@ -127,7 +166,8 @@ class Series:
         quotient = np.zeros(self._count + 1)
         for count in range(self._count):
             quotient[count] = (dividend[count] - quotient[:count] @ divisor[count:0:-1]) / divisor[0]
-        rest = dividend[self._count] - self._product(quotient, divisor)[self._count]
+        room = max(1.0, divisor.max())  # or the terms past the last could overflow before they are folded into it
+        rest = dividend[self._count] - self._product(quotient, divisor / room)[self._count] * room
         quotient[self._count] = rest / (divisor @ self._shrink)
         return quotient
 

@@ -28,6 +28,8 @@ _LEAST_GAIN = 30  # a guess: if three nodes shrink the miss by less, a singulari
 _REACH = 0.25  # a guess: how far past the circle's tilt the interpolant may serve for Chernoff's bounds
 _HIGHEST_TILT = 50  # a bound: powers of y must stay floats
 _CANDIDATES = np.linspace(0, 1, 64)  # a guess at how many angles are enough to choose from
+_EVEN_ANGLES = np.linspace(0, math.pi, 8 * MOST_NODES)  # a bound: eight for each turn of the interpolant's last term
+_SIDE_PEAK = 0.5  # a guess: where the drop has shrunk to this share of what it was, a peak is near
 _WIDEST_ANGLE = 3.0  # a guess: a node must be clear of its conjugate
 _MOST_VALUES = 20_000  # a bound on the work of one inversion
 
@@ -142,7 +144,7 @@ def surrogate_tail(
         is_confirmed[part] = miss <= 1
         is_confirmed[0] &= abs(tail - before) <= _AGREEMENT + rounding and abs(law.circle - tilt) < narrowest
         if is_confirmed[0] and (is_confirmed[1] or not is_far.any()):
-            return tail
+            return math.nan if _has_side_peak(law, tilt) else tail
         if len(own) > 3 and miss > 1 and not miss * _LEAST_GAIN < own[len(own) - 4]:
             break
         if law.circle != law.circle:  # the saddle point is out of reach
@@ -150,6 +152,14 @@ def surrogate_tail(
             law.tail(invert)
         tilt = law.circle if law.circle == law.circle else tilt
     return math.nan
+
+
+def _has_side_peak(law: _Interpolant, tilt: float) -> bool:
+    """Whether |G| rises again, as when counts come in groups. Such a peak may be too narrow for a node to have met."""
+    values = law.round_circle(tilt, _EVEN_ANGLES)[0].real
+    drops = values[0] - values
+    deepest = np.maximum.accumulate(drops)
+    return bool(((deepest > _FAR_DROP) & (drops < _SIDE_PEAK * deepest)).any())
 
 
 def _allowed_misses(drops: Floats) -> Floats:
