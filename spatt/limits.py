@@ -3,7 +3,9 @@
 from spatt.errors import LimitError
 
 LETTERS = 64
-WORDS = 4**14
+WORDS = 4**14  # in a table of them all
+LONG_WORD = 32
+LETTERS_FOR_LONG_WORDS = 300_000_000  # each takes 8 bytes, or 32 under --renewal or --presence
 WORDS_WITH_MISMATCHES = 4**9  # each becomes a pattern of its own
 DYADS = 4**12
 TRANSITIONS = 4**13

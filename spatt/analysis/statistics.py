@@ -115,9 +115,14 @@ def _counts(job: CountJob, present: Presenter) -> Iterator[Table | Matrix]:
             nonlocal has_letters
             has_letters = has_letters or block.codes[block.lead :].min() < alphabet.size
 
-        observed, _ = tally.count(stream.blocks, stream.threads, [] if has_letters else [(look_for_letters, True)])
+        others = [] if has_letters else [(look_for_letters, True)]
+        observed, _, pieces = tally.take(stream.blocks, stream.threads, others)
         if not has_letters:
             raise NothingUsable(f"the sequences have no letter of {alphabet.name}")
-        return plain_counts(rows, observed)
+        if not pieces:
+            return plain_counts(rows, observed)
+        from spatt.analysis.pipeline.sifting import sifted
+
+        return sifted(job, rows, observed, pieces, lambda _, piece: plain_counts([piece.rows], [piece.observed]))
 
     return ranked_tables(job, inputs, Analysis(count, rows, tally.history), present)

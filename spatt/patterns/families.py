@@ -10,7 +10,10 @@ from spatt.sequences.alphabet import Alphabet
 
 
 class WordFamilies(NamedTuple):
-    """A row is a word and, on both strands, its reverse complement. Words are codes, as in `WordCounts`."""
+    """A row is a word and, on both strands, its reverse complement. Words are codes, as in `WordCounts`.
+
+    A code may fill all 64 bits, and then reads as negative. `%` by a power of the alphabet's size is still right.
+    """
 
     alphabet: Alphabet
     length: int
@@ -69,6 +72,11 @@ def reverse_complements(alphabet: Alphabet, length: int) -> Ints:
 def spell(words: Ints, letters: int, length: int) -> Codes:
     """The words' letters, as [word, position]."""
     return (words[:, None] // letters ** np.arange(length - 1, -1, -1) % letters).astype(np.uint8)
+
+
+def first_letters(words: Ints, letters: int, length: int, kept: int) -> Ints:
+    """The codes of the words' first `kept` letters."""
+    return words // letters ** (length - kept) % letters**kept if kept else np.zeros_like(words)
 
 
 def matching_words(pattern: Pattern, letters: int) -> Bools:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from spatt.arrays import Bools, Floats, Ints
 from spatt.patterns.families import WordFamilies
+from spatt.report.corrections import Corrections
 
 
 class Scores(NamedTuple):
@@ -21,3 +22,5 @@ class Scores(NamedTuple):
     letters: int = 0  # how many the null hypothesis draws
     failures: Sequence[Exception] = ()  # why some rows have no statistics
     concerns: Sequence[str] = ()  # what else the user should know of this unit
+    is_sifted: bool = False  # rows that cannot be printed are left out
+    corrections: Corrections | None = None  # if more rows were tested than these

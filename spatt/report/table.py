@@ -31,6 +31,12 @@ class Column(NamedTuple):
     def take(self, rows: slice | Ints) -> "Column":
         return Column(self.values.take(rows) if isinstance(self.values, TextCells) else self.values[rows], self.format)
 
+    def repeated(self, rows: int) -> "Column":
+        """Its one cell, in no more memory."""
+        if isinstance(self.values, TextCells):
+            return Column(self.values._replace(starts=np.broadcast_to(self.values.starts, rows)), self.format)
+        return Column(np.broadcast_to(self.values, rows), self.format)
+
 
 def column(values: Any, format: str | None = None) -> Column:
     """A column of an array, a list or a `TextCells`. By default it prints as INTEGER, SIGNIFICANT or TEXT."""

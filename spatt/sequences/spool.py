@@ -55,7 +55,7 @@ class Spool:
     The first `memory` bytes stay in memory, and the rest go to disk.
     """
 
-    def __init__(self, blocks: Iterable[Block], memory: int = 80 << 20) -> None:
+    def __init__(self, blocks: Iterable[Block], memory: int = 32 << 20) -> None:
         self._kept: list[Block] = []
         self._disk = Scratch()
         self._batch_ends = [0]
@@ -95,17 +95,14 @@ def _weight(block: Block) -> int:
 
 
 class Replay:
-    """Takes blocks as they pass, in case they are wanted again. A long stream is not kept if it can be `read` again."""
+    """Takes blocks as they pass, in case they are wanted again. They are not kept if they can be `read` again."""
 
     def __init__(self, read: Callable[[], Iterable[Block]] | None) -> None:
-        self._read, self._room = read, _REPLAYED_MEMORY
-        self._spool: Spool | None = Spool((), _REPLAYED_MEMORY)
+        self._read = read
+        self._spool = None if read else Spool((), _REPLAYED_MEMORY)
         self._failure = DataError()
 
     def add(self, block: Block) -> None:
-        self._room -= _weight(block)
-        if self._read is not None and self._room < 0:
-            self._spool = None
         try:
             if self._spool is not None:
                 self._spool.add(block)

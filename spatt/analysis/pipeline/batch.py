@@ -21,6 +21,7 @@ _LETTERS_IN_A_BATCH = 1 << 20
 _ROWS_IN_A_BATCH = 1 << 15
 _OVERHEAD, _OVERHEAD_TOGETHER = 100, 16  # guesses: what a unit costs besides, in rows
 _LARGE_UNIT = 1 << 23  # it has threads of its own
+_LARGE_TABLE = 1 << 19  # rows. A bound on memory: such units go one at a time.
 
 
 class Batch(Generic[Result, Output]):
@@ -44,11 +45,12 @@ class Batch(Generic[Result, Output]):
 
         def work(batch: list[Unit]) -> tuple[list[Output], list[Concern]]:
             shared = max(1, threads // files) if self._by_file else 1
+            shared = threads if rows > _LARGE_TABLE else shared
             return self._work(batch, threads if batch[-1].end - batch[-1].start > _LARGE_UNIT else shared)
 
         is_empty = True
         with Concerns() as concerns:
-            for outputs, found in ordered_map(work, self._batches(units, rows), threads):
+            for outputs, found in ordered_map(work, self._batches(units, rows), 1 if rows > _LARGE_TABLE else threads):
                 concerns.say(found)
                 is_empty = is_empty and not outputs
                 yield from outputs
@@ -107,6 +109,8 @@ class Batch(Generic[Result, Output]):
 
 def with_units(tables: Sequence[Table], units: Table) -> Table:
     """The units' tables as one, with their columns last. With no unit, one table lends its header."""
+    if units.rows == 1 and (rows := tables[0].rows) > _LARGE_TABLE:
+        return Table(tables[0].columns | {name: each.repeated(rows) for name, each in units.columns.items()})
     owners = np.repeat(np.arange(units.rows), [table.rows for table in tables[: units.rows]])
     whole = concatenate(tables) if len(tables) > 1 else tables[0].take(slice(0, len(owners)))
     return Table(whole.columns | units.take(owners).columns)

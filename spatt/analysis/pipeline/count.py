@@ -10,6 +10,7 @@ import numpy as np
 from spatt.analysis.pipeline.inputs import Stream
 from spatt.analysis.pipeline.patterns import on_both_strands
 from spatt.analysis.pipeline.plan import Plan
+from spatt.analysis.pipeline.rows import Piece
 from spatt.analysis.pipeline.tally import Consumer
 from spatt.arrays import Ints
 from spatt.counting.runs import RunCollector, Runs, single_run
@@ -31,6 +32,7 @@ class Sample(NamedTuple):
     words: WordCounts | None
     counted: Counted  # what a model is fitted on
     sites: Mapping[tuple[Branch, ...], Ints] = {}  # see `SiteCounter`
+    pieces: Mapping[int, Iterator[Piece]] = {}  # see `Counts`
 
 
 def count(plan: Plan, stream: Stream) -> Sample:
@@ -63,14 +65,15 @@ def _of_letters(plan: Plan, stream: Stream) -> Sample:
     if census := fitter.census() if stream.is_whole_input or plan.job.by == "file" else None:
         replay = Replay(_reader(plan) if stream.is_whole_input else None)
         consumers += [(census.add, False)] + [(replay.add, True)] * (fitter.choice.against_gc is None)
-    observed, words = plan.tally.count(blocks, stream.threads, consumers)
+    observed, words, pieces = plan.tally.take(blocks, stream.threads, consumers)
     if census and (by_gc := fitter.by_gc(census, replay.blocks, fitter.order)):
         collector, sites, consumers = by_place(counted := by_gc)
         feed(replay.blocks(), consumers, 1, bool)
     if not (runs := collector.runs()).kinds:
         raise NothingUsable(f"the sequences have no letter of {plan.inputs.alphabet.name}")
     given_count = 0 if plan.given is None else int(observed.pop()[0])
-    return Sample(observed, given_count, runs, words, (counted or fitter.pooled(words))._replace(runs=runs), sites)
+    counted = (counted or fitter.pooled(words))._replace(runs=runs)
+    return Sample(observed, given_count, runs, words, counted, sites, pieces)
 
 
 def _reader(plan: Plan) -> Callable[[], Iterable[Block]] | None:

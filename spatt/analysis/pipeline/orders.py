@@ -12,7 +12,6 @@ from spatt.arrays import Ints
 from spatt.errors import SpattWarning, UsageError
 from spatt.methods.judgement import Scope
 from spatt.models.fit.fitting import Counted, Models
-from spatt.models.heterogeneous.layouts import Patchwork
 from spatt.models.options import ModelOptions
 from spatt.patterns.pattern import Branch, Pattern
 
@@ -61,7 +60,7 @@ class Orders:
             return {}
         from spatt.counting.sites import SiteCounter
 
-        chains_in = counted.layout.chains_in if counted and isinstance(counted.layout, Patchwork) else None
+        chains_in = counted.layout.chains_in if counted and len(counted.labels) > 1 else None
         counter = SiteCounter(self.sites, letters, phases, len(counted.labels) if counted else 1, chains_in)
         consumers.append((counter.add, True))
         return counter.tables
@@ -92,7 +91,7 @@ class Orders:
                 if why or not needs_chain:
                     orders[row] = 0
             first += each.size
-        if len(self.refused) == first:
+        if len(self.refused) == first and not any(each.unlisted for each in self._rows):
             raise self.refused[0]
 
 

@@ -11,6 +11,8 @@ from spatt.patterns.families import WordFamilies, all_words
 from spatt.patterns.pattern import Pattern
 from spatt.sequences.alphabet import Alphabet
 
+_ALWAYS_LISTED = 4**11  # a bound on memory: a listed word takes about 60 bytes
+
 
 def on_both_strands(job: PatternOptions, alphabet: Alphabet) -> bool:
     both = job.both_strands or bool(job.enzymes)
@@ -65,9 +67,13 @@ def table_rows(job: RowOptions, alphabet: Alphabet) -> list[RowSet]:
             "-l beside a pattern adds a row for every word; confirm that with --all-words, or leave -l out"
         )
     most = limits.WORDS_WITH_MISMATCHES if job.mismatches else limits.WORDS
-    for length in job.length:
-        limits.check_power("words", alphabet.size, length, most, "lower -l")
-    words = [WordSet(all_words(alphabet, length, both)) for length in dict.fromkeys(job.length)]
+    for length in job.length:  # first, as a range of lengths may be vast
+        if not _unlisted(job, alphabet, length, both):
+            limits.check_power("words", alphabet.size, length, most, "lower -l")
+    words = [
+        _unlisted(job, alphabet, length, both) or WordSet(all_words(alphabet, length, both))
+        for length in dict.fromkeys(job.length)
+    ]
     if half := job.dyads:
         cure = "lower --dyads or --gaps"
         limits.check_power("dyads", alphabet.size, 2 * half, min(most, limits.DYADS), cure, len(job.gaps))
@@ -80,6 +86,14 @@ def table_rows(job: RowOptions, alphabet: Alphabet) -> list[RowSet]:
     if not rows:
         raise UsageError("nothing to count; give -l LENGTH for all words, or -p, -P, --enzyme or --dyads")
     return rows
+
+
+def _unlisted(job: RowOptions, alphabet: Alphabet, length: int, both_strands: bool) -> WordSet | None:
+    if length <= limits.LONG_WORD and alphabet.size**length <= _ALWAYS_LISTED:
+        return None
+    from spatt.analysis.pipeline.many_words import in_pieces
+
+    return in_pieces(job, alphabet, length, both_strands)
 
 
 def _dyads(words: WordFamilies, gaps: Sequence[int]) -> list[WordSet]:

@@ -52,6 +52,7 @@ def can_stack(plan: Plan, method: Method) -> bool:
     words = sum(each.size for each in plan.rows if each.families is not None)
     return (
         "fit=record" in scope.takes
+        and not any(each.unlisted for each in plan.rows)
         and not (scope.needs_words or scope.fixes_counts or fitter.own_pass or job.presence or plan.orders.refused)
         and all(each is None for each in (plan.given, plan.listed, job.nobs, job.seqlen))
         and (job.order != "auto" or fitter.preset is not None)

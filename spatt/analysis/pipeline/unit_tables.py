@@ -22,6 +22,8 @@ def tabulated(
     """The units' rows with their own columns last, or that column as a matrix; None if one at a time is as quick."""
     if len(scores) < 2 or len(scores[0].observed) > _MOST_ROWS or selection.group or matrix == "observed":
         return None
+    if scores[0].is_sifted:  # each unit has rows of its own
+        return None
     if matrix is None:
         table, owners = _ranked(scores, selection)
         return Table(table.columns | units.take(owners).columns)

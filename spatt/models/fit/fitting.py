@@ -219,6 +219,10 @@ class Fitter:
         self, blocks: Iterable[Block], order: int, partition: Partition, census: GcCensus | None, is_whole_input: bool
     ) -> Counted:
         letters = self.alphabet.size
+        if partition.fit == "record":  # before their names fill the memory
+            records = max((block.record + len(block.names) for block in blocks), default=1) * self.phases
+            length = 1 if self.options.order == "auto" else order + 1
+            limits.check_power("counts", letters, length, limits.TRANSITIONS, "lower -m, or use --fit gc", records)
         layout, labels, partition = self._lay_out(blocks, partition, is_whole_input, census)
         if self.options.order == "auto" and self.preset is None:
             copies = len(labels) * self.phases * (FEWEST_BINS if layout.drifts else 1)
@@ -282,7 +286,7 @@ class Fitter:
             bins = [(str(index + 1), "") for index in range(len(partition.gc_bounds) + 1)]
             if partition.pieces is None and partition.drift is None and set(bins) <= set(labels := known or bins):
                 return GcLayout(census, partition.gc_bounds, np.array([*map(labels.index, bins)])), labels, partition
-        records = survey(blocks, self.alphabet)
+        records = survey(blocks, self.alphabet, partition)
         if partition.pieces is not None:
             self._names_seen.update(name for name in records.names if name in partition.pieces.of_record)
             if is_whole_input:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spatt.arrays import Floats, Ints
-from spatt.patterns.families import WordFamilies, spell
+from spatt.patterns.families import WordFamilies, first_letters, spell
 from spatt.pmc.words.dyads import DyadChances, members_of, tables_with_memory
 
 _CELLS_AT_ONCE = 1 << 21  # a bound on memory
@@ -48,7 +48,7 @@ def members(flow: Flow, families: WordFamilies) -> list[Member]:
     dyads = _dyad_chances(flow, families) if families.gap else None
     found = []
     for words, counted in members_of(families):
-        first = words // (flow.letters**families.length // contexts)
+        first = first_letters(words, flow.letters, families.length, flow.order)
         means = dyads.alone(words) if dyads else flow.visits[first] * _rests(flow, families, words)[0]
         found.append(Member(words, means * counted, first, words % contexts))
     return found
@@ -66,7 +66,8 @@ def overlaps(flow: Flow, families: WordFamilies, own: list[Member]) -> Floats:
         rests = _rests(flow, families, second.words) * (second.means > 0)
         for first in own:
             for shift in range(1, length - flow.order):
-                agree = first.words % letters ** (length - shift) == second.words // letters**shift
+                opening = first_letters(second.words, letters, length, length - shift)
+                agree = first.words % letters ** (length - shift) == opening
                 total += agree * first.means * rests[-shift]
     return total
 

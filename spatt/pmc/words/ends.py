@@ -8,6 +8,7 @@ from spatt.arrays import Floats, Ints
 from spatt.models.ends.passes import Lengths, Passes
 from spatt.models.markov import MarkovChain
 from spatt.patterns.families import WordFamilies
+from spatt.pmc.few_words import are_few, listed_means
 
 _SAME_LIMIT = 1e-11  # a bound: what is left of the passes' convergence, under a chain that mixes slowly
 
@@ -91,10 +92,16 @@ def without_limit(passes: Passes, steps: int) -> tuple[WeightedChain, EndTerms]:
 
 
 def word_means(passes: Passes, lengths: Lengths, families: WordFamilies, counted_phase: int | None) -> Floats:
-    """The expected count of every word, or dyad, of that shape. It must begin and end with a whole context."""
+    """The expected count of every word, or dyad, of that shape; or of each row, if they `are_few`.
+
+    It must begin and end with a whole context.
+    """
     paths = WeightedChain(passes.steps, np.ones(passes.steps.shape[:2]))
     inside, contexts = families.span - paths.order, passes.steps.shape[1]
     left, right = passes.around(lengths, inside)
+    phases = list(range(paths.phases)) if counted_phase is None else [counted_phase]
+    if are_few(families, paths.order):
+        return listed_means(paths, left, right, families, phases)
     if families.gap:
         from spatt.pmc.words.dyads import dyad_probabilities
 
@@ -103,7 +110,7 @@ def word_means(passes: Passes, lengths: Lengths, families: WordFamilies, counted
         weights = paths.word_probabilities(families.length)
     shared = max(1, contexts**2 // weights.shape[1])  # the words that the first and the last context overlap in
     means = np.zeros(weights.shape[1])
-    for phase in range(paths.phases) if counted_phase is None else [counted_phase]:
+    for phase in phases:
         lefts = left[:, (phase + 1 - inside) % paths.phases].reshape(len(left), -1, shared).transpose(2, 1, 0)
         rights = right[:, (phase + 1) % paths.phases].reshape(len(right), shared, -1).transpose(1, 0, 2)
         ends = (lefts @ rights).transpose(1, 0, 2)

@@ -10,7 +10,7 @@ from spatt import limits
 from spatt.arrays import Floats, Ints
 from spatt.models.background import EndWeights
 from spatt.models.markov import MarkovChain
-from spatt.patterns.families import WordFamilies
+from spatt.patterns.families import WordFamilies, first_letters
 from spatt.pmc.mixing import deviations, mixing_steps
 from spatt.pmc.null import LONGEST_REACH, Null
 from spatt.pmc.words.chain_sums import ChainSums, suits_series
@@ -90,6 +90,7 @@ class WordForm:
         self.has_series = not (rules.renewal or rules.presence) and all(
             suits_series(each, families.length) for each in sources
         )
+        self.has_series &= null.alphabet.size**families.length <= 2**50  # the codes that `cumulants` can spell
         self.has_roots = rules.phases == 1 and all(each.steps <= LONGEST_REACH for each in sources)
         if isinstance(families, Neighbourhoods):
             self.has_series &= families.suit(null.background.order, rules.phases)
@@ -225,7 +226,7 @@ class SharedRows:
     def _keys(self, families: WordFamilies) -> Ints:
         """[row, i, j]: word j's first context × contexts + word i's last."""
         words = np.stack([families.words] if families.partners is None else [families.words, families.partners], axis=1)
-        firsts = words // (families.alphabet.size**families.length // self._contexts)
+        firsts = first_letters(words, families.alphabet.size, families.length, self.form.null.background.order)
         keys: Ints = firsts[:, None, :] * self._contexts + (words % self._contexts)[:, :, None]
         return keys
 

@@ -13,6 +13,7 @@ from spatt.models.markov import MarkovChain
 from spatt.patterns.families import WordFamilies
 from spatt.patterns.pattern import Pattern
 from spatt.pmc.clumps import Clumps, from_overlaps, no_clumps
+from spatt.pmc.few_words import are_few, listed_probabilities
 from spatt.pmc.null import Null, TailKernel
 from spatt.pmc.pgf.combined import PresenceLaw, Stack, sum_of
 from spatt.pmc.pgf.law import Law
@@ -72,6 +73,8 @@ def _plain_means(null: Null, families: WordFamilies) -> Floats | None:
             from spatt.pmc.words.ends import word_means
 
             part = word_means(passes, lengths_of(null.runs, kinds, order, rules.phases), families, rules.phase)
+        elif are_few(families, order):
+            part = _weighted(positions[kinds].sum(axis=0, dtype=float), listed_probabilities(chain, families))
         elif families.gap:
             from spatt.pmc.words.dyads import dyad_probabilities
 
@@ -80,7 +83,7 @@ def _plain_means(null: Null, families: WordFamilies) -> Floats | None:
             part = _weighted(positions[kinds].sum(axis=0, dtype=float), chain.word_probabilities(families.length))
         means = part if means is None else means + part
     assert means is not None
-    return families.total(means)
+    return means if are_few(families, order) else families.total(means)
 
 
 def _weighted(ends: Floats, probabilities: Floats) -> Floats:

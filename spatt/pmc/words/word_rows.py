@@ -85,7 +85,7 @@ class WordRows:
         contexts: cython.uint = self.stationary.shape[0]
         self.members = 0
         for side in range(1 if self.words[row, 0] == self.words[row, 1] else 2):
-            word: cython.uint = self.words[row, side]
+            word: cython.ulonglong = self.words[row, side]
             member: cython.int = self.members
             context: cython.uint = word % contexts
             last_contexts[member], rests[member] = context, 1
