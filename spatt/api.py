@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, Literal, ParamSpec, TypeVar
 
 from spatt.analysis import automaton as _automaton
-from spatt.analysis import blocks, local_scores, statistics
+from spatt.analysis import blocks, discovery, local_scores, statistics
 from spatt.analysis import distribution as _distribution
 from spatt.analysis import locate as _locate
 from spatt.analysis import model as _model
@@ -36,7 +36,7 @@ __all__ += [
     "sspatt",
 ]
 __all__ += ["automaton", "automaton_dot", "block_boundaries", "lasso_path", "local_score", "locate", "located"]
-__all__ += ["compare"]
+__all__ += ["compare", "discover"]
 
 _JOBS: dict[str, Any] = {}
 
@@ -89,6 +89,7 @@ gaussian = _function("gaussian", statistics.GaussianJob, _whole)
 cpspatt = _function("cpspatt", statistics.CompoundPoissonJob, _whole)
 ldspatt = _function("ldspatt", statistics.LargeDeviationsJob, _whole)
 compare = _function("compare", CompareJob, _whole)
+discover = _function("discover", discovery.DiscoverJob, discovery.discover)
 distribution = _function("distribution", _distribution.DistributionJob, _distribution.distribution)
 model = _function("model", _model.ModelJob, _model.model)
 simulate = _function("simulate", SimulationJob, lambda job: b"".join(simulated_fasta(job)).decode())

@@ -9,6 +9,7 @@ from spatt import __version__
 _MODULES = {
     "exact": "statistics",
     "compare": "compare",
+    "discover": "discover",
     "conditional": "statistics",
     "count": "statistics",
     "sspatt": "statistics",

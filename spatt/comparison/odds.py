@@ -46,6 +46,6 @@ def log_odds(words: Floats, alphabet: Alphabet, span: int, laws: Callable[[Null]
         chain = MarkovChain(table / table.sum(axis=2, keepdims=True))
         background, runs = Background(chain.order, 1, [chain], Layout()), single_run(span + 100, Rules())
         null = Null(alphabet, background, runs, Rules(), observed_start=False, max_states=limits.STATES)
-        means.append(np.concatenate([batch.means() for batch in laws(null)]))
+        means.append(np.concatenate([batch.bare_means() for batch in laws(null)]))
     own, other = np.log(np.maximum(means, 1e-300))
     return np.asarray(np.clip(own - other, -_WIDEST, _WIDEST))

@@ -30,6 +30,8 @@ def stand_ins(shell, tmp_path):
         **dict.fromkeys(["peaks.fa", "promoters.fa"], upstream),
         "genome.fa.gz": gzip.compress(phage),
         "proteome.fa": gzip.decompress((ROOT / "examples/proteins.fa.gz").read_bytes()),
+        "peaks.bed": b"".join(b"%s\t%d\t%d\n" % (phage.split()[0][1:], at, at + 300) for at in range(0, 48_000, 800)),
+        "library.jaspar": (ROOT / "tests/data/few.jaspar").read_bytes(),
         "prosite.dat": PROSITE.encode(),
         "minus_log10_p.bedgraph": "".join(f"chr1\t{at}\t{at + 1}\t{at % 13 / 9}\n" for at in range(200)).encode(),
         "old.markov": b"0.3 0.2 0.2 0.3\n" * 4,
