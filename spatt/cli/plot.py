@@ -8,7 +8,7 @@ from spatt.report.plots import plot as draw
 _HELP = """Draw the picture that suits a table.
 
     Observed against expected for a table of statistics; score against score for two; the score along the records for
-    one made with --window; the law for one from distribution.
+    one made with --window; a heat map for one made with --matrix; the law for one from distribution.
 
     \b
     Example:
