@@ -15,7 +15,7 @@ from spatt.cli.group import spatt
 ROOT = Path(__file__).parents[1]
 REFERENCE = ROOT / "docs" / "reference.md"
 MARK = "<!-- The rest of this page is written by man/generate.py. -->\n"
-TESTS = ["exact", "sspatt", "gaussian", "cpspatt", "ldspatt"]
+TESTS = ["exact", "conditional", "sspatt", "gaussian", "cpspatt", "ldspatt"]
 
 
 def contexts() -> list[click.Context]:
