@@ -97,7 +97,7 @@ def chosen_rows(scores: Scores, selection: Selection) -> Ints:
 
 def _corrections(scores: Scores, selection: Selection) -> Corrections:
     assert scores.log_pvalue is not None
-    return getattr(scores, "corrections", None) or Corrections(scores.log_pvalue, selection.tails)
+    return scores.corrections or Corrections(scores.log_pvalue, selection.tails)
 
 
 def select(log_pvalue: Floats, over: Bools, observed: Ints, selection: Selection) -> tuple[Ints, dict[str, Column]]:

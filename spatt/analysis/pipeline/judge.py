@@ -14,6 +14,7 @@ from spatt.analysis.pipeline.rank import plain_counts
 from spatt.analysis.pipeline.rows import Piece, RowSet
 from spatt.arrays import Ints
 from spatt.methods.judgement import Method, Tail
+from spatt.patterns.families import WordFamilies
 from spatt.pmc.null import CountLaws
 from spatt.report.scores import Scores
 from spatt.workers import ordered_map
@@ -27,15 +28,23 @@ def judge(method: Method, plan: Plan, sample: Sample, nulls: Nulls, stream: Stre
     runs = zip(sample.runs.kinds, sample.runs.copies, strict=True)
     letters = sum((run.length + run.wrapped_length) * copies for run, copies in runs)
     shown, firsts = plan.orders.shown(nulls.orders), np.cumsum([0, *(each.size for each in plan.rows)]).tolist()
+    has_neighbours = plan.job.mismatches == 1 and not (method.scope.fixes_counts or plan.orders.refused)
 
     def queue(pieces: Mapping[int, Piece]) -> Iterator[CountLaws]:
         for number, (each, observed) in pieces.items():
             if not each.size:
                 continue
-            if method.batches is None or each.families is None:
-                yield from each.laws(nulls.by_order, nulls.orders[number], observed, stream.threads)
+            order = nulls.orders[number]
+            if isinstance(each.labels, WordFamilies) and has_neighbours and not np.ptp(order):
+                from spatt.pmc.words.neighbourhoods import Neighbourhoods
+                from spatt.pmc.words.word_laws import word_batches
+
+                null = nulls.by_order[int(np.max(order))]
+                yield from word_batches(null, Neighbourhoods(*each.labels), observed, stream.threads)
+            elif method.batches is None or each.families is None:
+                yield from each.laws(nulls.by_order, order, observed, stream.threads)
             else:
-                yield from method.batches(nulls.by_order[int(nulls.orders[number])], each.families, stream.threads)
+                yield from method.batches(nulls.by_order[int(order)], each.families, stream.threads)
 
     def judged(pieces: Mapping[int, Piece], stage: progress.Stage | None = None) -> Scores:
         """Of consecutive sets of rows, by their number."""
