@@ -124,6 +124,33 @@ def test_a_chain_that_sticks(start, repeat, copies, letters, tmp_path, monkeypat
     assert compare_with_automata(random, null, families) >= 0.7
 
 
+@pytest.mark.parametrize("both_strands", [False, True])
+def test_rough_deviations_serve_a_high_order(both_strands):
+    random = np.random.default_rng(2)
+    null = null_of("acgt:tgca", random_table(random, 4, 6, (3,)), [200_000, 3000, 60, 9])
+    families = all_words(null.alphabet, 8, both_strands)
+    families = families.take(np.append(0, random.integers(len(families.words), size=59)))
+    (plain,) = word_laws.word_batches(null, families, np.ones(60, np.int64), 1)
+    counts = random.poisson(1.3 * plain.means())
+    counts[1] = 900
+    upper = counts > plain.means()
+    (laws,) = word_laws.word_batches(null, families, counts, 1)
+    assert laws.rough is not None
+    found = laws.tails(log_tails, counts, upper, exactly=True)
+    # Counts that it was not made for must not get its errors.
+    others = laws.tails(log_tails, 3 * counts + 30, np.ones(60, bool), exactly=True)
+    for row in range(8):
+        expected = PatternLaws(null, families.pattern(row)).tails(
+            log_tails, np.array([counts[row], 3 * counts[row] + 30]), np.array([upper[row], True]), exactly=True
+        )
+        np.testing.assert_allclose([found[row], others[row]], expected, rtol=0, atol=4e-7)
+
+
+def words_overlap(words):
+    """By all but one or two letters, which the series leaves to the roots."""
+    return any(one[lag:] == other[:-lag] for one in words for other in words for lag in (1, 2))
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_against_the_plain_recursion(seed):
     random = np.random.default_rng([seed, 6])
@@ -139,5 +166,5 @@ def test_against_the_plain_recursion(seed):
     (laws,) = word_laws.word_batches(null, families, counts, 1)
     found = laws._by_series(log_tails, counts, counts > 0, exactly=True)
     is_served = ~np.isnan(found)
-    assert is_served[:2].all()
+    assert is_served[:2].all() or words_overlap(words)
     np.testing.assert_allclose(found[is_served], np.append(lower[0], upper[1:4])[is_served], rtol=0, atol=1e-7)

@@ -46,8 +46,8 @@ def presence_tables(null: Null, families: WordFamilies) -> "DyadTables | None":
     contexts = families.alphabet.size**background.order
     if min(run.place for run in runs.kinds) < 0 or len(background.chains) * contexts**2 > _MOST_DEVIATIONS:
         return None
-    mixing = [null.mixing_steps(number, _FAR_ERROR) for number in range(len(background.chains))]
-    if None in mixing:
+    found = [null.mixing_steps(number, _FAR_ERROR) for number in range(len(background.chains))]
+    if len(mixing := [steps for steps in found if steps is not None]) < len(found):
         return None
     steps = max(families.gap + 1, max(mixing))
     return DyadTables(null, families, steps) if len(mixing) * contexts**2 * steps <= _MOST_DEVIATIONS else None
@@ -79,7 +79,7 @@ class DyadTables:
     copies: cython.const[cython.longlong][::1]
 
     def __init__(self, null: Null, families: WordFamilies, steps: int) -> None:
-        chains: list[MarkovChain] = list(null.background.chains)
+        chains = [chain for chain in null.background.chains if isinstance(chain, MarkovChain)]
         self.chains, self.letters, self.order = len(chains), families.alphabet.size, null.background.order
         self.half, self.span, self.steps = families.length // 2, families.span, steps
         self.trials = null.trials(families.span)
@@ -87,8 +87,8 @@ class DyadTables:
         self.stationary = np.stack([chain.stationary[0] for chain in chains], axis=1)
         contexts = self.stationary.shape[0]
         targets, sources = np.divmod(np.arange(contexts**2), contexts)
-        far = [deviations(chain, sources, targets, steps * bool(chain.order), 0, 1) for chain in chains]
-        far = np.stack(far, axis=2) if self.order else np.zeros((1, steps, len(chains)))
+        each = [deviations(chain, sources, targets, steps * bool(chain.order), 0, 1) for chain in chains]
+        far = np.stack(each, axis=2) if self.order else np.zeros((1, steps, len(chains)))
         self.far = far.reshape(contexts, contexts, steps, -1)
         runs = np.array([(run.place, max(0, run.length - families.span + 1)) for run in null.runs.kinds], np.int64)
         self.runs, copies = runs, np.array(null.runs.copies) * (runs[:, 1] > 0)
@@ -261,7 +261,7 @@ class _Clusters:
                 return False
             self._sum_clusters(threshold)
             threshold /= 30
-        for chain in range(self.shape.chains):
+        for chain in range(self.shape.chains):  # noqa: SIM110
             if not self._solve(chain, allowed / 10):
                 return False
         return True

@@ -11,7 +11,7 @@ from spatt.arrays import Floats, Ints
 from spatt.models.background import EndWeights
 from spatt.models.markov import MarkovChain
 from spatt.patterns.families import WordFamilies, first_letters
-from spatt.pmc.mixing import deviations, mixing_steps
+from spatt.pmc.mixing import LEAST_ROUGH_TOLERANCE, deviations, mixing_steps, rough_deviations
 from spatt.pmc.null import LONGEST_REACH, Null
 from spatt.pmc.words.chain_sums import ChainSums, suits_series
 from spatt.pmc.words.cumulants import TAYLOR_TERMS, CumulantLaw, SeriesPart
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from spatt.pmc.words.word_law import WordLaw
 
 _DEVIATIONS_AT_ONCE = 1 << 23  # a bound on memory: 64 MB
+_MANY_CONTEXTS = 4096  # a measurement: from here on the deviations take most of the time
+_ROUGH_ERROR = 1e-6  # a bound on what rough deviations add to the logarithm of a tail; a twentieth of it is usual
 _SLOWEST_MIXING = 10_000  # steps: a guess at where finding the deviations costs more than automata
 _MOST_OBSERVED_STARTS = 64  # a guess: each is a law of its own, and for more of them automata are quicker
 
@@ -137,7 +139,30 @@ class WordForm:
         )
         if families.alphabet.size ** (2 * self.null.background.order) <= pairs or isinstance(families, Neighbourhoods):
             return len(families.words)
-        return max(64, pairs // (1 if families.partners is None else 4))
+        # From a word to its partner, one context decides the other.
+        contexts = families.alphabet.size**self.null.background.order
+        return max(64, pairs if families.partners is None else max(pairs // 4, (pairs - contexts) // 2))
+
+    def tolerances(self, families: WordFamilies, counts: Ints, means: Floats) -> Floats:
+        """How much of the deviations' sum each row's tail can do without. Only the error of K″ is of that order."""
+        places = self.null.trials(families.length)
+        return np.asarray(_ROUGH_ERROR * places / (np.square(counts - means) + np.maximum(counts, means) + 1))
+
+    def rough(self, families: WordFamilies, counts: Ints, means: Floats) -> "WordForm | None":
+        """The form for `rough_deviations`, if they save time and nearly all the rows can take them."""
+        (source, *others), order = self.sources, self.null.background.order
+        is_plain = self.has_series and self.has_roots and not others
+        is_plain &= source.ends is None or bool(source.chain.stationary.all())
+        if not is_plain or families.alphabet.size**order < _MANY_CONTEXTS:
+            return None
+        if np.mean(self.tolerances(families, counts, means) < LEAST_ROUGH_TOLERANCE) > 0.05:
+            return None
+        mixing = mixing_steps(source.chain, LEAST_ROUGH_TOLERANCE, source.steps + order)
+        return (
+            None
+            if mixing is None
+            else WordForm(self.null, 0, [source._replace(steps=max(1, mixing - order))], families)
+        )
 
 
 def _source(null: Null, part: Part, runs: Ints, far_error: float, end_error: float) -> Source | None:
@@ -181,7 +206,9 @@ def _slowest(chain: MarkovChain) -> int:
 class SharedRows:
     """Rows that share the chains' deviations, which are computed if and when a method needs them."""
 
-    def __init__(self, form: WordForm, families: WordFamilies, threads: int) -> None:
+    def __init__(self, form: WordForm, families: WordFamilies, threads: int, tolerances: Floats | None = None) -> None:
+        """With each row's tolerance, the form is a rough one, and whoever uses it must keep to those."""
+        self._tolerances = tolerances
         self.form, self._families, self._threads = form, families, threads
         self._contexts = families.alphabet.size**form.null.background.order
         self._lock = threading.Lock()
@@ -238,6 +265,12 @@ class SharedRows:
         else:
             pairs = np.arange(self._contexts**2)
         targets, sources = np.divmod(pairs, self._contexts)
+        if self._tolerances is not None:
+            keys, least = self._keys(self._families), np.full(len(pairs), np.inf)
+            np.minimum.at(least, np.searchsorted(pairs, keys.ravel()), self._tolerances.repeat(keys[0].size))
+            (source,) = self.form.sources
+            self._far = [rough_deviations(source.chain, sources, targets, source.steps, least, self._threads)[None]]
+            return
         inside, error = self._families.length - self.form.null.background.order, self.form.far_error
         for chain, _, steps, _ in self.form.sources:
             phases = (np.arange(chain.phases) + 1 - inside) % chain.phases

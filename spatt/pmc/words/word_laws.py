@@ -14,6 +14,7 @@ from spatt.patterns.families import WordFamilies
 from spatt.patterns.pattern import Pattern
 from spatt.pmc.clumps import Clumps, from_overlaps, no_clumps
 from spatt.pmc.few_words import are_few, listed_probabilities
+from spatt.pmc.mixing import LEAST_ROUGH_TOLERANCE
 from spatt.pmc.null import Null, TailKernel
 from spatt.pmc.pgf.combined import PresenceLaw, Stack, sum_of
 from spatt.pmc.pgf.law import Law
@@ -39,20 +40,32 @@ def word_batches(null: Null, families: WordFamilies, counts: Ints, threads: int)
         from spatt.pmc.words.dyad_presence import presence_tables
 
         tables = presence_tables(null, families)
-    shared = rows if form is None else form.rows_at_once(families)
-    for first in range(0, rows, shared):
-        stop = min(rows, first + shared)
-        part = None if form is None else SharedRows(form, families.take(slice(first, stop)), threads)
-        step = (
-            _AUTOMATA_AT_ONCE
-            if form is None and means is None and tables is None
-            else min(_ROWS_AT_ONCE, max(16, 256 // len(null.background.chains), rows // 16))
-        )
-        for start in range(first, stop, step):
-            chosen = slice(start, min(stop, start + step))
-            own = families.take(chosen)
-            moments = None if tables is None else partial(tables.moments, own, counts[chosen])
-            yield WordLaws(null, own, None if means is None else means[chosen], part, moments)
+    rough = None if form is None or means is None else form.rough(families, counts, means)
+    step = (
+        _AUTOMATA_AT_ONCE
+        if form is None and means is None and tables is None
+        else min(_ROWS_AT_ONCE, max(16, 256 // len(null.background.chains), rows // 16))
+    )
+    for wide in _slices(slice(0, rows), rows if rough is None else rough.rows_at_once(families)):
+        rough_part, tolerances = None, np.empty(0)
+        if rough is not None and means is not None:
+            tolerances = rough.tolerances(families, counts[wide], means[wide])
+            tolerances[tolerances < LEAST_ROUGH_TOLERANCE] = np.inf  # such a row takes the fine deviations
+            rough_part = SharedRows(rough, families.take(wide), threads, tolerances)
+        for shared in _slices(wide, rows if form is None else form.rows_at_once(families)):
+            part = None if form is None else SharedRows(form, families.take(shared), threads)
+            for chosen in _slices(shared, step):
+                own = families.take(chosen)
+                laws = WordLaws(null, own, None if means is None else means[chosen], part)
+                if tables is not None:
+                    laws.quick_moments = partial(tables.moments, own, counts[chosen])
+                if rough_part is not None:
+                    laws.rough = rough_part, tolerances[chosen.start - wide.start : chosen.stop - wide.start]
+                yield laws
+
+
+def _slices(whole: slice, most: int) -> Iterator[slice]:
+    return (slice(first, min(first + most, whole.stop)) for first in range(whole.start, whole.stop, most))
 
 
 def _plain_means(null: Null, families: WordFamilies) -> Floats | None:
@@ -94,15 +107,9 @@ def _weighted(ends: Floats, probabilities: Floats) -> Floats:
 class WordLaws:
     """`CountLaws` of a batch of rows."""
 
-    def __init__(
-        self,
-        null: Null,
-        families: WordFamilies,
-        means: Floats | None,
-        part: SharedRows | None,
-        quick_moments: Callable[[], Floats] | None = None,
-    ) -> None:
-        self._quick_moments = quick_moments
+    def __init__(self, null: Null, families: WordFamilies, means: Floats | None, part: SharedRows | None) -> None:
+        self.quick_moments: Callable[[], Floats] | None = None  # under --presence, of dyads
+        self.rough: tuple[SharedRows, Floats] | None = None  # for exact tails, with each row's tolerance
         self.null, self.shortest, self.longest = null, families.span, families.span
         self.families: WordFamilies | None = None if isinstance(families, Neighbourhoods) else families
         self.failures: list[Exception] = []
@@ -139,6 +146,8 @@ class WordLaws:
         return [(slice(row, row + 1), each) for row in range(self.rows) for _, each in self._automaton(row).clumps()]
 
     def tails(self, kernel: TailKernel, counts: Ints, upper: Bools, exactly: bool) -> Floats:
+        if exactly and self.rough is not None:
+            return self._by_rough_series(kernel, counts, upper, *self.rough)
         logs = self._by_series(kernel, counts, upper, exactly)
         if not len(rows := np.isnan(logs).nonzero()[0]):
             return logs
@@ -153,6 +162,25 @@ class WordLaws:
         # A row whose kernel gave up goes through the attempts of its own automaton.
         for row in np.isnan(logs).nonzero()[0].tolist():
             (logs[row],) = self._automaton(row).tails(kernel, counts[row : row + 1], upper[row : row + 1], exactly)
+        return logs
+
+    def _by_rough_series(
+        self, kernel: TailKernel, counts: Ints, upper: Bools, part: SharedRows, tolerances: Floats
+    ) -> Floats:
+        """The few rows that it does not serve get fine deviations of their own."""
+        assert self._part is not None
+        means = self.means()
+        logs = WordLaws(self.null, self._families, means, part)._by_series(kernel, counts, upper, True)
+        logs[part.form.tolerances(self._families, counts, means) < tolerances] = np.nan
+        for some in _slices(
+            slice(0, len(rows := np.isnan(logs).nonzero()[0])), self._part.form.rows_at_once(self._families)
+        ):
+            own = rows[some]
+            families = self._families.take(own)
+            others = WordLaws(self.null, families, means[own], SharedRows(self._part.form, families, 1))
+            others.failures = self.failures
+            logs[own] = others.tails(kernel, counts[own], upper[own], True)
+            self.automata_used += others.automata_used
         return logs
 
     def _by_series(self, kernel: TailKernel, counts: Ints, upper: Bools, exactly: bool) -> Floats:
@@ -192,8 +220,8 @@ class WordLaws:
             if law is None and shared is not None and self._means is not None and shared.form.has_series:
                 law = shared.series(self._families, self._means, np.ones(self.rows))
             self._moments = moments = np.full((self.rows, 2), np.nan) if law is None else law.moments()
-            if self._quick_moments is not None:
-                moments[:] = self._quick_moments()
+            if self.quick_moments is not None:
+                moments[:] = self.quick_moments()
             null, rules = self.null, self.null.rules
             is_plain = not (null.background.ends or null.observed_start or rules.phases > 1 or rules.circular)
             if self._families.gap and self._means is not None and is_plain:
