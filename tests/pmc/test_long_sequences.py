@@ -330,7 +330,7 @@ def test_a_surrogate_is_right_or_silent(tables, text, least_served):
     [
         ([0.2, 0.4, 0.4], "a" * 12, True),
         # The repeat of two letters is far rarer, but its clumps grow more easily, and take longer to show.
-        ([0.1, 0.45, 0.45], "a" * 7 + "|" + "bc" * 16, False),
+        ([0.04, 0.48, 0.48], "aaaa|" + "bc" * 10, True),
         ([0.2, 0.4, 0.4], "aabacbbcacb", False),
     ],
 )

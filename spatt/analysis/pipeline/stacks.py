@@ -22,6 +22,7 @@ from spatt.models.fit.choice import may_need_ends
 from spatt.models.fit.models import Counted, Models
 from spatt.models.fit.samples import tallied
 from spatt.models.markov import solve_together
+from spatt.patterns.families import WordFamilies
 from spatt.pmc.automaton.pattern_laws import PatternLaws
 from spatt.pmc.automaton.unit_laws import UnitLaws, UnitNulls
 from spatt.report.scores import Scores
@@ -32,7 +33,9 @@ _LONGEST_UNIT = 1 << 16  # measured: the letters of a longer one take more time 
 _TRANSITIONS_AT_ONCE = 1 << 20  # a bound on memory
 _FEWEST_UNITS = 4  # measured: a stack has the overhead of about three units
 # Measured: where words × transitions are more, the all-words form of each unit is quicker than a stack of automata.
-_MOST_WORD_WORK = 1024
+_MOST_WORD_WORK = 256
+# The same for short units, where that form often gives up, and most counts are 0 or 1, which automata find quickly.
+_SHORT_UNIT, _MOST_WORD_WORK_IF_SHORT = 400, 4096
 
 
 class _ByRecord(Layout):
@@ -49,7 +52,6 @@ class _ByRecord(Layout):
 def can_stack(plan: Plan, method: Method) -> bool:
     """Whether each unit has one plain chain, of an order that is known, and a method that needs nothing else of it."""
     job, fitter, scope = plan.job, plan.fitter, method.scope
-    words = sum(each.size for each in plan.rows if each.families is not None)
     return (
         "fit=record" in scope.takes
         and not any(each.unlisted for each in plan.rows)
@@ -57,10 +59,15 @@ def can_stack(plan: Plan, method: Method) -> bool:
         and all(each is None for each in (plan.given, plan.listed, job.nobs, job.seqlen))
         and (job.order != "auto" or fitter.preset is not None)
         and job.start != "fitted"
+        and not any(each.unlisted for each in plan.rows)
         and not (fitter.preset is not None and fitter.preset.model(fitter.preset.order).ends)
         and _transitions(plan) * _FEWEST_UNITS <= _TRANSITIONS_AT_ONCE
-        and words * _transitions(plan) <= _MOST_WORD_WORK
+        and _word_work(plan) <= _MOST_WORD_WORK_IF_SHORT
     )
+
+
+def _word_work(plan: Plan) -> int:
+    return sum(each.size for each in plan.rows if isinstance(each.labels, WordFamilies)) * _transitions(plan)
 
 
 def _transitions(plan: Plan) -> int:
@@ -73,10 +80,9 @@ def _transitions(plan: Plan) -> int:
 def stacked_scores(plan: Plan, method: Method, units: Sequence[Unit]) -> list[Scores | None]:
     """None for a unit that is left out."""
     scores: list[Scores | None] = [None] * len(units)
+    longest = _LONGEST_UNIT if _word_work(plan) <= _MOST_WORD_WORK else _SHORT_UNIT
     blocks = {
-        number: next(iter(unit.blocks))
-        for number, unit in enumerate(units)
-        if 0 < unit.end - unit.start <= _LONGEST_UNIT
+        number: next(iter(unit.blocks)) for number, unit in enumerate(units) if 0 < unit.end - unit.start <= longest
     }
     lines = [number for number, block in blocks.items() if not block.lead]  # only a circle begins with a history
     if plan.job.background and lines:  # the longest gives the warning that it is too small, if any does

@@ -1,5 +1,6 @@
 """The tables of many units, ranked and corrected each apart, but in one go."""
 
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,7 +21,9 @@ def tabulated(
     scores: Sequence[Scores], selection: Selection, matrix: str | None, units: Table
 ) -> Table | Matrix | None:
     """The units' rows with their own columns last, or that column as a matrix; None if one at a time is as quick."""
-    if len(scores) < 2 or len(scores[0].observed) > _MOST_ROWS or selection.group or matrix == "observed":
+    if len(scores) < 2 or not 0 < len(scores[0].observed) <= _MOST_ROWS or selection.group or matrix == "observed":
+        return None
+    if not all(_has_the_rows_of(each, scores[0]) for each in scores):
         return None
     if scores[0].is_sifted:  # each unit has rows of its own
         return None
@@ -30,6 +33,12 @@ def tabulated(
     first = matrix_of(scores[:1], selection, matrix, units)
     values = _ranked(scores, selection._replace(sort="none"))[0][matrix]
     return first._replace(cells=first.cells._replace(values=values.reshape(len(scores), -1)))
+
+
+def _has_the_rows_of(scores: Scores, other: Scores) -> bool:
+    """And no more were tested."""
+    is_alike = len(scores.labels) == len(other.labels) and all(map(operator.is_, scores.labels, other.labels))
+    return is_alike and not scores.is_sifted and scores.corrections is None
 
 
 def _ranked(scores: Sequence[Scores], selection: Selection) -> tuple[Table, Ints]:
