@@ -370,3 +370,10 @@ def test_records_that_may_stick_in_a_repeat(text):
     counts = (laws.means()[0] * np.array([0.7, 0.95, 1.02, 1.25])).astype(np.int64)
     expected = [law[count:].sum() if count > laws.means()[0] else law[: count + 1].sum() for count in counts]
     assert laws.tails(log_tails, counts, counts > laws.means()[0], True) == pytest.approx(np.log(expected), abs=4e-7)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_walks_that_are_shared_out(monkeypatch, threads):
+    monkeypatch.setattr("spatt.pmc.automaton.pattern_laws.MANY_WALKS", 2)
+    case = Case([random_tables(seed) for seed in range(6)], [line(30 * place + 9, place=place) for place in range(6)])
+    compare(lambda _: PatternLaws(case.null, parse_pattern("abc|cb>", ALPHABET), threads), case.law("abc|cb>", 100))

@@ -7,7 +7,7 @@ not grow with the length. Where two eigenvalues nearly meet, or the chain is per
 comes: the matrix is then squared, or the sweep run to the end. The relative error of log G is about 1e-13.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import cython
@@ -53,12 +53,13 @@ class Budget(NamedTuple):
 @cython.final
 @cython.cclass
 class ChainLaw(Law):
-    def __init__(self, chain: PatternChain, itinerary: Itinerary, longest: int) -> None:
+    def __init__(self, chain: PatternChain, itinerary: Itinerary, longest: int, walks: Sequence[int] = ()) -> None:
+        """`walks` are the first and the end of those to take, if not all."""
         Law.__init__(self, 1)
         self.sweep, self.longest, self.hasty = Sweep(chain, itinerary.starts), longest, True
         self.allowance = PATIENT_WORK
         self.walks, self.legs, self.stops, self.family_ends = itinerary.route
-        self.first_walk, self.end_walk = 0, self.walks.shape[0]
+        self.first_walk, self.end_walk = walks or (0, self.walks.shape[0])
         if self.walks.shape[0] and itinerary.background.layout.drifts:
             self.predicted = np.empty(self.walks.shape[0], np.complex128)
             self.basis, self.is_swept = np.empty(self.walks.shape[0]), np.empty(self.walks.shape[0], np.uint8)

@@ -24,6 +24,7 @@ from spatt.pmc.automaton.dfa import Dfa, minimal_dfa
 from spatt.pmc.automaton.overlaps import chain_clumps
 from spatt.pmc.automaton.recursion import Extremes, Probabilities, Recursion
 from spatt.pmc.automaton.series import Series
+from spatt.pmc.automaton.shares import MANY_WALKS, SharedOut
 from spatt.pmc.automaton.surrogate import MOST_NODES, surrogate_tail
 from spatt.pmc.clumps import Clumps, no_clumps
 from spatt.pmc.null import Null, TailKernel
@@ -77,12 +78,12 @@ def _small_automaton(
 class PatternLaws:
     """`CountLaws` of one row. `tails` takes any number of counts for it."""
 
-    def __init__(self, null: Null, pattern: Pattern) -> None:
+    def __init__(self, null: Null, pattern: Pattern, threads: int = 1) -> None:
         self.null, self.shortest, self.longest = null, pattern.shortest, pattern.longest
         self.families: WordFamilies | None = None
         self.rows, self.automata_used = 1, 0
         self.failures: list[Exception] = []
-        self._pattern = pattern
+        self._pattern, self._threads = pattern, threads
         self._moments: Floats | None = None
 
     def patterns(self) -> Iterator[Pattern]:
@@ -252,6 +253,11 @@ class PatternLaws:
 
     def _assemble(self, longest: int) -> Law:
         null = self.null
+        self._chain_law: ChainLaw | SharedOut
+        is_plain = null.given is None and not (null.rules.presence or null.rules.circular)
+        if is_plain and len(self._itinerary.walks) >= MANY_WALKS:
+            self._chain_law = SharedOut(self._chain, self._itinerary, longest, self._threads)
+            return self._chain_law
         law = self._chain_law = ChainLaw(self._chain, self._itinerary, longest)
         if null.given is not None:
             from spatt.pmc.automaton.given import GivenLaw, joint_presence
