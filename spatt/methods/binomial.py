@@ -18,6 +18,12 @@ def _judge(laws: CountLaws, observed: Ints, tail: Tail) -> Judgement:
     if laws.null.rules.presence and (expected > 0.999 * trials).any():
         kernel = partial(_by_absences, trials, laws.null.roomy_records(laws.shortest))
         return Judgement(expected, laws.tails(kernel, observed, over, exactly=False), over)
+    if np.ndim(trials):  # each row is a unit
+        logs = np.empty(laws.rows)
+        for own in set(np.asarray(trials).tolist()):
+            rows = np.equal(trials, own)
+            logs[rows] = binomial_log_tails(observed[rows], own, expected[rows], over[rows])
+        return Judgement(expected, logs, over)
     return Judgement(expected, binomial_log_tails(observed, trials, expected, over), over)
 
 

@@ -8,6 +8,7 @@ cdef class _Inversion(TailFinder):
     cdef long long points
     cdef double growth  # e^θ - 1
     cdef double pole  # 1 / (the factor 1 / (1 - z^-side) at φ = 0)
+    cdef double clear_from  # the angle from which probes have found the terms negligible
     cdef double peak  # G - 1 at φ = 0, if `less_one`
     # The sum so far, its error, and what it should come to, in units of the term at φ = 0.
     cdef double total, error, foreseen

@@ -22,6 +22,7 @@ _NOWHERE = cython.declare(cython.int, NOWHERE)
 _AT_MINUS_ONE = cython.declare(cython.int, AT_MINUS_ONE)
 _ALIASING = cython.declare(cython.double, 21)  # a bound: the tails at n ± M add under e^-21 of the result
 _MOST_PROBES = cython.declare(cython.int, 400)  # a guess: about what interpolating the whole circle takes
+_FIRST_PROBES = cython.declare(cython.int, 16)  # a guess: a law near the normal needs fewer in all
 _NEGLIGIBLE = cython.declare(cython.double, 1e-9)  # a bound on the share of the terms that are left out
 # A guess. Near the mean the saddle point falls on the pole at z = 1, where very many points would be needed.
 # This holds the tilt about √9 = 3 times 1/σ away, at the price of terms some e^4.5 times the result.
@@ -72,6 +73,7 @@ class _Inversion(TailFinder):
         log_peak: cython.double = self.log_term(t, self.saddle.value)
         # A low guess at the result, from the normal law (2.5 ≈ √2π), sets M. If it proves too high, M is set again.
         log_tail: cython.double = log_peak - log(1 + 2.5 * spread) - 1.5
+        self.clear_from = M_PI
         for _ in range(3):
             needed: cython.double = self.points_needed(t, log_tail)
             if not needed < 2e9:  # a bound: M² must fit 64 bits
@@ -179,7 +181,8 @@ class _Inversion(TailFinder):
         """Whether the terms after this one are negligible too: counts that come in groups make side peaks.
 
         For a sum of many independent parts, the square root of the drop in log |G| changes by at most σ/√2 per
-        unit of φ, so each probe clears a stretch of the circle. Two thirds of it are taken.
+        unit of φ, so each probe clears a stretch of the circle. Two thirds of it are taken. Where a few
+        long clumps make σ large, the drop from the main peak, as the first probes found it, allows longer strides.
         """
         # `side_peaks` holds only near Poisson's law, as short segments can group any word. How near is a guess.
         slope: cython.double = self.saddle.slope
@@ -195,14 +198,25 @@ class _Inversion(TailFinder):
             return self.saddle.value - self.law.at(self.saddle.tilt, M_PI).real > needed
         sigma: cython.double = sqrt(max(self.saddle.curvature, 0.25))
         angle += 4 * M_PI / self.points
-        for _ in range(_MOST_PROBES):
+        first: cython.double = angle
+        angles = cython.declare(cython.double[16])
+        roots = cython.declare(cython.double[16])  # of the largest drop up to each of those angles
+        probe: cython.int
+        known: cython.int
+        for probe in range(_MOST_PROBES):
             drop: cython.double = self.saddle.value - self.law.at(self.saddle.tilt, min(angle, M_PI)).real
             if not drop > needed:
                 return False
-            if angle >= M_PI:
+            if angle >= self.clear_from:
+                self.clear_from = min(first, M_PI)
                 return True
+            if probe < _FIRST_PROBES:
+                angles[probe], roots[probe] = angle, max(sqrt(drop), roots[probe - 1] if probe else 0)
             drop = min(drop, max(needed, (sigma * angle) ** 2 / 2))
-            angle += max(2 * M_PI / self.points, (sqrt(drop) - sqrt(needed)) / sigma)
+            stride: cython.double = max(2 * M_PI / self.points, (sqrt(drop) - sqrt(needed)) / sigma)
+            for known in range(_FIRST_PROBES if probe >= _FIRST_PROBES else 0):
+                stride = max(stride, angles[known]) if roots[known] <= sqrt(drop) - sqrt(needed) else stride
+            angle += stride
         return False
 
     def add_panel(self, first: cython.longlong, last: cython.longlong) -> cython.void:

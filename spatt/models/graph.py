@@ -19,12 +19,15 @@ class Classes(NamedTuple):
 
 
 def find_classes(table: Floats) -> Classes:
-    """The communicating classes of weights given as [phase, context, letter], by Tarjan's search in linear time."""
-    phases: cython.int = table.shape[0]
-    contexts: cython.int = table.shape[1]
-    letters: cython.int = table.shape[2]
-    size: cython.int = phases * contexts
+    """The communicating classes of weights given as [phase, context, letter], by Tarjan's search in linear time.
+
+    A stack of tables is one graph, with each table's states, and classes, after those of the last.
+    """
+    letters: cython.int = table.shape[table.ndim - 1]
+    size: cython.int = table.size // letters
     weights: cython.const[cython.double][:, ::1] = np.ascontiguousarray(table).reshape(size, letters)
+    firsts: cython.const[cython.int][::1] = _first_targets(table)
+    stride: cython.int = table.shape[table.ndim - 2] > 1
     results = np.zeros((4, size), np.intc)
     label: cython.int[::1] = results[0]
     leaks: cython.int[::1] = results[1]
@@ -65,7 +68,7 @@ def find_classes(table: Floats) -> Classes:
                         classes += 1
                     continue
                 if weights[state, tried[level]] > 0:
-                    target: cython.int = _follow(state, tried[level], phases, contexts, letters)
+                    target: cython.int = firsts[state] + stride * tried[level]
                     if not rank[target]:
                         level += 1
                         path[level] = target
@@ -76,7 +79,7 @@ def find_classes(table: Floats) -> Classes:
         for state in range(size):
             for letter in range(letters):
                 if weights[state, letter] > 0:
-                    target = _follow(state, letter, phases, contexts, letters)
+                    target = firsts[state] + stride * letter
                     if label[target] != label[state]:
                         leaks[label[state]] = 1
                     elif period[label[state]] != 1:
@@ -84,14 +87,13 @@ def find_classes(table: Floats) -> Classes:
     return Classes(results[0], results[1, :classes] == 0, results[2, :classes], results[3])
 
 
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _follow(
-    state: cython.int, letter: cython.int, phases: cython.int, contexts: cython.int, letters: cython.int
-) -> cython.int:
-    return (state // contexts + 1) % phases * contexts + (state * letters + letter) % contexts
+def _first_targets(table: Floats) -> Indices:
+    """Where letter 0 leads from each state. From order 1 up, the other letters lead to the states after that."""
+    *_, phases, contexts, letters = table.shape
+    tables = np.arange(0, table.size // letters, phases * contexts, dtype=np.intc)
+    following = np.arange(1, phases + 1, dtype=np.intc) % phases * contexts
+    shifted = np.arange(contexts, dtype=np.intc) * letters % contexts
+    return np.add.outer(np.add.outer(tables, following), shifted).ravel()
 
 
 @cython.cfunc
@@ -104,34 +106,73 @@ def _gcd(first: cython.int, second: cython.int) -> cython.int:
 
 
 def balance(table: Floats) -> Floats:
-    """The law x with x Q = 0 for the irreducible rates off the diagonal of `table`, which is overwritten.
-
-    Grassmann, Taksar and Heyman's elimination never subtracts, so every entry is right to a few rounding errors
-    however slowly the chain mixes.
-    """
+    """The law x with x Q = 0 for the irreducible rates off the diagonal of `table`, which is overwritten."""
     rates: cython.double[:, ::1] = table
-    size: cython.Py_ssize_t = rates.shape[0]
-    result = np.ones(size)
-    law: cython.double[::1] = result
+    law: cython.double[::1] = np.empty(len(table))
+    with cython.nogil:
+        _eliminate(cython.address(rates[0, 0]), rates.shape[0], cython.address(law[0]))
+    return np.asarray(law)
+
+
+def balances(tables: Floats, recurrent: Indices) -> Floats:
+    """The stationary chance of each of the `recurrent` states of a stack of small tables, at order 1 or more.
+
+    Each table has one class of them, and they stand together.
+    """
+    letters: cython.int = tables.shape[tables.ndim - 1]
+    states: cython.int = tables.shape[tables.ndim - 2] * tables.shape[tables.ndim - 3]
+    weights: cython.const[cython.double][:, ::1] = np.ascontiguousarray(tables).reshape(-1, letters)
+    firsts: cython.const[cython.int][::1] = _first_targets(tables)
+    members: cython.const[cython.int][::1] = recurrent
+    bounds: cython.longlong[::1] = np.flatnonzero(np.diff(recurrent // states, prepend=-1, append=-1))
+    places: cython.int[::1] = np.zeros(weights.shape[0], np.intc)
+    rates: cython.double[::1] = np.empty(np.diff(bounds).max(initial=0) ** 2)
+    law: cython.double[::1] = np.empty(len(recurrent))
+    table: cython.Py_ssize_t
+    row: cython.Py_ssize_t
+    letter: cython.int
+    with cython.nogil:
+        for table in range(bounds.shape[0] - 1):
+            own: cython.p_const_int = cython.address(members[bounds[table]])
+            size: cython.Py_ssize_t = bounds[table + 1] - bounds[table]
+            rates[: size * size] = 0
+            for row in range(size):
+                places[own[row]] = row
+            for row in range(size):
+                for letter in range(letters):
+                    rates[row * size + places[firsts[own[row]] + letter]] += weights[own[row], letter]
+            _eliminate(cython.address(rates[0]), size, cython.address(law[bounds[table]]))
+    return np.asarray(law)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _eliminate(rates: cython.p_double, size: cython.Py_ssize_t, law: cython.p_double) -> cython.void:
+    """Grassmann, Taksar and Heyman's elimination never subtracts, so every entry is right to a few rounding errors
+    however slowly the chain mixes."""
     last: cython.Py_ssize_t
     row: cython.Py_ssize_t
     column: cython.Py_ssize_t
-    with cython.nogil:
-        for last in range(size - 1, 0, -1):
-            leaving: cython.double = 0
-            for column in range(last):
-                leaving += rates[last, column]
-            for row in range(last):
-                if rates[row, last] > 0:
-                    share: cython.double = rates[row, last] / leaving
-                    rates[row, last] = share
-                    for column in range(last):
-                        rates[row, column] += share * rates[last, column]
-        for last in range(1, size):
-            law[last] = 0
-            for row in range(last):
-                law[last] += law[row] * rates[row, last]
-    return result / result.sum()
+    for last in range(size - 1, 0, -1):
+        leaving: cython.double = 0
+        for column in range(last):
+            leaving += rates[last * size + column]
+        for row in range(last):
+            if rates[row * size + last] > 0:
+                share: cython.double = rates[row * size + last] / leaving
+                rates[row * size + last] = share
+                for column in range(last):
+                    rates[row * size + column] += share * rates[last * size + column]
+    total: cython.double = 1
+    law[0] = 1
+    for last in range(1, size):
+        law[last] = 0
+        for row in range(last):
+            law[last] += law[row] * rates[row * size + last]
+        total += law[last]
+    for row in range(size):
+        law[row] /= total
 
 
 def sweep(

@@ -1,7 +1,7 @@
 """From each unit's scores to the tables that are printed, whatever test gave the scores."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from spatt.report.scores import Scores
 from spatt.report.table import Table
 from spatt.sequences.alphabet import Alphabet
 
+if TYPE_CHECKING:
+    from spatt.sequences.units import Unit
+
 Presenter = Callable[[Scores, Selection, Alphabet, bool], Table]  # the last is whether both strands count
 
 _IMPOSSIBLE = Concern(
@@ -33,6 +36,7 @@ class Analysis(NamedTuple):
     history: int
     names: bool = False  # whether it needs the records' names
     extras: Sequence[str] | None = None  # the test's own columns; None for plain counts
+    together: Callable[[Sequence["Unit"]], list[Scores | None]] | None = None  # see `Batch`
 
 
 def ranked_tables(job: TableJob, inputs: Inputs, analysis: Analysis, present: Presenter) -> Iterator[Table | Matrix]:
@@ -40,10 +44,12 @@ def ranked_tables(job: TableJob, inputs: Inputs, analysis: Analysis, present: Pr
     selection, alphabet, both = selection_of(job), inputs.alphabet, on_both_strands(job, inputs.alphabet)
 
     def analyse(stream: Stream) -> tuple[Scores, list[Concern]]:
-        scores = analysis.scores(stream)
+        return with_concerns(analysis.scores(stream))
+
+    def with_concerns(scores: Scores) -> tuple[Scores, list[Concern]]:
         concerns = [Concern(f"{why}; its statistics are NA", "rows have NA for statistics") for why in scores.failures]
         concerns += [Concern(text, "units have such a warning") for text in scores.concerns]
-        is_impossible = scores.log_pvalue is not None and (scores.log_pvalue == -np.inf).any()
+        is_impossible = scores.log_pvalue is not None and np.count_nonzero(scores.log_pvalue == -np.inf)
         return scores, [*concerns, _IMPOSSIBLE] if is_impossible else concerns
 
     if not job.has_units:
@@ -57,17 +63,25 @@ def ranked_tables(job: TableJob, inputs: Inputs, analysis: Analysis, present: Pr
         return
 
     from spatt.analysis.pipeline.batch import Batch, with_units
+    from spatt.analysis.pipeline.unit_tables import tabulated
 
     def tabulate(scores: list[Scores], units: Table) -> Table | Matrix:
+        if present is rank and (whole := tabulated(scores, selection, job.matrix, units)):
+            return whole
         scores = scores or [_placeholder(analysis)]
         if job.matrix is not None:
             return matrix_of(scores, selection, job.matrix, units)
         return with_units([present(each, selection, alphabet, both) for each in scores], units)
 
+    def together(units: Sequence["Unit"]) -> list[tuple[Scores, list[Concern]] | None]:
+        assert analysis.together is not None
+        return [scores and with_concerns(scores) for scores in analysis.together(units)]
+
     if job.matrix is not None:
         check_matrix(selection)
     units, rows = inputs.units(job, analysis.history, analysis.names), sum(each.size for each in analysis.rows)
-    yield from Batch(job, analyse, tabulate).run(units, len(inputs.sources), rows, job.workers)
+    batch = Batch(job, analyse, tabulate, analysis.together and together)
+    yield from batch.run(units, len(inputs.sources), rows, job.workers)
 
 
 def selection_of(job: Options) -> Selection:

@@ -162,4 +162,4 @@ class PatternSet(RowSet):
         from spatt.pmc.automaton.pattern_laws import PatternLaws
 
         for pattern, order in zip(self.patterns, np.full(self.size, orders).tolist(), strict=True):
-            yield PatternLaws(nulls[order], pattern)
+            yield PatternLaws(nulls[order], pattern, threads if self.size == 1 else 1)

@@ -1,6 +1,7 @@
 """A whole run of a test:  Job → prepare → Plan → count → Sample → fit → Nulls → judge → Scores → rank → Table."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from spatt.analysis.pipeline.count import count
 from spatt.analysis.pipeline.fit import fit
@@ -27,5 +28,10 @@ def run(job: TestJob, present: Presenter, replace_files: bool = False) -> Iterat
         return scores
 
     analysis = Analysis(test, plan.rows, plan.history, plan.fitter.needs_names, method.extras)
+    if job.has_units and job.by != "file":
+        from spatt.analysis.pipeline.stacks import can_stack, stacked_scores
+
+        if can_stack(plan, method):
+            analysis = analysis._replace(together=partial(stacked_scores, plan, method))
     yield from ranked_tables(job, plan.inputs, analysis, present)
     plan.fitter.finish()

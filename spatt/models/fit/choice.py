@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spatt.arrays import Floats
+from spatt.arrays import Bools, Floats, Ints
 from spatt.models.fit.models import Counted, fitted_model
 from spatt.models.fit.samples import ContextCounts, CountsByOrder
 from spatt.models.heterogeneous.gc import GcCensus
@@ -65,6 +65,15 @@ def ends_matter(model: Model, counted: Counted, options: ModelOptions, alphabet:
         isinstance(chain, MarkovChain) and _misplaces_words(chain, sample.of_chain(number), departs)
         for number, chain in enumerate(model.chains)
     )
+
+
+def may_need_ends(model: Model, counts: CountsByOrder, segments: Ints) -> Bools:
+    """For each chain, and its number of segments: whether `ends_matter` could hold of its sequences alone."""
+    chains = [chain for chain in model.chains if isinstance(chain, MarkovChain)]
+    seen, laws = counts(model.order).counts[:, 0], np.array([chain.stationary for chain in chains])
+    expected = laws[..., None] * [chain.transitions for chain in chains] * seen.sum(axis=(2, 3), keepdims=True)
+    misplaced = np.abs(expected - seen).max(axis=(1, 2, 3))
+    return np.asarray((segments >= _FEWEST_MISPLACED) | (misplaced >= _GROSSLY_MISPLACED))
 
 
 def _ends_depart(counts: CountsByOrder, order: int, segments: int) -> tuple[bool, bool]:
