@@ -23,12 +23,14 @@ from spatt.localscore.scales import KYTE_DOOLITTLE, letter_scores, read_scale
 from spatt.localscore.scoring import Scored, score_letters, score_tracks
 from spatt.localscore.sums import sum_log_pvalues
 from spatt.localscore.tracks import plain_track, read_tracks
+from spatt.models.fit.choice import Choice
 from spatt.models.fit.fitting import Fitter
 from spatt.models.options import ChainOptions, ModelOptions, Order
 from spatt.options import option
 from spatt.report.corrections import FLOOR, Corrections, probabilities, signed_scores
 from spatt.report.ranking import _PRINTS_ALIKE, Selection, select
 from spatt.report.table import DECIMALS, INTEGER, PROBABILITY, TEXT, Column, Table, column
+from spatt.sequences.spool import Replay
 
 logger = logging.getLogger(__name__)
 
@@ -37,6 +39,9 @@ class LocalScoreJob(SequenceOptions, ChainOptions, OrderingOptions, ThresholdOpt
     """Each record's best segments, and the chance that it has one as good. It needs a `scale` or a `track`."""
 
     order: Order = option(None, "Markov order: a number (default 0), -1 for uniform, or auto.", "-m --order", "M")
+    fit: Literal["auto", "all", "gc"] = option(
+        "auto", "One chain for all, or one for each bin of GC content. auto (default) chooses."
+    )
     scale: FilePath | Mapping[str, float] | None = option(
         None, "A score for each letter. kd implies -a protein.", metavar="kd|FILE"
     )
@@ -60,6 +65,8 @@ class LocalScoreJob(SequenceOptions, ChainOptions, OrderingOptions, ThresholdOpt
             raise UsageError(f"--resolution {self.resolution:g} must be a number above 0")
         if not math.isfinite(self.minus or 0):
             raise UsageError(f"--minus {self.minus} must be a finite number")
+        if self.fit == "gc" and self.track is not None:
+            raise UsageError("--fit gc is for sequences; leave it out")
         for name in ("independent", "per_line"):
             if getattr(self, name) and self.track is None:
                 raise UsageError(f"{self.flag(name)} is for --track; leave it out")
@@ -92,9 +99,10 @@ def _from_sequences(job: LocalScoreJob, wanted: int | None) -> Scored:
     else:
         scores = letter_scores(KYTE_DOOLITTLE if scale == "kd" else read_scale(scale), label(scale), inputs.alphabet)
     model = job.part(ModelOptions, order=0 if job.order is None and not job.model_file else job.order)
-    fitter = Fitter(model, inputs.alphabet, 0, inputs.background_blocks)
-    blocks = inputs.blocks(max(0, fitter.word_length - 1), names=True)
-    return score_letters(blocks, scores, fitter, job.resolution, wanted)
+    fitter = Fitter(model, inputs.alphabet, 0, inputs.background_blocks, Choice(gc=job.fit == "auto"))
+    history = max(0, fitter.word_length - 1)
+    blocks, replay = inputs.blocks(history, names=True), Replay(inputs.reader(history))
+    return score_letters(blocks, replay, scores, fitter, job.resolution, wanted)
 
 
 def _check_mean(scored: Scored, method: str, sums: bool, cure: str) -> None:
@@ -110,20 +118,20 @@ def _check_mean(scored: Scored, method: str, sums: bool, cure: str) -> None:
 
 def _log_hazards(scored: Scored, method: str, threads: int) -> Floats:
     """log(−log P(H < score)) for each hit."""
-    hits, walk = scored.records.hits, scored.walk
+    hits = scored.records.hits
     # Equal hits of a record are next to each other, and share their law.
     is_new = (np.diff(hits.record, prepend=-1) != 0) | (np.diff(hits.score, prepend=-1) != 0)
-    rows = np.flatnonzero(is_new & (hits.score > 0))
-    levels, pieces = hits.score[rows], [scored.records.pieces(record) for record in hits.record[rows].tolist()]
     hazards = np.full(len(hits.score), np.inf)
-    if method == "karlin" and scored.chain is None:
-        hazards[rows] = karlin_log_hazards(walk, levels, pieces)
-    else:
+    for number, walk in enumerate(scored.walks):
+        rows = np.flatnonzero(is_new & (hits.score > 0) & (scored.walk_of[hits.record] == number))
+        levels, pieces = hits.score[rows], [scored.records.pieces(record) for record in hits.record[rows].tolist()]
         try:
-            if scored.chain is None:
-                hazards[rows] = exact_log_hazards(walk, levels, pieces, threads)
-            else:
+            if scored.chain is not None:
                 hazards[rows] = chain_log_hazards(scored.chain, levels, pieces, threads)
+            elif method == "karlin" and walk.mean < 0:  # an extreme bin of GC may have no negative mean
+                hazards[rows] = karlin_log_hazards(walk, levels, pieces)
+            else:
+                hazards[rows] = exact_log_hazards(walk, levels, pieces, threads)
         except LimitError as error:
             raise LimitError(f"{error}; {_cheaper(scored)}") from None
     if np.isneginf(hazards).any():

@@ -1,11 +1,12 @@
 """From sequences or tracks to their best segments and their null model."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from spatt.arrays import Floats, Ints
+from spatt.counting.segments import SegmentFinder
 from spatt.counting.words import WordCounts
 from spatt.errors import DataError, UsageError
 from spatt.localscore.dependence import ValueChain, fit_dependence
@@ -15,41 +16,62 @@ from spatt.localscore.records import Records, scan
 from spatt.localscore.tracks import Track
 from spatt.localscore.walk import ScoreWalk, independent_walk, letter_walk
 from spatt.models.fit.fitting import Fitter
+from spatt.models.heterogeneous.layouts import Partition
 from spatt.models.markov import MarkovChain
 from spatt.sequences.blocks import GAP, RECORD_END, Block
+from spatt.sequences.spool import Replay
 
 _LONGEST_RECORD = 1 << 33  # a guess, above any chromosome; so many scores must sum within 64 bits
 
 
 class Scored(NamedTuple):
     records: Records
-    walk: ScoreWalk
-    unit: float  # the score of one step of the walk
+    walks: list[ScoreWalk]  # one, or one for each bin of GC
+    walk_of: Ints  # each record
+    unit: float  # the score of one step of a walk
     order: int
     chain: ValueChain | None = None  # the null of a track whose values depend on each other, in place of the walk
 
+    @property
+    def walk(self) -> ScoreWalk:
+        """That of the median record."""
+        return self.walks[int(np.median(self.walk_of))]
+
 
 def score_letters(
-    blocks: Iterable[Block], scores: Floats, fitter: Fitter, resolution: float | None, wanted: int | None
+    blocks: Iterable[Block],
+    replay: Replay,
+    scores: Floats,
+    fitter: Fitter,
+    resolution: float | None,
+    wanted: int | None,
 ) -> Scored:
     """The best segments under a Markov null. The blocks have names, and the history that the fitter needs."""
-    if fitter.phases > 1 or fitter.own_pass:
-        raise UsageError("the local score takes one table of transitions; give a model with no phases, parts or drift")
+    if fitter.phases > 1 or fitter.partition._replace(gc_bounds=()) not in (Partition(), Partition("gc")):
+        raise UsageError("the local score takes one chain, or bins of GC; give a model with no phases, parts or drift")
     steps, unit = on_lattice(scores, 0.0, resolution, _LONGEST_RECORD)
     by_code = np.append(steps, np.zeros(256 - len(steps), np.int64))
     counts = WordCounts(len(scores), fitter.word_length) if fitter.word_length else None
+    census = fitter.census()
 
     def scored_blocks() -> Iterator[tuple[Block, Ints]]:
         for block in blocks:
-            if counts is not None:
-                counts.add(block)
+            for consumer in counts, census, replay if census or fitter.own_pass else None:
+                if consumer is not None:
+                    consumer.add(block)
             yield block, by_code.take(block.codes[block.lead :])
 
     records = scan(scored_blocks(), wanted)
-    models = fitter.from_counts(counts)
-    chain = models.at(models.order).chains[0]
-    assert isinstance(chain, MarkovChain)
-    return Scored(records, letter_walk(steps, chain), unit, chain.order)
+    by_gc = census and fitter.by_gc(census, replay.blocks, fitter.order)
+    models = fitter.fit(fitter.training_counts(replay.blocks()) if fitter.own_pass else by_gc or fitter.pooled(counts))
+    background, walk_of = models.at(models.order), np.zeros(len(records.names), np.int64)
+    if len(background.chains) > 1:
+        finder = SegmentFinder(GAP)
+        for block in replay.blocks():
+            pieces = finder.ending_in(block)
+            walk_of[pieces.record] = background.layout.places(pieces, block)
+    walks = [letter_walk(steps, cast(MarkovChain, chain)) for chain in background.chains]
+    return Scored(records, walks, walk_of, unit, background.order)
 
 
 def score_tracks(
@@ -81,4 +103,4 @@ def score_tracks(
     positive = hits.score > 0
     placed = hits._replace(start=starts[firsts + hits.start] * positive, end=stops[firsts + hits.end - 1] * positive)
     walk = independent_walk(lattice.steps, np.ones(len(lattice.steps)))
-    return Scored(records._replace(hits=placed), walk, lattice.unit, 0, chain)
+    return Scored(records._replace(hits=placed), [walk], np.zeros(len(tracks), np.int64), lattice.unit, 0, chain)

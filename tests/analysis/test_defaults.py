@@ -197,3 +197,53 @@ def test_a_symmetric_chain_does_not_hold_one_strand_s_counts():
     assert abs(spatt.exact(EXAMPLES / "hiv1.fa", patterns="aa", order=1, symmetric=True)["score"]) > 10
     with pytest.warns(SpattWarning, match="already holds"):
         spatt.exact(EXAMPLES / "hiv1.fa", patterns="aa", order=1, symmetric=True, both_strands=True)
+
+
+def test_local_scores_of_records_that_differ_in_gc_are_judged_in_their_own_bin(tmp_path):
+    scale, records = {"A": -2, "C": 1, "G": 1, "T": -2}, peaks(3, 500)
+    assert discoveries(spatt.localscore(text_of(records), scale=scale, fit="all")) > 20
+    table = spatt.localscore(text_of(records), scale=scale)
+    assert discoveries(table) == 0
+    spatt.model(text_of(records), order=0, save=tmp_path / "bins.model")
+    stored = spatt.localscore(text_of(records), scale=scale, model_file=tmp_path / "bins.model")
+    assert stored["pvalue"] == pytest.approx(table["pvalue"])
+    records[7] = "AT" * 40 + "GGC" * 13 + "TA" * 40
+    assert spatt.localscore(text_of(records), scale=scale)["record"][0] == "r7"
+
+
+@pytest.mark.parametrize("smoothing", [{"pseudocount": 1e-9}, {"background": True}])
+@pytest.mark.filterwarnings("ignore::spatt.SpattWarning")
+def test_smoothing_leaves_fitted_ends_near_their_counts(smoothing):
+    reads = text_of(drawn(np.random.default_rng(5), [60]) * 200)
+    table = spatt.sspatt(
+        reads, order=3, length=4, **smoothing | {"background": reads} if "background" in smoothing else smoothing
+    )
+    assert table["expected"] == pytest.approx(table["observed"], abs=3)
+
+
+def test_the_choice_of_bins_at_the_maximal_order_does_not_depend_on_other_rows():
+    text = text_of(peaks(1, 1000))
+    alone, among = (spatt.exact(text, order="max", pattern=each) for each in (["gc"], ["gc", "acgtac"]))
+    assert alone["pvalue"][0] in among["pvalue"]
+
+
+def test_a_bin_that_the_background_hardly_has_is_warned_of():
+    rich = text_of(drawn(np.random.default_rng(2), [200] * 200, chances=[0.12, 0.38, 0.38, 0.12]))
+    with pytest.warns(SpattWarning, match="too small"):
+        spatt.sspatt(rich, background=text_of(peaks(1)), order=3, pattern="gggg")
+
+
+def test_chromosomes_far_apart_in_gc_keep_one_chain_with_a_warning():
+    random = np.random.default_rng(0)
+    records = [drawn(random, [250_000], chances=[0.5 - g, g, g, 0.5 - g])[0] for g in (0.23, 0.27)]
+    with pytest.warns(SpattWarning, match="one genome"):
+        spatt.sspatt(text_of(records), length=4)
+
+
+def test_a_model_of_automatic_bins_converts_to_one_table(tmp_path):
+    text = text_of(peaks(1, 500))
+    spatt.model(text, order=1, save=tmp_path / "bins.model")
+    spatt.model(text, order=1, save=tmp_path / "direct.bg", save_as="meme")
+    with pytest.warns(SpattWarning, match="one chain for all"):
+        spatt.model(model_file=tmp_path / "bins.model", save=tmp_path / "stored.bg", save_as="meme")
+    assert (tmp_path / "stored.bg").read_text() == (tmp_path / "direct.bg").read_text()

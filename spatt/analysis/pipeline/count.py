@@ -1,8 +1,6 @@
 """From a unit's letters to its sample: all that the later steps know of them."""
 
-import os
-import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -15,12 +13,10 @@ from spatt.analysis.pipeline.tally import Consumer
 from spatt.arrays import Ints
 from spatt.counting.runs import RunCollector, Runs, single_run
 from spatt.counting.words import WordCounts
-from spatt.errors import NothingUsable, SpattWarning, UsageError
+from spatt.errors import NothingUsable, UsageError
 from spatt.models.background import Layout
 from spatt.models.fit.models import Counted
 from spatt.patterns.pattern import Branch
-from spatt.sequences.blocks import Block
-from spatt.sequences.sources import is_file
 from spatt.sequences.spool import Replay, Spool
 from spatt.workers import feed
 
@@ -63,7 +59,7 @@ def _of_letters(plan: Plan, stream: Stream) -> Sample:
     collector, sites, consumers = by_place(counted)
     # A record or a window is alone in its unit, so --fit auto has no choice there.
     if census := fitter.census() if stream.is_whole_input or plan.job.by == "file" else None:
-        replay = Replay(_reader(plan) if stream.is_whole_input else None)
+        replay = Replay(plan.inputs.reader(plan.history, fitter.needs_names) if stream.is_whole_input else None)
         consumers += [(census.add, False)] + [(replay.add, True)] * (fitter.choice.against_gc is None)
     observed, words, pieces = plan.tally.take(blocks, stream.threads, consumers)
     if census and (by_gc := fitter.by_gc(census, replay.blocks, fitter.order)):
@@ -74,19 +70,6 @@ def _of_letters(plan: Plan, stream: Stream) -> Sample:
     given_count = 0 if plan.given is None else int(observed.pop()[0])
     counted = (counted or fitter.pooled(words))._replace(runs=runs)
     return Sample(observed, given_count, runs, words, counted, sites, pieces)
-
-
-def _reader(plan: Plan) -> Callable[[], Iterable[Block]] | None:
-    """What reads the whole input again, if that can be done."""
-    if any(is_file(source) and (source == "-" or not os.path.isfile(source)) for source in plan.inputs.sources):
-        return None
-
-    def read() -> Iterator[Block]:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", SpattWarning)  # they have been given
-            yield from plan.inputs.blocks(plan.history, plan.fitter.needs_names)
-
-    return read
 
 
 def _of_length_alone(plan: Plan) -> Sample:

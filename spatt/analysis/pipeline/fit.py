@@ -1,6 +1,7 @@
 """From a sample to the null hypothesis of each row."""
 
 import logging
+from collections import Counter
 from functools import partial
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from spatt.analysis.pipeline.plan import Plan
 from spatt.arrays import Ints
 from spatt.models.background import Background
 from spatt.models.fit.models import Models, uniform
+from spatt.models.heterogeneous.gc import GcLayout
 from spatt.pmc.null import Null
 
 logger = logging.getLogger(__name__)
@@ -48,14 +50,17 @@ def _description(plan: Plan, models: Models, null: Null) -> str:
 
 def _warn_of_a_small_background(plan: Plan, sample: Sample, models: Models, orders: list[int | Ints]) -> None:
     """The estimate of each of a word's (m+1)-letter words adds its share to the variance of the word's count."""
-    letters, size = (
-        sum(run.length * copies for run, copies in zip(*sample.runs[:2], strict=True)),
-        plan.inputs.alphabet.size,
-    )
+    size, letters = plan.inputs.alphabet.size, Counter[int]()  # by chain: a bin of GC may be thin in the background
+    for run, copies in zip(*sample.runs[:2], strict=True):
+        letters[run.place if isinstance(models.layout, GcLayout) else -1] += run.length * copies
     for each, order in zip(plan.rows, orders, strict=True):
         order = int(np.max(order))
         steps = max(1, each.least_length - order)
-        if order >= 0 and letters * steps * size ** (1.0 - steps) > _ADDED_VARIANCE * models.words_fitted(order):
+        if order < 0:
+            continue
+        fitted = [*models.counts(order).counts.sum(axis=(1, 2, 3, 4)), models.words_fitted(order)]
+        added = sum(own**2 / max(fitted[chain], 1) for chain, own in letters.items())
+        if added * steps * size ** (1.0 - steps) > _ADDED_VARIANCE * letters.total():
             plan.fitter.warn_once(
                 f"--background is too small beside the input to be taken as known at order {order}, so p-values are "
                 "too small; lower -m, or test the two sets against each other with spatt compare"

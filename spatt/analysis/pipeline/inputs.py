@@ -1,12 +1,13 @@
 """From the sources and options of a job to streams of blocks."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from spatt import progress
 from spatt.analysis.pipeline.job import CircleOptions, SequenceOptions, UnitOptions
-from spatt.errors import UsageError
+from spatt.errors import SpattWarning, UsageError
 from spatt.io.files import label
 from spatt.sequences.alphabet import parse_alphabet
 from spatt.sequences.blocks import Block
@@ -57,6 +58,18 @@ class Inputs:
             yield from self._read(self.sources, history, names, self._stage())
         else:
             yield from self._reading(self._stage()).blocks(self.sources, history)
+
+    def reader(self, history: int, names: bool = False) -> Callable[[], Iterator[Block]] | None:
+        """What reads `blocks` again, if that can be done."""
+        if any(is_file(source) and (source == "-" or not os.path.isfile(source)) for source in self.sources):
+            return None
+
+        def read() -> Iterator[Block]:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", SpattWarning)  # they have been given
+                yield from self.blocks(history, names)
+
+        return read
 
     def rest_blocks(self, history: int) -> Iterator[Block]:
         """What --regions or --feature leave out of `blocks`, with names. The sources are read again for it."""

@@ -11,7 +11,7 @@ from spatt.analysis.pipeline.tally import Consumer
 from spatt.arrays import Ints
 from spatt.errors import SpattWarning, UsageError
 from spatt.methods.judgement import Scope
-from spatt.models.fit.fitting import Counted, Models
+from spatt.models.fit.models import Counted, Models
 from spatt.models.options import ModelOptions
 from spatt.patterns.pattern import Branch, Pattern
 

@@ -121,15 +121,13 @@ def _descend(
     return point
 
 
-def with_added(weights: EndWeights, counts: EndCounts, added: Floats, frequencies: Floats) -> EndWeights:
-    """As if `added` more words had been seen, and one more segment had begun and ended anywhere."""
-    start, steps, end = weights
-    left, totals = counts.words.sum(axis=2, keepdims=True), steps.sum(axis=2, keepdims=True)
-    rows = steps * np.divide(left, totals, out=np.zeros_like(left), where=totals > 0) + added
-    totals = np.where(left > 0, totals, (totals * left).sum() / left.sum())
-    visits = left[..., 0] + counts.last
-    return EndWeights(
-        start + start.sum() / counts.first.sum() * frequencies,
-        rows * totals / rows.sum(axis=2, keepdims=True),
-        (end * visits + (end * visits).sum() / visits.sum()) / (visits + 1),
-    )
+def smoothed(counts: EndCounts, pseudocount: float) -> EndCounts:
+    """Mixed with what uniform letters would give in the same segments, so that some weights can still match them.
+
+    The words get a `pseudocount` each. With 0, they get up to a half, and the whole at most one segment's worth.
+    """
+    added = (pseudocount or 0.5) * counts.words.size
+    share = added / (added + counts.words.sum())
+    share = share if pseudocount else min(share, 1 / (1 + counts.first.sum()))
+    uniform = (each.mean(axis=tuple(range(1, each.ndim)), keepdims=True) for each in counts)
+    return EndCounts(*((1 - share) * own + share * even for own, even in zip(counts, uniform, strict=True)))

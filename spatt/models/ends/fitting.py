@@ -5,9 +5,9 @@ import numpy as np
 from spatt.arrays import Ints
 from spatt.counting.runs import Runs
 from spatt.models.background import EndWeights
-from spatt.models.ends.estimate import end_counts, fitted_weights, with_added
+from spatt.models.ends.estimate import end_counts, fitted_weights, smoothed
 from spatt.models.ends.passes import lengths_of
-from spatt.models.fit.estimate import on_both_strands, unseen_words
+from spatt.models.fit.estimate import on_both_strands
 from spatt.models.fit.samples import ContextCounts, CountsByOrder
 from spatt.models.model import Model
 from spatt.models.options import ModelOptions
@@ -24,11 +24,8 @@ def with_ends(model: Model, counts: CountsByOrder, runs: Runs, options: ModelOpt
             continue
         kinds = [kind for kind, run in enumerate(runs.kinds) if run.place == number]
         own = end_counts(contexts[number], words[number])
-        weights = fitted_weights(own, lengths_of(runs, kinds, order, model.phases), ties)
-        if options.pseudocount or options.background:
-            added = np.full_like(own.words, options.pseudocount) if options.pseudocount else unseen_words(own.words)
-            weights = with_added(weights, own, added, chain.stationary)
-        ends.append(weights)
+        target = smoothed(own, options.pseudocount) if options.pseudocount or options.background else own
+        ends.append(fitted_weights(target, lengths_of(runs, kinds, order, model.phases), ties))
         parameters += int(np.count_nonzero(own.first) + np.count_nonzero(own.last)) - 2
     return model._replace(ends=ends, parameters=parameters)
 

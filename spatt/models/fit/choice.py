@@ -22,6 +22,7 @@ _FEWEST_MISPLACED, _GROSSLY_MISPLACED = 10, 50  # words; the ends of a finished 
 _FALSE_ALARM = 1e-4  # the chance that ends like any other letters are taken to differ
 _MOST_WORDS = 4096  # of one length, that are looked at for that
 _GENOME_SPREAD = 0.05  # of GC; the chromosomes and plasmids of one genome seldom differ by more
+USUAL_GENOME_SPREAD = 0.025  # and most by less than this
 
 
 class Choice(NamedTuple):
@@ -41,13 +42,15 @@ def gc_is_mixed(census: GcCensus, order: int) -> bool:
     its letters that are farther apart than the order.
     """
     letters, mean, variance = census.spread()
-    if not variance or (census.is_mostly_chromosomes() and variance < _GENOME_SPREAD**2):
-        return False
-    return any(
+    return bool(variance) and any(
         math.comb(length - order, 2) * variance / share**2 * math.sqrt(letters * (share / 2) ** length) > _GC_BIAS
         for share in (mean, 1 - mean)
         for length in range(order + 2, order + 8)
     )
+
+
+def may_be_one_genome(census: GcCensus) -> bool:
+    return census.is_mostly_chromosomes() and census.spread()[2] < _GENOME_SPREAD**2
 
 
 def ends_matter(model: Model, counted: Counted, options: ModelOptions, alphabet: Alphabet) -> bool:

@@ -14,7 +14,7 @@ from spatt.counting.words import WordCounts
 from spatt.errors import DataError, LimitError, NothingUsable, SpattWarning, UsageError
 from spatt.io.files import FilePath, label
 from spatt.models.background import Layout
-from spatt.models.fit.choice import Choice, ends_matter, gc_is_mixed
+from spatt.models.fit.choice import USUAL_GENOME_SPREAD, Choice, ends_matter, gc_is_mixed, may_be_one_genome
 from spatt.models.fit.models import Counted, Models, check_words, fitted_model, uniform
 from spatt.models.fit.samples import CELLS, FEWEST_BINS, ContextCounts, pooled, tallied
 from spatt.models.heterogeneous.gc import GcCensus, GcLayout, gc_codes
@@ -25,8 +25,6 @@ from spatt.models.options import ModelOptions
 from spatt.sequences.alphabet import Alphabet
 from spatt.sequences.blocks import Block
 from spatt.sequences.sources import Source
-
-__all__ = ["ANY_ORDER", "Counted", "Fitter", "Models", "Reader", "uniform"]
 
 Reader = Callable[[Sequence[Source], int], Iterable[Block]]
 
@@ -159,14 +157,20 @@ class Fitter:
     def by_gc(self, census: GcCensus, again: Callable[[], Iterable[Block]], order: int) -> Counted | None:
         """The counts by bin of GC, if --fit auto chooses those. `again` gives the blocks, to be read several times."""
         asked = self.options.order
-        if not gc_is_mixed(census, asked if isinstance(asked, int) else self.order if asked == "max" else 1):
+        # Any order but a number depends on the rows, and the choice must not.
+        if not gc_is_mixed(census, asked if isinstance(asked, int) else 1):
             return None
         _, mean, variance = census.spread()
         finding = f"the records differ in GC content ({mean:.0%} ± {math.sqrt(variance):.0%})"
         try:
-            if self.choice.against_gc is None:
+            if may_be_one_genome(census):
+                if variance < USUAL_GENOME_SPREAD**2:
+                    return None
+                why = "they are taken for one genome; if they are several, give --fit gc"
+            elif self.choice.against_gc is None:
                 return self._by_chain(again(), order, Partition("gc"), census, False)
-            why = f"{self.choice.against_gc} cannot take --fit gc"
+            else:
+                why = f"{self.choice.against_gc} cannot take --fit gc"
         except (LimitError, DataError) as error:
             why = f"--fit gc fails: {error}"
         self.warn_once(f"{finding}, so one chain makes GC-rich and AT-rich words look exceptional; but {why}")

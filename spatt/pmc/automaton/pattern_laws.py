@@ -105,8 +105,7 @@ class PatternLaws:
 
     def _has_quicker_mean(self) -> bool:
         """Than its automaton's, perhaps."""
-        is_long = self._pattern.sites is not None or self.longest > _LONGEST_QUICK_AUTOMATON
-        return is_long and not self.null.background.ends
+        return self._pattern.sites is not None or self.longest > _LONGEST_QUICK_AUTOMATON
 
     def variances(self) -> Floats:
         return self._both_moments()[:, 1]
