@@ -29,6 +29,14 @@ _NEGLIGIBLE = cython.declare(cython.double, 1e-9)  # a bound on the share of the
 _REPULSION = cython.declare(cython.double, 9)
 _RARE = cython.declare(cython.double, 5)  # a guess: while K is under this, G - 1 is inverted in place of G
 _FIRST_SHIFT = cython.declare(cython.double, 7)  # a guess at Δσ: for a normal law √(2 × _ALIASING) is best
+_ERROR = cython.declare(cython.double, 1e-7)  # a bound on a tail's relative error, beside what K's own rounding adds
+_ROUNDING = cython.declare(cython.double, 1e-13)  # a bound on the relative error of K, and of a term
+_TINY_MEAN = cython.declare(cython.double, 1e-10)  # a bound: below it P(N = 0) is e^-mean to the last digit
+# A guess: G - 1 is trusted if K's noise is a smaller share of the mean.
+_CLEAR_OF_NOISE = cython.declare(cython.double, 1e-8)
+# A guess, as is the next: how near to Poisson's a law must be for `side_peaks`.
+_NEAR_VARIANCE = cython.declare(cython.double, 0.2)
+_NEAR_VALUE = cython.declare(cython.double, 0.1)
 _DEGREE = cython.declare(cython.int, 16)  # of the interpolants of K: a guess
 
 
@@ -54,8 +62,8 @@ class _Inversion(TailFinder):
     def small_tail(self, count: cython.longlong, mean: cython.double, side: cython.int) -> cython.double:
         """The logarithm of a tail that lies beyond the mean, or about at it."""
         if count == 0 and side < 0:
-            return min(self.law.at(-INFINITY, 0).real, 0.0) if mean > 1e-10 else -mean
-        self.saddle.conditioned = side > 0 and self.law.noise < 1e-8 * mean
+            return min(self.law.at(-INFINITY, 0).real, 0.0) if mean > _TINY_MEAN else -mean
+        self.saddle.conditioned = side > 0 and self.law.noise < _CLEAR_OF_NOISE * mean
         if count == 1 and self.saddle.conditioned:
             return log(-expm1(self.law.at(-INFINITY, 0).real))
         self.count, self.side = count, side
@@ -81,7 +89,7 @@ class _Inversion(TailFinder):
             self.points = cython.cast(cython.longlong, needed) + 1 | 1
             self.foreseen = self.points * exp(log_tail - log_peak)
             self.add_terms()
-            if not self.error <= (1e-7 + 1e-13 * fabs(self.saddle.value)) * self.total:
+            if not self.error <= (_ERROR + _ROUNDING * fabs(self.saddle.value)) * self.total:
                 return NAN
             foreseen: cython.double = log_tail
             log_tail = log_peak + log(self.total / self.points)
@@ -170,7 +178,7 @@ class _Inversion(TailFinder):
             term = cexp(value - make(self.saddle.value, -turn)) * factor
             self.error += 2 * (doubt * size(term) + self.law.noise * size(factor))
         self.total += 2 * term.real
-        self.error += 2 * size(term) * (1e-13 + 1e-15 * fabs(self.saddle.value))
+        self.error += 2 * size(term) * _ROUNDING * (1 + fabs(self.saddle.value) / 100)
         return size(term)
 
     def factor_modulus(self, angle: cython.double) -> cython.double:
@@ -184,11 +192,12 @@ class _Inversion(TailFinder):
         unit of φ, so each probe clears a stretch of the circle. Two thirds of it are taken. Where a few
         long clumps make σ large, the drop from the main peak, as the first probes found it, allows longer strides.
         """
-        # `side_peaks` holds only near Poisson's law, as short segments can group any word. How near is a guess.
+        # `side_peaks` holds only near Poisson's law, as short segments can group any word.
         slope: cython.double = self.saddle.slope
         poisson: cython.double = -slope * expm1(-self.saddle.tilt)
         is_plain: cython.bint = (
-            fabs(self.saddle.curvature / slope - 1) < 0.2 and fabs(self.saddle.value / poisson - 1) < 0.1
+            fabs(self.saddle.curvature / slope - 1) < _NEAR_VARIANCE
+            and fabs(self.saddle.value / poisson - 1) < _NEAR_VALUE
         )
         if is_plain and self.law.side_peaks == _NOWHERE:
             return True

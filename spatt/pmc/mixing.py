@@ -10,6 +10,7 @@ from spatt.models.markov import MarkovChain
 from spatt.workers import ordered_map
 
 _WIDTH = cython.declare(cython.Py_ssize_t, 8)  # targets followed at once: a guess, one cache line
+_FEW_CONTEXTS = 256  # a guess: up to so many, threads cost more than they save
 _GROUPS_AT_ONCE = 16  # a guess: enough to hide the cost of a task
 LEAST_ROUGH_TOLERANCE = 1e-4  # a measurement: ten times what single precision loses of the deviations' sum
 
@@ -107,7 +108,11 @@ def _deviations(
                 tables, values, floors[columns] * limits.clip(1e-300), entries[own], chain.order, pairs[own], result
             )
 
-    list(ordered_map(follow, range(0, len(ranking), _WIDTH * _GROUPS_AT_ONCE), threads if len(exits) > 256 else 1))
+    list(
+        ordered_map(
+            follow, range(0, len(ranking), _WIDTH * _GROUPS_AT_ONCE), threads if len(exits) > _FEW_CONTEXTS else 1
+        )
+    )
     return result
 
 

@@ -13,7 +13,9 @@ from spatt.arrays import Bools, Complexes, Floats
 from spatt.counting.runs import RecordShapes
 from spatt.pmc.pgf.law import NOWHERE, raise_deferred
 
-_POWERS = cython.declare(cython.int, 16)  # a bound: where the series is used, each term is under 0.12 of the last
+_POWERS = cython.declare(cython.int, 16)  # a bound: where the series is used, each term is under `_SMALL` of the last
+_FEW_COPIES = cython.declare(cython.int, 8)  # a guess: so many multiplications cost less than a logarithm
+_SMALL = cython.declare(cython.double, 0.12)  # a bound: its 17th power is under the rounding
 
 
 @cython.cclass
@@ -165,7 +167,7 @@ class PresenceLaw(Law):
         largest: cython.doublecomplex = scale(y, self.likeliest)
         if largest != largest:
             return NAN
-        if size(largest) < 0.12:
+        if size(largest) < _SMALL:
             for power in range(_POWERS - 1, -1, -1):
                 total = (total + self.series[power]) * largest
             return total
@@ -176,7 +178,7 @@ class PresenceLaw(Law):
                 # Either term may be far too small for a float.
                 factor: cython.doublecomplex = log_add(self.log_absent[record], theta + log(self.present[record]))
                 total += scale(factor, self.copies[record])
-            elif self.copies[record] > 8:
+            elif self.copies[record] > _FEW_COPIES:
                 total += scale(clog1p(excess), self.copies[record])
             else:
                 for _ in range(self.copies[record]):

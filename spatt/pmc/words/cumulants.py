@@ -340,10 +340,13 @@ def _add_part(
             end_degree, at_ends = degree, at_ends * ratio
     law.degree = max(law.degree, degree)
     law.doubt += left_out + at_ends
-    # The deviations that are left out, which count for more in the lower tail.
+    # The deviations that are left out count for more in the lower tail. Bounds stand in for most calls of exp.
     tilted: cython.double = root * (radius - 1) / radius
     fading: cython.double = mass * part.memory
-    if not part.all_periods * tilted * tilted * part.far_error * (exp(fading) if fading > 0.1 else 1) < _FAR_TOLERANCE:
+    if (
+        not part.all_periods * tilted * tilted * part.far_error * (exp(fading) if fading > 0.1 else 1.11)
+        < _FAR_TOLERANCE
+    ):
         return False
     if part.periods:
         # What the other roots add, by Cauchy's estimate on the outer circle.

@@ -15,6 +15,9 @@ from spatt.patterns.families import WordFamilies
 from spatt.pmc.mixing import mixing_steps
 
 _MOST_STEPS = 20_000  # a bound on work
+_MIXED = 1e-13  # a bound on the deviations that a variance leaves out
+_CANCELLED = 1e-6  # a bound: a variance that is a smaller share of the mean has lost too many digits
+_CELLS_AT_ONCE = 1 << 20  # a bound on memory
 _MOST_ENTRIES = 1 << 25  # a bound on memory: of all the powers of T that are held at once
 
 
@@ -26,7 +29,7 @@ def dyad_probabilities(chain: MarkovChain, families: WordFamilies) -> Floats:
     states = np.arange(letters**memory)
     tables = tables_with_memory(chain.transitions, memory)
     result = np.empty((chain.phases, lefts, letters**right))
-    rows = max(1, (1 << 20) // len(states))
+    rows = max(1, _CELLS_AT_ONCE // len(states))
     for phase, law in enumerate(chain.word_probabilities(memory)):
         last = phase + families.gap + right
         for first in range(0, lefts, rows):
@@ -41,12 +44,12 @@ def dyad_variances(chain: MarkovChain, families: WordFamilies, lengths: Ints, co
     """The variance of each row's overlapping count, from a stationary start; nan where it cannot be trusted.
 
     With μ the row's chance, P(d) that of occurrences d letters apart, and W(d) the number of such pairs of places,
-    it is W(0) μ (1 − μ) + 2 Σ W(d) (P(d) − μ²). The sum stops once the chain is within 1e-13 of its stationary law.
+    it is W(0) μ (1 − μ) + 2 Σ W(d) (P(d) − μ²). The sum stops once the chain has mixed.
     """
     memory = max(chain.order, families.length - families.length // 2)
     reach = families.span - families.length // 2
     places = np.maximum(lengths - families.span + 1, 0)
-    mixing = mixing_steps(chain, 1e-13, _MOST_STEPS)
+    mixing = mixing_steps(chain, _MIXED, _MOST_STEPS)
     steps = int(places.max(initial=0)) - reach
     steps = steps if mixing is None else min(steps, mixing + memory)
     if (mixing is None and steps > _MOST_STEPS) or not DyadChances.fits(families, chain.order):
@@ -66,7 +69,7 @@ def dyad_variances(chain: MarkovChain, families: WordFamilies, lengths: Ints, co
     variances = pairs(0) * mean - (pairs(0) + 2 * sum(map(pairs, range(1, reach)))) * np.square(mean)
     variances += 2 * dyads.pairs(pairs, far)
     # A count that hardly varies is a difference of nearly equal terms.
-    return np.where(variances >= 1e-6 * pairs(0) * mean, variances, np.nan)
+    return np.where(variances >= _CANCELLED * pairs(0) * mean, variances, np.nan)
 
 
 class DyadChances:

@@ -25,6 +25,18 @@ if TYPE_CHECKING:
 _DEVIATIONS_AT_ONCE = 1 << 23  # a bound on memory: 64 MB
 _MANY_CONTEXTS = 4096  # a measurement: from here on the deviations take most of the time
 _ROUGH_ERROR = 1e-6  # a bound on what rough deviations add to the logarithm of a tail; a twentieth of it is usual
+_FAR_SHIFT, _END_SHIFT = (
+    1e-7,
+    1e-9,
+)  # bounds on what the deviations, and the ends' terms, that are left out add to log G
+_FINEST, _COARSEST_FAR, _COARSEST_END = (
+    1e-14,
+    1e-8,
+    1e-10,
+)  # bounds on their own errors: rounding; the variance's digits
+_PRESENT_PER_MEAN = 4  # a guess at the largest plain count over the average, where the rows' counts are not plain
+_LOG_PER_COUNT, _LEAST_LOG = 3, 60  # guesses: |log G| stays under 3 n + 60 on an inversion's circle
+_ROUGH_MISFITS = 0.05  # a guess: if a larger share of the rows needs fine deviations, all get them
 _SLOWEST_MIXING = 10_000  # steps: a guess at where finding the deviations costs more than automata
 _MOST_OBSERVED_STARTS = 64  # a guess: each is a law of its own, and for more of them automata are quicker
 
@@ -78,7 +90,7 @@ def _observed_parts(null: Null, kinds: dict[tuple[int, int], list[int]]) -> Iter
 
 def circles_are_long(null: Null, span: int) -> bool:
     def is_long(chain: int, length: int) -> bool:
-        mixing = null.mixing_steps(chain, 1e-14)
+        mixing = null.mixing_steps(chain, _FINEST)
         return mixing is not None and length >= mixing + span
 
     circles = (run for run in null.runs.kinds if run.opens_record and run.closes_record)
@@ -117,12 +129,14 @@ class WordForm:
         ]
         letters = sum(length * copies for _, length, copies, _, _ in rows if length >= families.length)
         if rules.renewal or rules.presence:
-            largest_count = max(largest_count, 4 * letters / families.alphabet.size**families.length)
+            largest_count = max(largest_count, _PRESENT_PER_MEAN * letters / families.alphabet.size**families.length)
         # What the deviations leave out shifts log G by about (log G)² / letters times as much; what the ends' terms
         # leave out, by log G × segments / letters times.
-        largest_log = 3 * largest_count + 60
-        far_error = 10.0 ** np.clip(np.floor(np.log10(1e-7 * (letters + 1) / largest_log**2)), -14, -8)
-        end_error = min(1e-9 * letters / sum(null.runs.copies) / largest_log, 1e-10)
+        largest_log = _LOG_PER_COUNT * largest_count + _LEAST_LOG
+        far_error = np.clip(
+            10 ** np.floor(np.log10(_FAR_SHIFT * (letters + 1) / largest_log**2)), _FINEST, _COARSEST_FAR
+        )
+        end_error = min(_END_SHIFT * letters / sum(null.runs.copies) / largest_log, _COARSEST_END)
         sources = []
         for part in parts:
             if runs := sorted(rows[kind] for kind in part.kinds if rows[kind][1] >= families.length):
@@ -155,7 +169,7 @@ class WordForm:
         is_plain &= source.ends is None or bool(source.chain.stationary.all())
         if not is_plain or families.alphabet.size**order < _MANY_CONTEXTS:
             return None
-        if np.mean(self.tolerances(families, counts, means) < LEAST_ROUGH_TOLERANCE) > 0.05:
+        if np.mean(self.tolerances(families, counts, means) < LEAST_ROUGH_TOLERANCE) > _ROUGH_MISFITS:
             return None
         mixing = mixing_steps(source.chain, LEAST_ROUGH_TOLERANCE, source.steps + order)
         return (

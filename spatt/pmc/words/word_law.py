@@ -1,5 +1,5 @@
 # mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, misc, has-type, attr-defined"
-"""The generating functions of all words of a length h at once, without automata.
+"""The generating functions of all words of a length h at once, without automata, at any z. See also `cumulants`.
 
 With μ and u as in `WordRows`, y = z - 1 and b_ij(d) = y (u_ij(d) - μ_j), the weight w of the sequences in which a
 word ends at letter ℓ, and the generating function G of the first ℓ letters, satisfy
@@ -35,6 +35,19 @@ _SERIES_ALONE = cython.declare(cython.int, 300)  # a guess: for longer segments 
 _CANCELLED = cython.declare(cython.double, 1e-3)  # a guess: a sum that is a smaller share of its terms is not trusted
 # A guess. Another root's part is of the order of y², so a probe that is nearer to z = 1 would not see it.
 _LEAST_PROBE = cython.declare(cython.double, 0.125)
+_FAR_ERROR = cython.declare(cython.double, 1e-7)  # a bound on what the deviations that are left out add to log G
+_FALL = cython.declare(cython.double, 30)  # a bound: another root's share of a segment must be under e^-30
+_ROUCHE = cython.declare(cython.double, 0.8)  # a guess at a safe margin: the theorem needs 1
+_ROOT_ROOM = cython.declare(cython.double, 10)  # a guess: the root stays within so many times |y| μ of 1
+_AGREED = cython.declare(cython.double, 1e-10)  # a bound on what all the short segments that take the root add to log G
+_SECOND_ROOT = cython.declare(cython.double, 1e-7)  # a guess: it has fallen once it is this share of a letter's growth
+_ROUNDING = cython.declare(cython.double, 1e-14)  # a bound on what the series loses
+_NEWTON_STEPS = cython.declare(cython.int, 12)  # a guess: a root that takes more is near another
+_LARGEST_ROOT = cython.declare(cython.double, 0.5)  # a guess: h |x| must be under this
+_TAYLOR_ERROR = cython.declare(cython.double, 1e-13)  # a bound on the first term left out, over the second
+_CLOSE = cython.declare(cython.double, 1e-6)  # a bound on Newton's last step, whose square is the error left
+_STALE = cython.declare(cython.double, 1e-11)  # a bound on that step's effect on the amplitudes
+_SETTLED = cython.declare(cython.double, 1e-10)  # a guess: a step so small is the last, whatever its effect
 _LONGEST_SERIES = cython.declare(cython.longlong, 4000)  # a bound on work and memory
 
 
@@ -108,11 +121,11 @@ class WordLaw(Law):
         # In the lower tail the far terms count for more.
         growth: cython.doublecomplex = scale(total, 1 / (self.positions + self.circled))
         fading: cython.double = -growth.real * self.memory
-        far_error: cython.double = self.far_error * (exp(fading) if fading > 0.1 else 1)
+        far_error: cython.double = self.far_error * exp(max(fading, 0.0))
         # A word that the ends all but forbid is a small difference between its chance and their terms.
         if self.ends_reach and size(total) < _CANCELLED * min(1.0, min(1.0, size(y)) * self.row.mass * self.positions):
             return NAN
-        return total if size(total) * size(growth) * far_error < 1e-7 else NAN
+        return total if size(total) * size(growth) * far_error < _FAR_ERROR else NAN
 
     def _by_root(self, length: cython.longlong) -> cython.doublecomplex:
         return self.log_growth * (length - self.length + 1) + self.log_amplitude
@@ -158,11 +171,11 @@ class WordLaw(Law):
         return True
 
     def _root_is_alone(self, radius: cython.double, length: cython.longlong) -> cython.bint:
-        """Whether, by Rouché's theorem, any other root's share of a segment so long is under e^-30."""
+        """Whether, by Rouché's theorem, any other root's share of a segment so long is negligible."""
         first: cython.int
         if length < self.reach + self.length + self.ends_reach:
             return False
-        circle: cython.double = exp(30.0 / (length - self.length)) * (1 + 10 * (radius + 1) * self.row.mass)
+        circle: cython.double = exp(_FALL / (length - self.length)) * (1 + _ROOT_ROOM * (radius + 1) * self.row.mass)
         for first in range(self.row.members):
             bound: cython.double = 0
             for pair in range(first * self.row.members, (first + 1) * self.row.members):
@@ -173,7 +186,7 @@ class WordLaw(Law):
                         bound += (self.row.near[pair, lag] + (radius + 1) * self.row.mass) * power
                     else:
                         bound += (radius + 1) * fabs(self.row.excess[pair, lag]) * power
-            if not bound < 0.8:  # the theorem needs 1; the margin is a guess
+            if not bound < _ROUCHE:
                 return False
         return True
 
@@ -183,7 +196,7 @@ class WordLaw(Law):
             return -1
         whole: cython.double = size(self.log_growth * self.positions + self.log_amplitude * self.segments)
         # A second root's part starts at about the size of one letter's growth, and must be seen to fall.
-        tolerance: cython.double = min(1e-10 * min(1.0, whole) / self.segments, 1e-7 * size(self.log_growth))
+        tolerance: cython.double = min(_AGREED * min(1.0, whole) / self.segments, _SECOND_ROOT * size(self.log_growth))
         agreed: cython.int = 0
         run: cython.Py_ssize_t = 0
         length: cython.longlong
@@ -196,7 +209,7 @@ class WordLaw(Law):
                 return -1
             while run < self.lines and self.runs[run, 1] == length:
                 run += 1
-            if size(value - self._by_root(length)) <= max(tolerance, 1e-14 * size(value)):
+            if size(value - self._by_root(length)) <= max(tolerance, _ROUNDING * size(value)):
                 agreed += 1
             else:
                 agreed, short_runs = 0, run
@@ -299,15 +312,15 @@ def _newton(law: WordLaw, y: cython.doublecomplex, members: cython.int, renewal:
     terms: cython.int
     pair: cython.int
     close_steps: cython.int = 0
-    for _ in range(12):
-        if not size(x) * law.length < 0.5:
+    for _ in range(_NEWTON_STEPS):
+        if not size(x) * law.length < _LARGEST_ROOT:
             return False
         span: cython.double = size(x) * (law.reach + 4)
         # Under renewal B does not vanish with y, so the variance needs a third term however small x is.
         terms = 2
         term: cython.double = span * span
         factorial: cython.double = 2
-        while (term > 1e-13 * span * factorial or terms < 2 + renewal) and terms < _TERMS:
+        while (term > _TAYLOR_ERROR * span * factorial or terms < 2 + renewal) and terms < _TERMS:
             terms += 1
             term *= size(x) * (law.reach + terms)
             factorial *= terms
@@ -331,9 +344,9 @@ def _newton(law: WordLaw, y: cython.doublecomplex, members: cython.int, renewal:
         change: cython.doublecomplex = divide(numerator - x * determinant, determinant + bend)
         # The amplitude below is that of the x before this change. Under renewal it takes one more step.
         stale: cython.double = size(change) * size(bend) * law.segments
-        allowed: cython.double = 1e-11 * size(x) * min(1.0, size(x) * law.positions)
-        is_close: cython.bint = size(change) <= 1e-6 * size(x) and stale <= allowed
-        close_steps += is_close or size(change) <= 1e-10 * size(x)
+        allowed: cython.double = _STALE * size(x) * min(1.0, size(x) * law.positions)
+        is_close: cython.bint = size(change) <= _CLOSE * size(x) and stale <= allowed
+        close_steps += is_close or size(change) <= _SETTLED * size(x)
         x += change
         if close_steps > renewal:
             law.log_growth, law.log_amplitude = clog1p(x), -clog1p(divide(bend, determinant))

@@ -27,6 +27,9 @@ if TYPE_CHECKING:
 
 _ROWS_AT_ONCE = 16384  # a guess, as is the next: enough to hide the cost of a batch, few enough to share out
 _AUTOMATA_AT_ONCE = 32
+_BATCHES = 16  # a guess: enough to keep the threads busy to the end
+_LEAST_ROWS, _LEAST_SERIES_ROWS = 256, 2048  # measurements: fewer under one chain cost less than their batch does
+_WIDE_GAP = 10  # a measurement: from here on an automaton is built mostly without the interpreter's lock
 _MARGIN = 1.001  # a bound: |y| ≤ 1 + |z|, and a little for rounding
 _BUILDING = threading.Lock()
 
@@ -41,10 +44,12 @@ def word_batches(null: Null, families: WordFamilies, counts: Ints, threads: int)
 
         tables = presence_tables(null, families)
     rough = None if form is None or means is None else form.rough(families, counts, means)
+    is_quick = form is not None and form.has_series and not isinstance(families, Neighbourhoods)
+    least = _LEAST_SERIES_ROWS if is_quick else max(_BATCHES, _LEAST_ROWS // len(null.background.chains))
     step = (
         _AUTOMATA_AT_ONCE
         if form is None and means is None and tables is None
-        else min(_ROWS_AT_ONCE, max(16, 256 // len(null.background.chains), rows // 16))
+        else min(_ROWS_AT_ONCE, max(least, rows // _BATCHES))
     )
     for wide in _slices(slice(0, rows), rows if rough is None else rough.rows_at_once(families)):
         rough_part, tolerances = None, np.empty(0)
@@ -203,7 +208,7 @@ class WordLaws:
         """These rows' automata as one law. Small ones are built under the interpreter's lock, so threads take turns."""
         if self.null.given is not None or self.null.rules.presence:
             return None
-        with _BUILDING if self._families.gap < 10 else nullcontext():
+        with _BUILDING if self._families.gap < _WIDE_GAP else nullcontext():
             automata = [self._automaton(row) for row in rows]
             is_whole = not np.isnan([each.means()[0] for each in automata]).any()
         return Stack([each.law for each in automata]) if is_whole else None

@@ -17,6 +17,8 @@ from spatt.patterns.families import WordFamilies
 if TYPE_CHECKING:
     from spatt.pmc.words.ends import EndTerms
 
+_CANCELLED = cython.declare(cython.double, 1e-12)  # a bound: a difference that is a smaller share of its terms is 0
+
 
 @cython.final
 @cython.cclass
@@ -66,7 +68,7 @@ class WordRows:
                             for middle in range(self.members):
                                 onward: cython.double = self.near[middle * self.members + second, lag - earlier]
                                 chance -= firsts[first * self.members + middle, earlier] * onward
-                        firsts[pair, lag] = chance if chance > 1e-12 * self.near[pair, lag] else 0
+                        firsts[pair, lag] = chance if chance > _CANCELLED * self.near[pair, lag] else 0
                         overlaps[row, first, second] += firsts[pair, lag]
                 for middle in range(self.members):
                     weights[row, middle] = self.chances[middle]
