@@ -60,6 +60,13 @@ JOBS = [
     ("exact", "draft", {"enzymes": "all", "order": 2}),
     ("exact", "draft", {"dyads": 3, "gaps": range(6)}),
     ("gaussian", "draft", {"dyads": 3, "gaps": range(21)}),
+    ("conditional", "draft", WORDS | {"both_strands": True}),
+    ("conditional", "draft", SIX | {"order": "max"}),
+    ("compare", "draft", {"length": 8, "skew": True}),
+    ("compare", "windows", {"length": 6, "zone": "centre"}),
+    ("discover", "windows", {}),
+    ("exact", "genes_300", {"length": 4, "synonymous": True}),
+    ("exact", "draft", {"length": 20, "min_count": 20}),
     ("distribution", "draft", MOTIF),
     ("locate", "draft", {"patterns": "gatc"}),
     ("locate", "draft", {"patterns": "gatc", "repartition": True}),
@@ -94,7 +101,7 @@ def ten_times(path: Path) -> Path:
 def main(only: str, scratch: Path, limit: float) -> None:
     """Print a Markdown table of wall times, one run each. ONLY is a wildcard for the command and its input."""
     scratch.mkdir(parents=True, exist_ok=True)
-    supplies = Supplies(scratch, scratch, None)
+    supplies = Supplies(scratch, scratch, {})
     warnings.simplefilter("ignore", spatt.SpattWarning)
     click.echo(
         "| Command | Input | Seconds | MB | From Python | Ten times the input | MB |\n|---|---|---|---|---|---|---|"

@@ -15,6 +15,7 @@ from benchmarks.speed.jobs import JOBS, Job
 from benchmarks.speed.timing import Failed, Run, timed
 
 QUICK = 10.0  # seconds: a side is repeated while it has taken less, and a peer is never stopped sooner
+FILE = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)
 HEADER = ("Job", "Ours (s)", "Our memory (MB)", "Peer", "Peer (s)", "Ratio", "Target", "Result")
 
 
@@ -38,7 +39,7 @@ def typical(runs: list[Run]) -> float:
 
 
 def peer_name(job: Job) -> str:
-    return next(str(name) for name in re.findall(r"{(.+?)}", job.peer) if name not in (*INPUTS, "prosite"))
+    return next(str(name) for name in re.findall(r"{(.+?)}", job.peer) if name not in (*INPUTS, "prosite", "peaks"))
 
 
 def cells(job: Job, ours: list[Run], peers: list[Run]) -> list[str]:
@@ -70,13 +71,11 @@ def print_row(*texts: str) -> None:
     "--peers",
     type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
     required=True,
-    help="Folder of SPatt 1.2.2's five programs, SPatt 2.1 as spatt2, and RSAT's dyad-analysis.",
+    help="Folder of SPatt 1.2.2's five programs, SPatt 2.1 as spatt2, RSAT's dyad-analysis, and MEME's sea and streme.",
 )
-@click.option(
-    "--prosite",
-    type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path),
-    help="PROSITE patterns, one a line, each with an optional tab and name.",
-)
+@click.option("--prosite", type=FILE, help="PROSITE patterns, one a line, each with an optional tab and name.")
+@click.option("--matrices", type=FILE, help="JASPAR's vertebrate matrices, in its own format.")
+@click.option("--peaks", type=FILE, help="1,000 ChIP-seq peaks, in plain FASTA.")
 @click.option(
     "--scratch",
     type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
@@ -92,7 +91,7 @@ def print_row(*texts: str) -> None:
     help="Stop a slow peer once it has run FACTOR times as long as the target needs.",
 )
 def main(
-    names: tuple[str, ...], peers: Path, prosite: Path | None, scratch: Path, runs: int, stop_at: float | None
+    names: tuple[str, ...], peers: Path, scratch: Path, runs: int, stop_at: float | None, **given: Path | None
 ) -> None:
     """Time the spatt on the PATH beside its peers, and print the median wall times as a Markdown table.
 
@@ -105,7 +104,7 @@ def main(
         if not any(fnmatch(job.name, name) for job in JOBS):
             raise click.UsageError(f"no job is named {name}")
     scratch.mkdir(parents=True, exist_ok=True)
-    supplies = Supplies(scratch, peers, prosite)
+    supplies = Supplies(scratch, peers, given)
     print_row(*HEADER)
     print_row(*["---"] * len(HEADER))
     status = 0

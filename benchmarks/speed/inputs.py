@@ -1,6 +1,7 @@
 """Finds the programs, and makes the inputs from Debian's example packages."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -10,14 +11,14 @@ from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
-from Bio import SeqIO
+from Bio import SeqIO, motifs
 from xopen import xopen
 
 DOC = Path("/usr/share/doc")
 ECOLI = "ragout/examples/E.Coli/references/MG1655-K12.fasta.gz"
 BACTERIA = ("ragout/examples/*/references/*.fasta.gz", "kleborate/examples/data/*.fna.xz")
 # Never looked for on the PATH, where some of these names are our own programs.
-PEERS = ("sspatt", "gspatt", "cpspatt", "ldspatt", "xspatt", "spatt2", "dyad-analysis")
+PEERS = ("sspatt", "gspatt", "cpspatt", "ldspatt", "xspatt", "spatt2", "dyad-analysis", "sea", "streme")
 R_PACKAGES = ("localScore", "blockseg")
 
 
@@ -28,8 +29,9 @@ class Missing(Exception):
 class Supplies:
     """Gives the shell text for each `{name}` of a job. Inputs are made once and kept in the scratch folder."""
 
-    def __init__(self, scratch: Path, peers: Path, prosite: Path | None) -> None:
-        self.scratch, self.peers, self.prosite = scratch, peers, prosite
+    def __init__(self, scratch: Path, peers: Path, given: dict[str, Path | None]) -> None:
+        """`given` are the inputs that only the user can supply."""
+        self.scratch, self.peers, self.given = scratch, peers, given
 
     def __getitem__(self, name: str) -> str:
         if name in R_PACKAGES:
@@ -38,7 +40,8 @@ class Supplies:
             return shlex.join([self["Rscript"], str(Path(__file__).with_name(f"{name}.R"))])
         if name in INPUTS:
             return shlex.quote(str(self.input(name)))
-        found = self.prosite if name == "prosite" else shutil.which(name, path=self.peers if name in PEERS else None)
+        folder = self.peers if name in PEERS else None
+        found = self.given[name] if name in self.given else shutil.which(name, path=folder)
         if not found:
             raise Missing(name)
         return shlex.quote(str(found))
@@ -119,6 +122,54 @@ def reads(supplies: Supplies, path: Path) -> None:
     path.write_text("".join(f"@r{start}\n{pool[start : start + 100]}\n+\n{'I' * 100}\n" for start in starts))
 
 
+def windows(number: int, seed: int, supplies: Supplies, path: Path) -> None:
+    """200 letters each, from random places of human chromosome X."""
+    pool = "".join(sequences(supplies.input("chrx"))).upper().replace("N", "")
+    starts = np.random.default_rng(seed).choice(len(pool) // 200, number, replace=False) * 200
+    write_fasta(path, (pool[start : start + 200] for start in starts))
+
+
+def random_letters(random: np.random.Generator, length: int) -> str:
+    return random.choice(np.frombuffer(b"ACGT", np.uint8), length).tobytes().decode()
+
+
+def primed_reads(_: Supplies, path: Path) -> None:
+    """5 Mb of reads: T, then 21 random letters."""
+    random = np.random.default_rng(0)
+    write_fasta(path, ("T" + random_letters(random, 21) for _ in range(227_000)))
+
+
+def ending_in(unit: str, copies: range, number: int, length: int, _: Supplies, path: Path) -> None:
+    """Random letters, then a repeat."""
+    random = np.random.default_rng(0)
+    write_fasta(path, (random_letters(random, length) + unit * int(random.choice(copies)) for _ in range(number)))
+
+
+def word_list(_: Supplies, path: Path) -> None:
+    random = np.random.default_rng(0)
+    words = {random_letters(random, length) for length in random.integers(10, 15, 10_000)}
+    path.write_text("".join(f"{word}\n" for word in sorted(words)))
+
+
+def genes(number: int, supplies: Supplies, path: Path) -> None:
+    """The first open reading frames of 150 codons or more in E. coli, strand by strand."""
+    genome = SeqIO.read(supplies.input("ecoli"), "fasta").seq
+    frames = re.finditer(
+        "ATG(?:(?!TAA|TAG|TGA)[ACGT]{3}){149,}T(?:AA|AG|GA)", f"{genome}N{genome.reverse_complement()}"
+    )
+    write_fasta(path, (frame[0] for frame in islice(frames, number)))
+
+
+def meme_matrices(supplies: Supplies, path: Path) -> None:
+    """The JASPAR file, in the only format that SEA reads."""
+    with xopen(shlex.split(supplies["matrices"])[0]) as source, path.open("w") as out:
+        print("MEME version 4\n\nALPHABET= ACGT\n", file=out)
+        for motif in motifs.parse(source, "jaspar"):
+            counts = np.array([motif.counts[letter] for letter in "ACGT"]).T
+            print(f"MOTIF {motif.matrix_id}\nletter-probability matrix: alength= 4 w= {len(counts)}", file=out)
+            np.savetxt(out, counts / counts.sum(axis=1, keepdims=True), "%.6f", footer=" ", comments="")
+
+
 def blocks(size: int, _: Supplies, path: Path) -> None:
     """A checkerboard of 5 × 5 blocks, 0 and 1, plus standard Gaussian noise."""
     block = np.arange(size) * 5 // size
@@ -133,6 +184,16 @@ INPUTS: dict[str, tuple[str, Callable[[Supplies, Path], None]]] = {
     "at_rich": (".fa", partial(unpacked, "smalt/test/data/genome_1.fa.gz")),  # Plasmodium falciparum
     "virus": (".fa", lambda _, path: shutil.copyfile(Path(__file__).parents[2] / "examples/hiv1.fa", path)),
     "reads": (".fq", reads),
+    "windows": (".fa", partial(windows, 3000, 1)),
+    "controls": (".fa", partial(windows, 5000, 2)),
+    "many_peaks": (".fa", partial(windows, 25_000, 3)),
+    "primed_reads": (".fa", primed_reads),
+    "telomeres": (".fa", partial(ending_in, "TTAGGG", range(100, 801), 50, 2000)),
+    "poly_a": (".fa", partial(ending_in, "A", range(20, 121), 100, 400)),
+    "word_list": (".txt", word_list),
+    "genes_300": (".fa", partial(genes, 300)),
+    "genes_4000": (".fa", partial(genes, 4000)),
+    "meme_matrices": (".meme", meme_matrices),
     # SPatt 2 fits no model, so it is handed one, untimed.
     "ecoli_model": (".markov", partial(written_by, "{sspatt} {ecoli} -m 1 -M")),
     "chrx_model": (".markov", partial(written_by, "{sspatt} {chrx} -m 1 -M")),

@@ -112,11 +112,13 @@ def test_a_repeat_at_the_ends_is_expected_about_as_often_as_it_is_seen(tails, pa
 
 
 def test_a_few_records_that_end_in_a_long_repeat_do_not_swell_it():
-    table = spatt.sspatt(text_of(ending_in(["CA" * 1500] * 3, 5, 20000)), order=5, patterns=["cacaca", "ggtcgg"])
-    assert table["ratio"] == pytest.approx([1, 1], abs=1e-6)
+    text = text_of(ending_in(["CA" * 1500] * 3, 5, 2000))
+    table, old = (spatt.sspatt(text, order=5, patterns="cacaca", **each) for each in ({}, OLD))
+    assert old["ratio"][0] < 0.9
+    assert table["ratio"] == pytest.approx([1], abs=1e-6)
 
 
-def test_a_finished_genome_keeps_its_plain_chain():
+def test_a_finished_genome_keeps_its_plain_chain(recwarn):
     chromosome = gzip.decompress((EXAMPLES / "genomes/hpylori_g27.fa.gz").read_bytes()).decode()
     plasmids = ["ATGAAA" + each for each in drawn(np.random.default_rng(6), [20000] * 8, "AAACGTTT")]
     for sources in [Text(chromosome), text_of(plasmids)], EXAMPLES / "hiv1.fa", EXAMPLES / "ecoli_k12.fa.gz":
@@ -201,36 +203,33 @@ def test_a_symmetric_chain_does_not_hold_one_strand_s_counts():
 
 def test_local_scores_of_records_that_differ_in_gc_are_judged_in_their_own_bin(tmp_path):
     scale, records = {"A": -2, "C": 1, "G": 1, "T": -2}, peaks(3, 500)
-    assert discoveries(spatt.localscore(text_of(records), scale=scale, fit="all")) > 20
-    table = spatt.localscore(text_of(records), scale=scale)
+    assert discoveries(spatt.local_score(text_of(records), scale=scale, fit="all")) > 20
+    table = spatt.local_score(text_of(records), scale=scale)
     assert discoveries(table) == 0
     spatt.model(text_of(records), order=0, save=tmp_path / "bins.model")
-    stored = spatt.localscore(text_of(records), scale=scale, model_file=tmp_path / "bins.model")
+    stored = spatt.local_score(text_of(records), scale=scale, model_file=tmp_path / "bins.model")
     assert stored["pvalue"] == pytest.approx(table["pvalue"])
     records[7] = "AT" * 40 + "GGC" * 13 + "TA" * 40
-    assert spatt.localscore(text_of(records), scale=scale)["record"][0] == "r7"
+    assert spatt.local_score(text_of(records), scale=scale)["record"][0] == "r7"
 
 
-@pytest.mark.parametrize("smoothing", [{"pseudocount": 1e-9}, {"background": True}])
-@pytest.mark.filterwarnings("ignore::spatt.SpattWarning")
-def test_smoothing_leaves_fitted_ends_near_their_counts(smoothing):
+def test_smoothing_leaves_fitted_ends_near_their_counts(recwarn):
     reads = text_of(drawn(np.random.default_rng(5), [60]) * 200)
-    table = spatt.sspatt(
-        reads, order=3, length=4, **smoothing | {"background": reads} if "background" in smoothing else smoothing
-    )
-    assert table["expected"] == pytest.approx(table["observed"], abs=3)
+    for smoothing in {"pseudocount": 1e-9}, {"background": reads}:
+        table = spatt.sspatt(reads, order=3, length=4, **smoothing)
+        assert table["expected"] == pytest.approx(table["observed"], abs=3)
 
 
 def test_the_choice_of_bins_at_the_maximal_order_does_not_depend_on_other_rows():
     text = text_of(peaks(1, 1000))
-    alone, among = (spatt.exact(text, order="max", pattern=each) for each in (["gc"], ["gc", "acgtac"]))
+    alone, among = (spatt.exact(text, order="max", patterns=each) for each in (["gc"], ["gc", "acgtac"]))
     assert alone["pvalue"][0] in among["pvalue"]
 
 
 def test_a_bin_that_the_background_hardly_has_is_warned_of():
     rich = text_of(drawn(np.random.default_rng(2), [200] * 200, chances=[0.12, 0.38, 0.38, 0.12]))
     with pytest.warns(SpattWarning, match="too small"):
-        spatt.sspatt(rich, background=text_of(peaks(1)), order=3, pattern="gggg")
+        spatt.sspatt(rich, background=text_of(peaks(1)), order=3, patterns="gggg")
 
 
 def test_chromosomes_far_apart_in_gc_keep_one_chain_with_a_warning():

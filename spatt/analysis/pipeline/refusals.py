@@ -140,8 +140,8 @@ def choice_for(job: Options, scope: "Scope | None" = None) -> "Choice":
     from spatt.models.fit.choice import Choice
 
     features, null = set(_features(job)), job.part(NullOptions)
-    if not features.isdisjoint(("save_transitions", "save_stationary", "save_as", "shuffle")):  # one table, or none
-        return Choice(False, "stationary" if null.start == "auto" else null.start)
+    if one_table := features & {"save_transitions", "save_stationary", "save_as", "shuffle"}:
+        return Choice(False, "stationary" if null.start == "auto" else null.start, _spelled(job, min(one_table)))
 
     def obstacle(choice: str, others: str) -> str | None:
         if scope is not None and choice not in scope.takes:
@@ -151,8 +151,10 @@ def choice_for(job: Options, scope: "Scope | None" = None) -> "Choice":
     # A circle has no ends, and a method that fixes the counts of words fixes the ends with them.
     is_moot = null.start == "auto" and ("circular" in features or (scope is not None and scope.fixes_counts))
     no_records = "seqlen" if "sources" in features and "count_file" in features else "seqlen count_file"
-    # The variances of dyads have a closed form only under a stationary chain, and their automata can be huge.
-    dyads = " dyads" * (null.start == "auto" and scope is not None and scope.name == "gaussian")
+    # With ends, dyads have a closed form only for the mean, if a half holds a context. Their automata can be huge.
+    half = job.named().get("dyads")
+    is_deep = isinstance(half, int) and isinstance(null.order, int) and null.order > half
+    dyads = " dyads" * (null.start == "auto" and (is_deep or (scope is not None and scope.name == "gaussian")))
     return Choice(
         null.fit == "auto",
         "stationary" if is_moot else null.start,
