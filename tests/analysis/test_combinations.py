@@ -12,6 +12,7 @@ from unittest import mock
 import enumeration
 import numpy as np
 import pytest
+from fitted_ends import segment_law
 from plain_matching import other_strand, random_pattern
 
 from spatt.analysis.pipeline import run
@@ -52,8 +53,11 @@ OPTIONS = {
     "pseudocount": {"pseudocount": 0.5},
     "symmetric": {"symmetric": True},
     "observed": {"start": "observed"},
+    "stationary": {"start": "stationary"},
+    "fitted": {"start": "fitted"},
     "vlmc": {"kind": "vlmc"},
     "mtd": {"kind": "mtd"},
+    "fit all": {"fit": "all"},
     "fit file": {"fit": "file"},
     "fit record": {"fit": "record"},
     "pieces": {"pieces": "pieces.bed"},
@@ -73,6 +77,7 @@ REFUSED = {
     *itertools.product(["uniform", "order 0", "order 2", "auto", "max", "phases", "phase"], ["model"]),
     *itertools.product(["gap", "opens", "closes", "dyads"], ["max"]),
     *itertools.product(["background"], ["fit file", "fit record", "pieces"]),
+    *itertools.product(["fitted"], ["circular", "pieces", "drift", "vlmc", "mtd", "fit record", "uniform", "model"]),
     ("mtd", "drift"),
     ("by file", "window"),
     ("by record", "window"),
@@ -123,12 +128,23 @@ def units(options):
     return [list(group) for _, group in itertools.groupby(parts, key)]
 
 
+def group_of(options, unit, part):
+    """The label of a part's chain."""
+    number = sorted({each[0] for each in unit}).index(part[0]) + 1
+    return {"file": str(number), "record": part[1]}.get(options.get("fit"), "")
+
+
+def law_with_ends(model, chain, template, patterns, rules):
+    runs = enumeration.runs_of(template)
+    laws = [segment_law(model, len(run), chain, run[0]) for run in runs]
+    chances = [[(list(map("abc".index, word)), chance) for word, chance in law.items()] for law in laws]
+    return enumeration.law_of_fillings(template, runs, chances, patterns, rules)
+
+
 def tables_in(model, options, unit, part):
     """The fitted tables at each position of a part of a unit, chosen here from the chains' labels."""
-    file, record, start, end = part
-    group = {"file": str(sorted({each[0] for each in unit}).index(file) + 1), "record": record, None: ""}[
-        options.get("fit")
-    ]
+    _, record, start, end = part
+    group = group_of(options, unit, part)
     pieces = [line.split() for line in PIECES.splitlines()] if "pieces" in options else []
 
     def at(position):
@@ -161,8 +177,13 @@ def enumerated(options, unit, rows, model, order):
         own_rules = rules._replace(circular=rules.circular and end - start == len(whole))
         tables = tables_in(model, options, unit, part) if order >= 0 else lambda _: np.full((phases, 1, 3), 1 / 3)
         known = max(order, 0) * (options.get("start") == "observed")
-        laws.append(enumeration.record_law(template, tables, patterns, own_rules, known, opens, start, closes))
-        observed += enumeration.counts_in(["n" * start + template + "n" * (not closes)], patterns, own_rules)
+        padded = "n" * start + template + "n" * (not closes)
+        if options.get("start") == "fitted" and order >= 0:
+            chain = list(model.labels).index((group_of(options, unit, part), ""))
+            laws.append(law_with_ends(model, chain, padded, patterns, own_rules))
+        else:
+            laws.append(enumeration.record_law(template, tables, patterns, own_rules, known, opens, start, closes))
+        observed += enumeration.counts_in([padded], patterns, own_rules)
     law = {
         counts[0]: chance for counts, chance in enumeration.of_sum(laws).items() if counts[1:] == tuple(observed[1:])
     }
@@ -197,6 +218,8 @@ def check(chosen, rows_of=ROWS):
             rows = rows_of.get(label) or [([letter.replace(".", "abc") for letter in word], False, False)]
             count, mean, lower, upper = enumerated(options, unit, rows, observation.models.model(max(order, 0)), order)
             over = {"over": True, "under": False, None: count >= mean - 1e-9}[options.get("tail")]
+            if options.get("start") == "fitted" and "tail" not in options and abs(count - mean) < 1e-7:
+                over = not np.signbit(table["score"][row])  # a tie, within the precision of the fit
             found = table["observed"][row], table["expected"][row], 10 ** -abs(table["score"][row])
             assert found == pytest.approx((count, mean, upper if over else lower), rel=1e-6, abs=1e-14), (unit, label)
 

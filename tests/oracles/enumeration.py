@@ -52,27 +52,33 @@ def stretch_chances(template, places, tables_at, known, closed):
     ]
 
 
+def runs_of(template):
+    """The positions of each segment."""
+    groups = itertools.groupby(range(len(template)), lambda at: template[at] == "n")
+    return [list(run) for is_gap, run in groups if not is_gap]
+
+
 def record_law(template, tables_at, patterns, rules, known_letters, opens, offset=0, closes=True):
     """The joint law of the patterns' counts over records with the template's gaps, or over a window of one.
 
     A pattern is (rows, mismatches). Segments start with `known_letters` as observed, and records with one if `opens`.
     """
     template = "n" * offset + template + "n" * (not closes)
-    runs = [
-        list(run)
-        for is_gap, run in itertools.groupby(range(len(template)), lambda at: template[at] == "n")
-        if not is_gap
-    ]
+    runs = runs_of(template)
     closed = rules.circular and "n" not in template
     if rules.circular and len(runs) > 1 and "n" not in template[0] + template[-1]:
         runs = [*runs[1:-1], runs[-1] + runs[0]]
     known = [0 if closed else max(known_letters, opens and run[0] == 0) for run in runs]
     # What is known of a segment that runs over the origin lies before the origin.
     known = [min(count, len(template) - run[0]) for count, run in zip(known, runs, strict=True)]
+    chances = [stretch_chances(template, run, tables_at, count, closed) for run, count in zip(runs, known, strict=True)]
+    return law_of_fillings(template, runs, chances, patterns, rules)
+
+
+def law_of_fillings(template, runs, chances, patterns, rules):
+    """`chances` lists each run's fillings, with their chances."""
     law = Counter()
-    for choice in itertools.product(
-        *(stretch_chances(template, run, tables_at, count, closed) for run, count in zip(runs, known, strict=True))
-    ):
+    for choice in itertools.product(*chances):
         record = list(template)
         for run, (filling, _) in zip(runs, choice, strict=True):
             for place, letter in zip(run, filling, strict=True):

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 
-def shuffle_law(records, words, order, phases=1, circular=False):
+def shuffle_law(records, words, order, phases=1, circular=False, counted_phase=None):
     """{count: number of sequences}. Prefixes with the same words left and the same last letters are followed together.
 
     Several records keep their first letters and share their words; each may end wherever one of them does.
@@ -34,10 +34,13 @@ def shuffle_law(records, words, order, phases=1, circular=False):
                 else:
                     opening = (first + letter)[: length - 1] if circular else ""
                     state = record, (phase + 1) % phases, text[max(0, len(text) - length + 1) :], opening, fewer
-                onward[state] += law << bits if text in words else law
+                onward[state] += law << bits if text in words and counted_phase in (None, phase) else law
         states = onward
     whole = 0
     for (_, _, last, first, _), law in states.items():
         seam = last + first[order:]
-        whole += law << bits * sum(seam[at : at + length] in words for at in range(len(seam)))
+        whole += law << bits * sum(
+            seam[at : at + length] in words and counted_phase in (None, (order + at + length - 1 - len(last)) % phases)
+            for at in range(len(seam))
+        )
     return +Counter({count: (whole >> bits * count) % (1 << bits) for count in range(edges.total() + 1)})
