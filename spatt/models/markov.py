@@ -7,8 +7,10 @@ import numpy as np
 
 from spatt.arrays import Floats, Indices
 from spatt.errors import DataError
-from spatt.models.graph import find_classes
-from spatt.models.stationary import ELIMINATED_STATES, stationary_law
+from spatt.models.graph import balances, find_classes
+from spatt.models.stationary import is_small, stationary_law
+
+CACHED_TRANSITIONS = 1 << 18  # a guess at how many are best worked on at once
 
 
 class MarkovChain:
@@ -69,17 +71,21 @@ def solve_together(chains: Iterable[object]) -> None:
 
     A chain that has no such law is left as it is, to say so when it is asked.
     """
-    from spatt.models.graph import balances
-
     fresh = list(dict.fromkeys(each for each in chains if isinstance(each, MarkovChain) and each._stationary is None))
-    if len(fresh) < 2 or (size := fresh[0].transitions.size // fresh[0].letters) > ELIMINATED_STATES:
+    if len(fresh) < 2 or not is_small(size := fresh[0].transitions.size // fresh[0].letters):
         return
+    step = max(1, CACHED_TRANSITIONS // fresh[0].transitions.size)
+    for first in range(0, len(fresh), step):
+        _solve(fresh[first : first + step], size)
+
+
+def _solve(fresh: list[MarkovChain], size: int) -> None:
     tables = np.array([chain.transitions for chain in fresh])
     classes = find_classes(tables)
     states = classes.states[classes.is_closed[classes.of_state[classes.states]]]
     owners, own_class, laws = states // size, np.zeros(len(fresh), np.intc), np.zeros(tables.shape[:3])
     own_class[owners] = classes.of_state[states]
-    laws.ravel()[states] = balances(tables, states) * fresh[0].phases if fresh[0].order else 1
+    laws.ravel()[states] = balances(tables.clip(0), states) * fresh[0].phases if fresh[0].order else 1
     periods = classes.period[own_class]
     periods[owners[(own_class[owners] != classes.of_state[states]) | ~(laws.ravel()[states] > 0)]] = 0
     for chain, law, period in zip(fresh, laws, periods.tolist(), strict=True):

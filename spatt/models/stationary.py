@@ -4,13 +4,18 @@ import numpy as np
 
 from spatt.arrays import Floats, Indices, Ints, sums_by
 from spatt.errors import DataError
-from spatt.models.graph import balance, sweep
+from spatt.models.graph import balance, balances, sweep
 
-ELIMINATED_STATES = 256  # a guess at where elimination, which is cubic, stops being the quicker
+_ELIMINATED_STATES = 256  # a guess at where elimination, which is cubic, stops being the quicker
 _SWEEPS, _GROUPS = 12, 128  # guesses: Gauss-Seidel passes in a round, and groups of states balanced after it
 _ROUNDS = 400  # a bound on the work
 _DAMPING = 0.125  # a guess: keeping this much of the old law stops it from going round a periodic chain for ever
 _SETTLED, _STALLED = 1e-14, 1e-11  # guesses at a round's relative change from rounding alone: usual, and at worst
+
+
+def is_small(states: int) -> bool:
+    """Whether a chain is solved by elimination."""
+    return states <= _ELIMINATED_STATES
 
 
 def stationary_law(transitions: Floats, recurrent: Indices) -> Floats:
@@ -20,14 +25,10 @@ def stationary_law(transitions: Floats, recurrent: Indices) -> Floats:
     which is quickest when most edges follow the order of `recurrent`.
     """
     phases, contexts, _ = transitions.shape
-    size = len(recurrent)
-    sources, targets, rates = _edges(transitions, recurrent)
-    if size <= ELIMINATED_STATES:
-        table = np.zeros((size, size))
-        table[sources, targets] = rates
-        found = balance(table)
+    if is_small(len(recurrent)):
+        found = balances(transitions.clip(0), recurrent)  # just past a record, a drifting chance may be negative
     else:
-        found = _iterate(size, sources, targets, rates)
+        found = _iterate(len(recurrent), *_edges(transitions, recurrent))
     law = np.zeros(phases * contexts)
     law[recurrent] = found * phases
     if not found.min() > 0:

@@ -9,6 +9,7 @@ from spatt.arrays import Floats, Ints
 from spatt.models.fit.mending import mended
 from spatt.models.fit.samples import ContextCounts
 from spatt.models.graph import find_classes
+from spatt.models.markov import CACHED_TRANSITIONS
 from spatt.models.options import ModelOptions
 from spatt.sequences.alphabet import Alphabet
 
@@ -44,6 +45,18 @@ def estimate(sample: ContextCounts, options: ModelOptions, alphabet: Alphabet, *
             fitted.terms[:, unseen] = 0
             fitted.terms[0, unseen] = normalised(counts)[unseen]
     return fitted
+
+
+def plain_estimates(counts: Floats, options: ModelOptions) -> list[Estimate] | None:
+    """`estimate` of many chains at once, from counts as [chain, phase, context, letter]; None unless it is plain."""
+    if (options.kind != "full" and counts.shape[2] > 1) or options.symmetric or options.background or options.drift:
+        return None
+    tables, step = np.empty_like(counts), max(1, CACHED_TRANSITIONS // math.prod(counts.shape[1:]))
+    for first in range(0, len(counts), step):
+        part = slice(first, first + step)
+        tables[part] = normalised(mended(counts[part], options.pseudocount) + options.pseudocount)
+    parameters = math.prod(counts.shape[1:3]) * (counts.shape[3] - 1)
+    return [Estimate(terms, parameters) for terms in tables[:, None]]
 
 
 def unseen_words(counts: Floats) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from spatt.counting.runs import Runs
 from spatt.errors import NothingUsable
 from spatt.models.background import Background, Layout
-from spatt.models.fit.estimate import estimate
+from spatt.models.fit.estimate import estimate, plain_estimates
 from spatt.models.fit.samples import CountsByOrder
 from spatt.models.heterogeneous.layouts import Label, Partition
 from spatt.models.markov import MarkovChain
@@ -57,8 +57,16 @@ def check_words(counted: Counted, order: int, alphabet: Alphabet, on_input: bool
 def fitted_model(counted: Counted, order: int, options: ModelOptions, alphabet: Alphabet) -> Model:
     """A chain with no word long enough takes the highest order that it has; one with no letter, all the letters."""
     samples = cache(counted.samples)
-    chains, parameters = [], 0
+    chains, parameters, together = [], 0, {}
+    if len(counted.labels) > 1 and (counts := samples(order).counts).shape[1] == 1:
+        seen = np.flatnonzero(counts.any(axis=(1, 2, 3, 4)))
+        estimates = plain_estimates(counts[seen if len(seen) < len(counts) else slice(None), 0], options)
+        together = dict(zip(seen.tolist(), estimates or (), strict=False))
     for chain in range(len(counted.labels)):
+        if chain in together:
+            chains.append(chain_of(together[chain].terms))
+            parameters += together[chain].parameters
+            continue
         lower = (samples(own_order).of_chain(chain) for own_order in range(order, -1, -1))
         sample = next((each for each in lower if each.counts.any()), None)
         terms, used = estimate(sample or samples(0).changed(lambda table: table.sum(axis=0)), options, alphabet)

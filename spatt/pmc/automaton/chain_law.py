@@ -59,7 +59,9 @@ class ChainLaw(Law):
         self.sweep, self.longest, self.hasty = Sweep(chain, itinerary.starts), longest, True
         self.allowance = PATIENT_WORK
         self.walks, self.legs, self.stops, self.family_ends = itinerary.route
-        self.first_walk, self.end_walk = walks or (0, self.walks.shape[0])
+        self.first_walk, self.end_walk = 0, self.walks.shape[0]
+        if walks:
+            self.first_walk, self.end_walk = walks
         if self.walks.shape[0] and itinerary.background.layout.drifts:
             self.predicted = np.empty(self.walks.shape[0], np.complex128)
             self.basis, self.is_swept = np.empty(self.walks.shape[0]), np.empty(self.walks.shape[0], np.uint8)

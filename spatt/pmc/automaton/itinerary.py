@@ -19,14 +19,13 @@ import numpy as np
 from spatt.arrays import Codes, Floats, Ints
 from spatt.counting.runs import Run, Runs
 from spatt.models.background import Background, DriftingChain, Stretch
-from spatt.models.markov import MarkovChain
+from spatt.models.markov import CACHED_TRANSITIONS, MarkovChain, solve_together
 from spatt.pmc.automaton.chain import IN_CONTEXT, Starts
 
 if TYPE_CHECKING:
     from spatt.models.ends.passes import Passes
 
 ORIGIN = -1  # as a leg's chain: a circle passes its origin here
-_SOLVED_AT_ONCE = 1 << 20  # a bound on memory, in transitions
 _BANDS = (
     64,
     512,
@@ -168,6 +167,7 @@ class Itinerary:
             np.where(prefix == IN_CONTEXT, 1, self.letters ** known.clip(0, order)),
         )
         owners, contexts, probabilities = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)], [np.zeros(0)]
+        solve_together(self.background.chains)
         for stride in set(strides.tolist()):
             own = np.flatnonzero(strides == stride)
             weights = np.ones((len(own), words // stride))
@@ -185,7 +185,7 @@ class Itinerary:
     def _context_laws(self, starts: list[_Start]) -> Iterator[Floats]:
         """The law of each one's context after its known letters, if nothing were known of those."""
         background = self.background
-        at_once = max(1, _SOLVED_AT_ONCE // (background.phases * self.letters ** (background.order + 1)))
+        at_once = max(1, CACHED_TRANSITIONS // (background.phases * self.letters ** (background.order + 1)))
         for first in range(0, len(starts), at_once):
             part = starts[first : first + at_once]
             chains = [background.chains[start[0]] for start in part]
@@ -193,6 +193,7 @@ class Itinerary:
                 chain.at(start[1]) if isinstance(chain, DriftingChain) else chain
                 for chain, start in zip(chains, part, strict=True)
             ]
+            solve_together(fixed)
             for chain, (number, position, phase, _, known, prefix) in zip(fixed, part, strict=True):
                 phase = (phase + known) % background.phases
                 if prefix == IN_CONTEXT:
