@@ -42,45 +42,57 @@ def in_the_limit(passes: Passes, tolerance: float, starts: Ints, stops: Ints) ->
     if not passes.converged:
         return None
     period, _, letters = passes.steps.shape
-    phases = np.arange(period)
-    # [phase at the segment's end, steps from there, context], and the phase at each of those steps.
-    forward, backward = (
-        (phases[:, None] + sign * np.arange(len(each))) % period
-        for sign, each in ((1, passes.before), (-1, passes.after))
-    )
-    before = passes.before[np.arange(len(passes.before)), forward]
-    after = passes.after[np.arange(len(passes.after)), backward]
-    stationary, exits = np.empty((2, period, before.shape[2]))
-    stationary[forward[starts[0], -period:]] = before[starts[0], -period:]
-    exits[backward[stops[0], -period:]] = after[stops[0], -period:]
+    stationary, exits = _last_period(passes.before, starts[0], 1), _last_period(passes.after, stops[0], -1)
     if not (mass := stationary[0] @ exits[0]) > 0:
         return None
     scales = np.where(exits > 0, exits, exits.max())
     following = np.roll(scales, -1, axis=0)[:, None]
     steps = (passes.steps.reshape(period, letters, -1) * following).reshape(passes.steps.shape) / scales[:, :, None]
     stationary, exits = stationary * scales / mass, exits / scales
-    before *= scales[forward]
-    after /= scales[backward]
-    terms = []
-    for vectors, used, at, limits, duals in (
-        (before, starts, forward, stationary, exits),
-        (after, stops, backward, exits, stationary),
-    ):
-        sizes = (vectors[:, -1] * duals[at[:, -1]]).sum(axis=1)
-        if not sizes[used].all():
-            return None
-        vectors /= np.where(sizes > 0, sizes, 1)[:, None, None]
-        deviations, limits = vectors - limits[at], limits[at]
-        deviations[~np.isin(phases, used)] = 0
-        # With phases, a chain whose period is a multiple of theirs may have several limits.
-        if (np.abs(deviations[:, -1]) > _SAME_LIMIT * limits[:, -1]).any():
-            return None
-        far = np.flatnonzero((np.abs(deviations) > tolerance * limits).any(axis=(0, 2)))
-        terms.append(np.ascontiguousarray(deviations[:, : far.max(initial=0) + 1].transpose(0, 2, 1)))
-    times = np.arange(after.shape[1])
-    totals = np.einsum("pc,ptc->pt", before[:, 0], after[(phases[:, None] + times) % period, times])
+    arrivals = _towards(passes.before, scales, stationary, exits, starts, 1, tolerance)
+    departures = _towards(passes.after, 1 / scales, exits, stationary, stops, -1, tolerance)
+    if arrivals is None or departures is None:
+        return None
+    phases, times = np.arange(period)[:, None], np.arange(len(passes.after))
+    totals = np.einsum("pc,tpc->pt", passes.before[0], passes.after)
+    totals /= arrivals[1][phases] * departures[1][(phases + times) % period]
     totals[:, -1] = 1
-    return WeightedChain(steps, stationary, exits), EndTerms(terms[0], terms[1], totals, tolerance)
+    return WeightedChain(steps, stationary, exits), EndTerms(arrivals[0], departures[0], totals, tolerance)
+
+
+def _last_period(vectors: Floats, edge: int, direction: int) -> Floats:
+    """Of the pass from an end of a segment in that phase, as [phase, context]."""
+    period = vectors.shape[1]
+    times = np.arange(len(vectors) - period, len(vectors))
+    phases = (edge + direction * times) % period
+    return np.asarray(vectors[times, phases][phases.argsort()])
+
+
+def _towards(
+    vectors: Floats, scales: Floats, limits: Floats, duals: Floats, edges: Ints, direction: int, tolerance: float
+) -> tuple[Floats, Floats] | None:
+    """How the passes from ends in those phases differ from their limits, once each is divided by its size; and those.
+
+    None if one has another limit, as when the chain's period is a multiple of that of the phases.
+    """
+    period, contexts = limits.shape
+    sizes, terms = np.ones(period), {}
+    for edge in np.unique(edges).tolist():
+        last = _last_period(vectors, edge, direction) * scales
+        sizes[edge] = size = last[0] @ duals[0]
+        if not size > 0 or (np.abs(last / size - limits) > _SAME_LIMIT * limits).any():
+            return None
+        deviations, is_far = np.empty((len(vectors), contexts)), np.empty(len(vectors), bool)
+        for first in range(period):
+            phase, own = (edge + direction * first) % period, deviations[first::period]
+            np.multiply(vectors[first::period, phase], scales[phase] / size, out=own)
+            own -= limits[phase]
+            is_far[first::period] = ((own > tolerance * limits[phase]) | (own < -tolerance * limits[phase])).any(axis=1)
+        terms[edge] = deviations[: np.flatnonzero(is_far).max(initial=0) + 1]
+    result = np.zeros((period, contexts, max(map(len, terms.values()))))
+    for edge, deviations in terms.items():
+        result[edge, :, : len(deviations)] = deviations.T
+    return result, sizes
 
 
 def without_limit(passes: Passes, steps: int) -> tuple[WeightedChain, EndTerms]:
