@@ -23,16 +23,18 @@ COMPLEMENT = str.maketrans("ACGT", "TGCA")
 class Windows:
     """Draws that share no letter."""
 
-    SLOT = 500
+    def __init__(self, genome: str, seed: list[int], slot: int = 500) -> None:
+        self.genome, self.random, self.slot = genome, np.random.default_rng(seed), slot
+        self._free = iter(self.random.permutation(len(genome) // slot).tolist())
 
-    def __init__(self, genome: str, seed: list[int]) -> None:
-        self.genome, self.random = genome, np.random.default_rng(seed)
-        self._free = iter(self.random.permutation(len(genome) // self.SLOT).tolist())
+    def long(self) -> "Windows":
+        """Other draws, of up to 10,000 letters."""
+        return Windows(self.genome, [int(self.random.integers(1 << 31))], 10_000)
 
     def plain(self, number: int, shortest: int = 200, longest: int | None = None) -> list[str]:
         windows: list[str] = []
         while len(windows) < number:
-            start = next(self._free) * self.SLOT
+            start = next(self._free) * self.slot
             window = self.genome[start : start + self.random.integers(shortest, (longest or shortest) + 1)]
             windows += [window] * ("N" not in window)
         return windows
@@ -70,10 +72,13 @@ SCENARIOS: dict[str, tuple[Draw, dict[str, Any]]] = {
     "control: 120 letters against 200": (lambda w: (w.plain(1000, 120), w.plain(5000)), {}),
     "control: 210 letters against 200": (lambda w: (w.plain(1000, 210), w.plain(5000)), {}),
     "control: one record of 3 Mb": (lambda w: w.in_one_record(1000, 3_000_000), {}),
+    "control: long windows": (lambda w: ((v := w.long()).plain(100, 5000), v.plain(300, 5000)), {}),
+    "control: short windows against long": (lambda w: ((v := w.long()).plain(500, 1000), v.plain(50, 10_000)), {}),
     "control: like windows, -m 1": (lambda w: (w.plain(1000), w.plain(5000)), {"order": 1}),
     "control: richer in GC, -m 1": (lambda w: (w.rich_in_gc(1000), w.plain(5000)), {"order": 1}),
     "skew: windows turned at random": (lambda w: (w.turned(w.plain(2000, 50, 500)), []), {"skew": True}),
     "skew: the same, -m 1": (lambda w: (w.turned(w.plain(2000, 50, 500)), []), {"skew": True, "order": 1}),
+    "skew: long windows": (lambda w: (w.turned(w.long().plain(100, 5000)), []), {"skew": True}),
     "zone: centre": (lambda w: (w.plain(2000), []), {"zone": "centre"}),
     "zone: start:50, of 100 to 500 letters": (lambda w: (w.plain(2000, 100, 500), []), {"zone": "start:50"}),
 }

@@ -26,7 +26,9 @@ class CompareJob(TableJob, SignificanceOptions):
     match: Literal["gc", "none"] | None = option(
         None, "Swap only pieces of like GC (the default, in nucleotides), or any of like length."
     )
-    piece_size: int | None = option(None, "Cut records of over N letters into pieces (default 1,000).", least=1)
+    piece_size: int | None = option(
+        None, "Cut records of over N letters into pieces (default: whole records, or 1,000 if they are few).", least=1
+    )
     skew: bool = option(False, "Compare with the reverse complement.")
     zone: str | None = option(
         None, "Compare this part of each record with the rest of it.", metavar="start|centre|end[:SIZE]"

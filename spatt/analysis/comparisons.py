@@ -20,7 +20,7 @@ from spatt.arrays import Floats, Ints
 from spatt.comparison.control import against_control
 from spatt.comparison.hits import Patterns, Words
 from spatt.comparison.letters import Letters, read_letters
-from spatt.comparison.pieces import LONGEST_PIECE, cut_records
+from spatt.comparison.pieces import LONGEST_PIECE, are_few, cut_records
 from spatt.comparison.skew import against_other_strand
 from spatt.comparison.strata import Matched, match
 from spatt.comparison.verdicts import Verdicts, joined
@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-_MANY_RECORDS = 30  # a guess
+_MANY_RECORDS = 25  # a guess: so many of one length can make a word of 8 letters significant under --skew
 
 
 class _Test(ABC):
@@ -48,7 +48,7 @@ class _Test(ABC):
 
     def __init__(self, job: CompareJob) -> None:
         self.job, self.inputs = job, Inputs(job)
-        self.alphabet, self.longest = self.inputs.alphabet, job.piece_size or LONGEST_PIECE
+        self.alphabet = self.inputs.alphabet
         self.rows = self._rows()
         if job.order >= 0:
             limits.check_power("transitions", self.alphabet.size, job.order + 1, limits.TRANSITIONS, "lower -m")
@@ -86,15 +86,24 @@ class _Test(ABC):
     def _stage(self, stream: Stream) -> progress.Stage | None:
         return progress.begin("compare", sum(each.size for each in self.rows), "row") if stream.is_whole_input else None
 
-    def _dependence(self, letters: Letters) -> list[str]:
-        """A warning if the test rests on parts of records that are many enough to be tested whole."""
-        long = letters.lengths[letters.lengths > self.longest]
-        if self.job.piece_size or len(long) < _MANY_RECORDS or 2 * long.sum() < letters.lengths.sum():
-            return []
-        return [
-            f"{len(long):,} records of over {self.longest:,} letters are cut into pieces that count as independent, "
-            f"which can overstate short words; --piece-size {long.max()} keeps them whole"
-        ]
+    def _longest_piece(self, letters: Letters) -> tuple[int, list[str]]:
+        """The length beyond which records are cut, and any warning. A record's parts are alike, so few are cut."""
+        if self.job.piece_size:
+            return self.job.piece_size, []
+        lengths = letters.lengths.astype(float)
+        asks_for_parts = self.job.leading is not None or self.job.window or self.job.by == "record"
+        if asks_for_parts or lengths.max() <= LONGEST_PIECE:
+            return LONGEST_PIECE, []
+        if are_few(letters):
+            return LONGEST_PIECE, [
+                f"the records are too few to test whole, so their parts of {LONGEST_PIECE:,} letters count as "
+                "independent, which overstates words of long repeats; see if a result holds at a larger --piece-size"
+            ]
+        scarce = (
+            "long records are kept whole, and so few of them can show little; if their parts are independent, "
+            f"--piece-size {LONGEST_PIECE} has more power"
+        )
+        return int(lengths.max()), [scarce] * bool(lengths.sum() ** 2 < _MANY_RECORDS * (lengths @ lengths))
 
     def _log_odds(self, words: Floats | None, rows: RowSet, threads: int) -> Floats | None:
         """Under -m, given the two sides' counts of words."""
@@ -140,16 +149,19 @@ class ControlTest(_Test):
         self._control = read_control(self.inputs, job.control)
 
     def _scores(self, letters: Letters, stream: Stream) -> Scores:
-        job, stage, concerns = self.job, self._stage(stream), self._dependence(letters)
+        job, stage = self.job, self._stage(stream)
+        longest, concerns = self._longest_piece(letters)
 
         @cache
         def design(whole: bool) -> tuple[Matched, Floats | None]:
-            matched = match(letters, self._control, self.alphabet, job.match != "none", whole, self.longest)
+            matched = match(letters, self._control, self.alphabet, job.match != "none", whole, longest)
             if stream.is_whole_input:
                 controls, strata = len(matched.strata) - matched.inputs, matched.strata.max() + 1
                 logger.info(f"pieces: {matched.inputs:,} of the input, {controls:,} of the control; strata: {strata:,}")
             if (share := matched.matched_share()) < WELL_MATCHED:
                 concerns.append(unmatched(share, job.match != "none" and bool(gc_codes(self.alphabet)), whole))
+                if longest > LONGEST_PIECE and not (whole or job.piece_size):
+                    concerns[-1] += f", or --piece-size {LONGEST_PIECE} if the parts of long records are independent"
             if job.order < 0:
                 return matched, None
             from spatt.comparison.odds import matched_words
@@ -169,7 +181,7 @@ class ControlTest(_Test):
                 stage=stage,
             )
             if job.presence and matched.pieces.lengths[: matched.inputs].sum() < letters.lengths.sum():
-                untrimmed = counted.hits(letters, cut_records(letters, self.longest), stream.threads)
+                untrimmed = counted.hits(letters, cut_records(letters, longest), stream.threads)
                 return found.with_observed(np.concatenate([np.diff(hits.bounds) for hits in untrimmed]))
             return found
 
@@ -216,6 +228,7 @@ class SkewTest(_Test):
 
     def _scores(self, letters: Letters, stream: Stream) -> Scores:
         job, alphabet, words, stage = self.job, self.alphabet, None, self._stage(stream)
+        longest, concerns = self._longest_piece(letters)
         if job.order >= 0:
             from spatt.comparison.odds import strand_words
 
@@ -223,7 +236,7 @@ class SkewTest(_Test):
         test = partial(
             against_other_strand,
             letters,
-            longest=self.longest,
+            longest=longest,
             presence=job.presence,
             tail=job.tail,
             threads=stream.threads,
@@ -243,7 +256,7 @@ class SkewTest(_Test):
                     own, label = _in_excess(own), _spelled(families) if families.gap else families
             found.append(own)
             labels.append(label)
-        return self._table(joined(found))._replace(labels=labels, concerns=self._dependence(letters))
+        return self._table(joined(found))._replace(labels=labels, concerns=concerns)
 
 
 class ZoneTest(_Test):

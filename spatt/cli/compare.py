@@ -11,7 +11,7 @@ def compare(job: CompareJob, output: str | None) -> None:
 
     Of all the occurrences, does this side hold more than its share? Give one of --control, --skew and --zone. There
     is no model of the sequence: the null shuffles, turns or rotates whole pieces, so repeats cannot fool it. A piece
-    is a record; except for --zone, one of over 1,000 letters is cut. The column other is the count on the other side.
+    is a record; except for --zone, a few long ones are cut. The column other is the count on the other side.
 
     \b
     Example:

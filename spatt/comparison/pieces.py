@@ -8,8 +8,11 @@ from spatt.arrays import Bools, Ints
 from spatt.comparison.letters import Letters, evenly_spread
 
 LONGEST_PIECE = 1000
+FEW_RECORDS = 8  # a guess: so many whole records give no p-value that survives the correction for all words
 CLASSES_PER_DOUBLING = 4  # a guess: lengths within 19% may be alike
 
+_BULK = 0.9  # a guess: records beyond this share of the letters, such as plasmids, do not make a genome many
+_LONGEST_WINDOW = 32_000  # a guess: longer records are taken for a genome, and not for a sample of one
 _SURPLUS = 2  # a guess: each length keeps up to twice its share of the control whole
 _PIECES_IN_A_STRETCH = 32  # long records are cut in stretches, all at once
 _FEW = 0.05  # a guess at the share of letters or pieces that can be overlooked
@@ -33,6 +36,11 @@ class Pieces(NamedTuple):
 
 def whole_records(letters: Letters) -> Pieces:
     return Pieces(letters.starts, letters.stops, len(letters.codes))
+
+
+def are_few(letters: Letters) -> bool:
+    """Whether too few records hold the bulk of the letters for a test of whole ones."""
+    return bool(np.sort(letters.lengths)[-FEW_RECORDS:].sum() >= _BULK * letters.lengths.sum())
 
 
 def cut_records(letters: Letters, longest: int = LONGEST_PIECE) -> Pieces:
@@ -78,6 +86,22 @@ def cut_like(control: Letters, wanted: Ints, longest: int) -> Pieces:
     starts, stops = _cut(_rejoined(rest), wanted)
     starts, stops = np.concatenate([kept.starts, starts]), np.concatenate([kept.stops, stops])
     return Pieces(starts, stops, 0).take(starts.argsort())
+
+
+def thinned(pieces: Pieces, control: Letters, inputs: int) -> Pieces:
+    """If the control is a sample of fewer windows than there are `inputs`, only a few pieces from across each.
+
+    With k pieces from each of R records, a correlation r within records multiplies the variance by
+    1 + r (k - 1) n / (k R + n), for n inputs. The k that is chosen keeps that under 1 + r.
+    """
+    lengths = control.lengths
+    if lengths[lengths <= _LONGEST_WINDOW].sum() < _BULK * lengths.sum() or are_few(control):
+        return pieces
+    parts = np.unique(control.stops.searchsorted(pieces.starts), return_counts=True)[1]
+    if len(parts) >= inputs:
+        return pieces
+    most, (record, rank) = 2 * inputs // (inputs - len(parts)), _enumerated(parts)
+    return pieces.take(rank * most % parts[record] < most)
 
 
 def _rejoined(pieces: Pieces) -> Pieces:

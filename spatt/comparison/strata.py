@@ -13,6 +13,7 @@ from spatt.comparison.pieces import (
     cut_like,
     cut_records,
     length_classes,
+    thinned,
     trimmed_to,
     whole_records,
 )
@@ -76,7 +77,7 @@ def match(
         first, second = whole_records(own), whole_records(control)
     else:
         first = trimmed_to(cut_records(own, longest), control)
-        second = cut_like(control, first.lengths, longest)
+        second = thinned(cut_like(control, first.lengths, longest), control, len(first.starts))
     letters, split = own.followed_by(control), len(own.codes)
     starts, stops = np.append(first.starts, second.starts + split), np.append(first.stops, second.stops + split)
     pieces, codes = Pieces(starts, stops, split), np.arange(256)

@@ -75,15 +75,27 @@ def test_an_input_without_a_match_is_not_significant_and_says_why():
     assert (table["score"] == 0).all() and table["expected"] == pytest.approx(table["observed"])
 
 
-def test_long_records_are_cut_with_a_warning_or_kept_whole():
+def test_many_long_records_are_kept_whole():
     own = fasta([each + "A" * 900 for each in drawn(1, [2000] * 40)])
-    with pytest.warns(spatt.SpattWarning, match="40 records of over 1,000 .* --piece-size 2900 keeps"):
-        assert spatt.compare(own, skew=True, patterns="AC", presence=True)["observed"][0] > 80
-    assert spatt.compare(own, skew=True, patterns="A", piece_size=2900)["pvalue"][0] == pytest.approx(
-        2**-40, rel=1e-8, abs=0
-    )
-    table = spatt.compare(own, control=ECOLI, patterns="AC", presence=True, piece_size=2900, match="none")
+    assert spatt.compare(own, skew=True, patterns="A")["pvalue"][0] == pytest.approx(2**-40, rel=1e-8, abs=0)
+    assert spatt.compare(own, skew=True, patterns="AC", presence=True, piece_size=1000)["observed"][0] > 80
+    table = spatt.compare(own, control=ECOLI, patterns="AC", presence=True, match="none")
     assert (table["observed"][0], table["other"][0]) == (40, 4_639_675 // 2900)
+
+
+@pytest.mark.parametrize(
+    ("lengths", "pieces", "warning"),
+    [([3000] * 10, 10, "kept whole"), ([3000] * 8, 24, "too few"), ([90_000] + [200] * 30, 120, "too few")],
+)
+def test_only_few_long_records_are_cut(lengths, pieces, warning):
+    with pytest.warns(spatt.SpattWarning, match=warning):
+        assert spatt.compare(fasta(drawn(1, lengths)), skew=True, patterns="A", presence=True)["observed"][0] == pieces
+
+
+@pytest.mark.parametrize(("inputs", "pieces"), [(100, 2 * 20), (40, 4 * 20), (20, 10 * 20)])
+def test_a_few_long_windows_do_not_count_as_many_controls(inputs, pieces):
+    own, control = fasta(drawn(1, [100] * inputs)), fasta(drawn(2, [1000] * 20))
+    assert spatt.compare(own, control=control, patterns="A", presence=True, match="none")["other"][0] == pieces
 
 
 def test_anchored_patterns_are_compared_on_whole_records():
