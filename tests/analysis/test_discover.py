@@ -146,3 +146,14 @@ def test_consensus_and_similarity():
     longer = np.vstack([np.full((3, 4), 0.25), matrix[::-1, ::-1]])
     assert similarities(matrix, [longer], both=True) == pytest.approx([1])
     assert similarities(matrix, [longer])[0] < 0.7
+
+
+@pytest.mark.parametrize("has_control", [False, True])
+@pytest.mark.parametrize("shifts", [(0, 0, 0), (0, 7, 15), (0, 20, 40, 60, 80)], ids=str)
+def test_a_record_s_twin_does_not_confirm_what_the_search_learnt_from_it(shifts, has_control):
+    letters = "".join(np.random.default_rng(0).choice(list("ACGT"), 80_000))
+    texts = [letters[at + shift :][:100] for at in range(0, 20_000, 100) for shift in shifts]
+    own = spatt.Text("".join(f">{at}\n{turned(text) if at % 2 else text}\n" for at, text in enumerate(texts)))
+    control = [spatt.Text(f">control\n{letters[21_000:]}\n")] * has_control
+    with pytest.warns(spatt.SpattWarning, match="mostly repeat another"):
+        assert spatt.discover(own, control=control).rows == 0
