@@ -15,7 +15,7 @@ import pytest
 from fitted_ends import segment_law
 from plain_matching import other_strand, random_pattern
 
-from spatt.analysis.pipeline import run
+from spatt.analysis.pipeline import run, stacks
 from spatt.analysis.statistics import ExactJob
 from spatt.counting.rules import Rules
 from spatt.errors import SpattWarning, UsageError
@@ -198,10 +198,20 @@ def check(chosen, rows_of=ROWS):
         options |= OPTIONS.get(name) or {"patterns": name}
     options = {name: value for name, value in options.items() if value is not None}
     seen, tables = [], []
-    with mock.patch.object(run, "save_null", lambda plan, nulls, replace: seen.append(nulls)):
-        parts = list(
-            run.run(ExactJob(list(FILES), **options), lambda *scores: tables.append(rank(*scores)) or tables[-1])
-        )
+
+    def analysed():
+        tables.clear()
+        job = ExactJob(list(FILES), **options)
+        return list(run.run(job, lambda *scores: tables.append(rank(*scores)) or tables[-1]))
+
+    with (
+        mock.patch.object(run, "save_null", lambda plan, nulls, replace: seen.append(nulls)),
+        mock.patch.object(stacks, "can_stack", return_value=False),
+    ):
+        parts = analysed()
+    # A small unit's model was seen alone, but its table must be that of a stack.
+    if "window" in options or options.get("by") == "record":
+        parts = analysed()
     printed = {
         pair for part in parts for pair in zip(part.get("record", []), part.get("start", [0] * part.rows), strict=False)
     }
