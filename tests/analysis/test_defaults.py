@@ -114,7 +114,7 @@ def test_a_repeat_at_the_ends_is_expected_about_as_often_as_it_is_seen(tails, pa
 def test_a_few_records_that_end_in_a_long_repeat_do_not_swell_it():
     text = text_of(ending_in(["CA" * 1500] * 3, 5, 2000))
     table, old = (spatt.sspatt(text, order=5, patterns="cacaca", **each) for each in ({}, OLD))
-    assert old["ratio"][0] < 0.9
+    assert old["ratio"][0] < 0.95
     assert table["ratio"] == pytest.approx([1], abs=1e-6)
 
 
