@@ -6,6 +6,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from fitted_ends import segment_law
 from model_support import fasta, sequences
 from plain_matching import other_strand, plain_ends, random_pattern
 from scipy.stats import chisquare
@@ -34,23 +35,6 @@ def skewed_records(random, number, lengths):
 def saved(tmp_path, records, alphabet=ABC, **options):
     spatt.model(Text(fasta(records)), alphabet=alphabet, start="fitted", save=tmp_path / "model", **options)
     return read_model(tmp_path / "model", parse_alphabet(alphabet))
-
-
-def segment_law(model, length):
-    """Each sequence's chance, straight from the definition."""
-    (start, steps, end), order, phases = model.ends[0], max(model.order, 1), model.phases
-    chances = Counter()
-    for word in itertools.product(range(3), repeat=max(length, order)):
-        codes = [int("".join(map(str, word[at : at + order])), 3) for at in range(len(word) - order + 1)]
-        if length < order:
-            chance = model.chains[0].stationary[length % phases, codes[0]]
-        else:
-            chance = start[order % phases, codes[0]] * end[length % phases, codes[-1]]
-            for at in range(order, length):
-                chance *= steps[at % phases, codes[at - order], word[at]]
-        chances["".join("abc"[letter] for letter in word[-length:])] += chance
-    total = sum(chances.values())
-    return {word: chance / total for word, chance in chances.items() if chance}
 
 
 def count_law(laws, records, rows, rules):

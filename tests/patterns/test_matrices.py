@@ -2,13 +2,13 @@
 
 import gzip
 import io
-import itertools
 import os
 from pathlib import Path
 
 import numpy as np
 import pytest
 from Bio import motifs
+from matrix_sites import jaspar, log_odds, sites
 
 import spatt
 from spatt.patterns import diagrams
@@ -22,25 +22,6 @@ COUNTS = np.array([[8, 0, 1, 1], [0, 10, 0, 0], [2, 2, 6, 0], [0, 1, 0, 9], [5, 
 
 def random_counts(seed, width):
     return np.rint(np.random.default_rng(seed).dirichlet([0.4] * 4, width) * 50)
-
-
-def jaspar(path, *matrices):
-    rows = [[f">m{number}", *(" ".join(map(str, row)) for row in each.T)] for number, each in enumerate(matrices)]
-    path.write_text("\n".join(itertools.chain(*rows)))
-    return path
-
-
-def log_odds(counts):
-    return np.rint(1000 * np.log2(4 * (counts + 0.025) / (counts.sum(axis=1, keepdims=True) + 0.1)))
-
-
-def sites(counts, pvalue):
-    words = np.array(list(itertools.product(range(4), repeat=len(counts))))
-    scores = log_odds(counts)[np.arange(len(counts)), words].sum(axis=1)
-    first_left_out = np.sort(scores)[::-1][int(pvalue * len(words))]
-    kept = (scores > first_left_out) | (scores == scores.max())
-    spelled = ["".join("ACGT"[code] for code in word) for word in words[kept]]
-    return dict(zip(spelled, scores[kept] / 1000, strict=True))
 
 
 OPTIONS = [
