@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _INPUT_LETTERS = 20_000_000  # a bound on memory and time: a larger input is sampled
 _FEWEST_PIECES = 10
+_MANY_COPIES = 0.2  # a guess at the share of the input above which the user should know
 
 
 class DiscoverJob(SequenceOptions, Job):
@@ -59,7 +60,7 @@ def discover(job: DiscoverJob) -> Table:
             from spatt.report.canvas import canvas
 
             figure = outputs.enter_context(canvas(job.plot))
-        sides = _sides(job, inputs)
+        sides = _without_copies(_sides(job, inputs), codes)
         judged = sorted(search(sides, codes, both, job.top, job.workers), key=lambda each: each.log_pvalue)
         logs = np.array([each.log_pvalue for each in judged])
         found = judged if job.top else judged[: np.count_nonzero(np.exp(logs) * len(logs) <= MOST_EVALUE)]
@@ -103,6 +104,20 @@ def _sides(job: DiscoverJob, inputs: Inputs) -> "Sides":
     if (share := matched.matched_share()) < WELL_MATCHED:
         warnings.warn(unmatched(share), SpattWarning, stacklevel=2)
     return with_control(matched, random)
+
+
+def _without_copies(sides: "Sides", bases: list[int]) -> "Sides":
+    from spatt.motifs.sides import without_copies
+
+    sides, share = without_copies(sides, bases)
+    if share > _MANY_COPIES:
+        warnings.warn(
+            f"{share:.0%} of the records mostly repeat another, and so are neither searched nor tested; "
+            "if they only share flanks or adapters, trim those",
+            SpattWarning,
+            stacklevel=2,
+        )
+    return sides
 
 
 def _library(path: FilePath) -> list["WeightMatrix"]:

@@ -33,6 +33,8 @@ class Found(NamedTuple):
 def search(sides: Sides, bases: list[int], both: bool, top: int | None, threads: int) -> list[Found]:
     """All the motifs that were judged, in the order of their finding. `bases` are the codes of A, C, G and T."""
     matched = sides.matched
+    if not all(part[: matched.inputs].any() for part in (sides.searched, sides.held_back)):
+        return []
     letters, recoded = laid_out(matched.letters, matched.pieces), np.arange(256, dtype=np.uint8)
     recoded[bases] = range(4)
     codes, is_input = recoded[letters.codes], np.arange(len(matched.strata)) < matched.inputs
@@ -56,7 +58,7 @@ def search(sides: Sides, bases: list[int], both: bool, top: int | None, threads:
             repeats += 1
             continue
         log_pvalue = float(judge_presences(held_back, present[None, sides.held_back]).log_pvalue[0])
-        observed, other = int(present[is_input].sum()), round(present[~is_input].sum() / sides.copies)
+        observed, other = int(present[is_input].sum()), round(present[~is_input].sum() / max(1, sides.shuffles))
         found.append(Found(frequencies, observed, other, _ratio(matched, present), log_pvalue))
         logger.info(f"{consensus(frequencies)} has a p-value of {math.exp(log_pvalue):.2g}")
         failures, repeats = 0 if math.exp(log_pvalue) * len(found) <= MOST_EVALUE else failures + 1, 0

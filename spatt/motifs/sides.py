@@ -8,6 +8,7 @@ from spatt.arrays import Bools, Ints
 from spatt.comparison.letters import Letters, read_letters
 from spatt.comparison.pieces import Pieces, cut_records
 from spatt.comparison.strata import Matched
+from spatt.motifs.copies import SharedWords
 from spatt.sequences.blocks import RECORD_END
 
 _HELD_BACK = 0.3  # a guess: enough to confirm a motif that 5% of 1,000 records have
@@ -17,13 +18,14 @@ _KEPT_CONTROLS, _LARGE_CONTROL = 10, 10_000_000  # a bound on memory: of more le
 _MOST_SHUFFLES = 4
 _MANY_RECORDS = 100  # with fewer, pieces of long records are held back one by one
 _SHORT_RECORD = 60  # a guess: few shuffles of a shorter one keep its 3-letter words
+_FEW_COPIES = 0.01  # a guess: the input can lose this share of its pieces and stay like the whole control
 
 
 class Sides(NamedTuple):
     matched: Matched
     searched: Bools  # by piece
     held_back: Bools
-    copies: int = 1  # of the input, if the control is shuffles
+    shuffles: int = 0  # of each of the input's pieces, if they are the control
 
 
 def with_control(matched: Matched, random: np.random.Generator) -> Sides:
@@ -49,6 +51,30 @@ def with_shuffles(own: Letters, random: np.random.Generator) -> Sides:
     matched = Matched(own.followed_by(others), both, np.tile(np.arange(inputs, dtype=np.int32), copies + 1), inputs)
     searched = np.tile(_searched_inputs(matched, random), copies + 1)
     return Sides(matched, searched, ~searched, copies)
+
+
+def without_copies(sides: Sides, bases: list[int]) -> tuple[Sides, float]:
+    """A copy is neither searched nor tested, and a piece that overlaps one held back is not searched.
+
+    Also the share of the input's pieces that are copies.
+    """
+    matched, inputs = sides.matched, sides.matched.inputs
+
+    def among(first: int, stop: int) -> SharedWords:
+        return SharedWords(laid_out(matched.letters, matched.pieces.take(np.arange(first, stop))), bases)
+
+    words = among(0, inputs)
+    copies = words.copies()
+    searched, held_back = sides.searched[:inputs] & ~copies, sides.held_back[:inputs] & ~copies
+    searched &= ~words.overlapping(searched, held_back)
+    if sides.shuffles:
+        searched, held_back = np.tile(searched, sides.shuffles + 1), np.tile(held_back, sides.shuffles + 1)
+    else:
+        controls = len(matched.strata) - inputs
+        is_new = ~among(inputs, inputs + controls).copies() if controls and copies.mean() > _FEW_COPIES else True
+        searched = np.append(searched, sides.searched[inputs:] & is_new)
+        held_back = np.append(held_back, sides.held_back[inputs:] & is_new)
+    return sides._replace(searched=searched, held_back=held_back), float(copies.mean())
 
 
 def laid_out(letters: Letters, pieces: Pieces) -> Letters:
