@@ -345,7 +345,7 @@ def test_parts_of_a_genome_are_as_records(run):
     plain = outcome(command, list(GENES), {name: value for name, value in options.items() if name != "circular"})
     for prefix, choice in PARTS.values():
         sources = [prefix + file for file in GENES]
-        if "pieces" in options:
+        if "pieces" in options or ("synonymous" in options and {"width", "outside"} & set(choice)):
             assert_refused(spatt.exact, options | choice, sources)
         else:
             assert_alike(outcome(command, sources, options | choice), plain)
@@ -400,3 +400,28 @@ def test_auto_is_what_it_says_that_it_chose(name, caplog):
     [(fit, start)] = set(re.findall(r"--fit (\w+) \(.*\), --start (\w+)", caplog.text))
     assert (fit, start) == ("gc", "fitted") or name in OF_MODELS
     assert_alike(found, outcome("exact", uneven_reads(), options | {"fit": fit, "start": start}))
+
+
+@pytest.mark.parametrize("strand", "+-")
+def test_genes_that_overlap_keep_their_frames(strand, tmp_path):
+    """A stop codon overlaps the next start, as in an operon. The first gene is listed twice, once in part."""
+    genes = ["ATGAAGAAACGAAAATGA", "ATGAAGCGAAGAAAGGAATAA"]
+    operon, spans = genes[0] + genes[1][4:], [(0, 18), (3, 18), (14, 35)]
+    if strand == "-":
+        operon, spans = reverse(operon), [(35 - end, 35 - start) for start, end in spans]
+    (tmp_path / "genes.bed").write_text("".join(f"c\t{start}\t{end}\t.\t0\t{strand}\n" for start, end in spans))
+    options = options_of("synonymous", "words")
+    found = outcome("exact", spatt.Text(fasta({"c": operon})), options | {"regions": tmp_path / "genes.bed"})
+    assert_alike(found, outcome("exact", spatt.Text(fasta(dict(enumerate(genes)))), options))
+
+
+@pytest.mark.parametrize(
+    ("command", "options"),
+    [
+        (spatt.locate, {"patterns": "AAG", "fit": "all"}),
+        (spatt.simulate, {"shuffle": True, "fit": "all"}),
+        (spatt.compare, {"patterns": "AAG", "control": "others.fa", "piece_size": 2}),
+    ],
+)
+def test_an_option_that_could_do_nothing_is_refused(command, options):
+    assert_refused(command, options)
