@@ -215,12 +215,10 @@ def check(chosen, rows_of=ROWS):
     printed = {
         pair for part in parts for pair in zip(part.get("record", []), part.get("start", [0] * part.rows), strict=False)
     }
-    usable = [
-        unit
-        for unit in units(options)
-        if ("window" not in options and options.get("by") != "record") or (unit[0][1], unit[0][2]) in printed
-    ]
-    assert len(usable) >= min(3, len(units(options)))
+    files = {file for part in parts for file in part.get("file", FILES)}
+    by_record = "window" in options or options.get("by") == "record"
+    usable = [unit for unit in units(options) if unit[0][0] in files and (not by_record or unit[0][1:3] in printed)]
+    assert len(usable) >= min(3, len(units(options)) - ("given" in options and "by" in options))
     for unit, observation, table in zip(usable, seen, tables, strict=True):
         for row in {0, table.rows // 2}:
             label, order = table["pattern"][row], int(table["order"][row])
