@@ -50,6 +50,8 @@ class _Test(ABC):
         self.job, self.inputs = job, Inputs(job)
         self.alphabet = self.inputs.alphabet
         self.rows = self._rows()
+        if job.piece_size and job.control and job.piece_size < (span := max(each.span for each in self.rows)):
+            raise UsageError(f"--piece-size {job.piece_size} cannot hold a match of {span}; give {span} or more")
         if job.order >= 0:
             limits.check_power("transitions", self.alphabet.size, job.order + 1, limits.TRANSITIONS, "lower -m")
             if (shortest := min(each.least_length for each in self.rows)) <= job.order + 1:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from spatt import progress
-from spatt.analysis.pipeline.job import CircleOptions, SequenceOptions, UnitOptions
+from spatt.analysis.pipeline.job import CircleOptions, NullOptions, SequenceOptions, UnitOptions
 from spatt.errors import SpattWarning, UsageError
 from spatt.io.files import label
 from spatt.sequences.alphabet import parse_alphabet
@@ -115,7 +115,7 @@ class Inputs:
             raise UsageError("--regions, --feature and --leading choose among the input's letters; name a file")
         merges = job.part(UnitOptions).by != "record"
         choice = Choice(job.regions, job.feature, job.width, job.outside, job.leading, self.circular, merges)
-        return Parts(choice, self.alphabet, self.genetic_codes)
+        return Parts(choice._replace(is_coding=job.part(NullOptions).synonymous), self.alphabet, self.genetic_codes)
 
     def _reading(self, stage: progress.Stage, rest: bool = False, background: bool = False) -> "Reading":
         from spatt.sequences.parts.choice import Reading

@@ -70,6 +70,7 @@ _REFUSALS = [
     # Models.
     _conflict("synonymous", "order save_transitions save_stationary", "it has no Markov chain; leave one out"),
     _conflict("synonymous", "window", "it takes whole genes; use --by record"),
+    _conflict("synonymous", "width outside", "it takes whole genes, in their frames; leave out {1}"),
     _conflict("start=fitted", _NO_ENDS, "no method takes both; try --start observed"),
     _Refusal("start=fitted", "save_as order=-1", "{1} has no place for fitted ends; leave one of them out"),
     _Refusal("model", "start=observed", "--start observed is no part of a model; give it to the test instead"),
@@ -93,7 +94,7 @@ _REFUSALS = [
     _Refusal("count locate", "phases", "with no model, {1} only serves --phase; give both", "phase repartition"),
     _Refusal(
         "locate",
-        f"{_MODEL} tail=over tail=under max_states",
+        f"{_MODEL} fit=all tail=over tail=under max_states",
         "{1} only serves the p-values of --repartition; add that, or leave it out",
         "repartition",
     ),
@@ -102,8 +103,11 @@ _REFUSALS = [
         f"model_file pieces {_FITTING} seqlen order=-1 start=stationary start=fitted",
         "a shuffle keeps each segment's own start and counts, so {1} has no part; leave one of them out",
     ),
+    _Refusal("shuffle", "fit=all", "a shuffle keeps each segment's own counts; leave out {1}", "synonymous"),
     _Refusal("track", "sources", "--track brings its own scores and null model; leave out the sequences"),
-    _conflict("track", f"scale alphabet files_from mask_lower {_MODEL}", "it brings its own scores and null model"),
+    _conflict(
+        "track", f"scale alphabet files_from mask_lower {_MODEL} fit=all", "it brings its own scores and null model"
+    ),
     _Refusal("minus", "scale", "--minus is for --track; lower the scores in a --scale file instead"),
     _Refusal("sum", "sum", "--sum adds up a record's best segments; say how many with --segments K", "segments"),
 ]

@@ -38,6 +38,7 @@ class Choice(NamedTuple):
     leading: str | None = None
     circular: bool = False
     merges: bool = True
+    is_coding: bool = False  # each region is read in codons
 
 
 class Parts:
@@ -192,7 +193,7 @@ class Reading:
         elif is_whole:
             return [Region((Span(0, length),), name)]
         if choice.merges and not is_whole:
-            regions = geometry.merged(regions, length)
+            regions = (geometry.merged_in_frame if choice.is_coding else geometry.merged)(regions, length)
             once = sum(end - start for start, end, _ in geometry.covered(regions, length))
             self._repeated += sum(region.length for region in regions) - once
         return regions

@@ -103,6 +103,14 @@ def merged(regions: Iterable[Region], length: int) -> list[Region]:
     return sorted([*done, *by_strand[0], *by_strand[1]], key=lambda region: region.spans[0])
 
 
+def merged_in_frame(regions: Iterable[Region], length: int) -> list[Region]:
+    """As `merged`, for genes: those that overlap in different reading frames stay apart."""
+    by_frame: list[list[Region]] = [[], [], []]
+    for region in regions:
+        by_frame[(region.end if region.spans[0].minus else region.start) % 3].append(region)
+    return sorted((each for own in by_frame for each in merged(own, length)), key=lambda region: region.spans[0])
+
+
 def _extended(region: Region, end: int, length: int) -> Region:
     ((start, own_end, minus),) = region.spans
     return Region((Span(start, min(max(own_end, end), start + length), minus),), has_strand=region.has_strand)
