@@ -107,7 +107,7 @@ def main(only: str, scratch: Path, limit: float) -> None:
         "| Command | Input | Seconds | MB | From Python | Ten times the input | MB |\n|---|---|---|---|---|---|---|"
     )
     for command, name, options in JOBS:
-        typed = f"{command} {arguments(command, options)}"
+        typed = f"{command} {arguments(command, options)}".strip()
         if not fnmatch(f"{typed} {name}", only):
             continue
         path = supplies.input(name)
