@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from model_support import DNA, blocks_of, fasta, fit, fitter_for, random_dna
 
+import spatt
 from spatt.errors import DataError, UsageError
 from spatt.models.formats.reading import read_model
 from spatt.models.formats.storage import model_text
@@ -126,3 +127,14 @@ def test_a_given_model_must_suit_the_run():
         fit("ACGT", "ACGT", model_file=STORED / "file.model")
     with pytest.raises(DataError, match="no record is named"):
         fit(">c\nACGT", model_file=STORED / "pieces.model")
+
+
+@pytest.mark.parametrize("choice", [{}, {"fit": "all", "start": "stationary"}])
+def test_a_stored_model_of_version_2_gives_the_numbers_of_its_fit(choice):
+    folder = STORED.with_name("version2")
+    fitted, stored = (
+        spatt.exact(folder / "reads.fa", length=3, sort="none", **choice, **model)
+        for model in ({"order": 1}, {"model_file": folder / "auto.model"})
+    )
+    assert stored["expected"] == pytest.approx(fitted["expected"], rel=1e-6)
+    assert stored["pvalue"] == pytest.approx(fitted["pvalue"], rel=1e-5)
