@@ -27,7 +27,7 @@ from cython.cimports.libc.math import (
 from cython.cimports.libc.string import memset
 from cython.cimports.spatt.comparison.sum_law import LOG_FLOOR, SumLaw
 from cython.cimports.spatt.pmc.pgf.law import clog
-from cython.cimports.spatt.pmc.pgf.parts import divide, make, scale
+from cython.cimports.spatt.pmc.pgf.parts import divide, make, raised, scale
 
 from spatt.arrays import Floats
 from spatt.comparison.hits import Hits
@@ -341,7 +341,7 @@ class ChoiceLaw(SumLaw):
             for index in range(circle.first, circle.stop):
                 group = self.groups + index
                 taken: cython.doublecomplex = scale(place * group.turn, group.p)
-                term *= _power(taken + group.q, group.pieces)
+                term *= raised(taken + group.q, group.pieces)
                 if wants_slope:
                     slope += scale(divide(taken, taken + group.q), group.pieces * group.count)
             if wants_slope and point:
@@ -351,20 +351,6 @@ class ChoiceLaw(SumLaw):
         if wants_slope:
             return make(log(total.real / points), angle * moment / total.real)
         return clog(scale(total, 1.0 / points)) if total != 0 else strength - variance - _NEGLIGIBLE
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _power(base: cython.doublecomplex, exponent: cython.longlong) -> cython.doublecomplex:
-    result: cython.doublecomplex = base if exponent & 1 else 1
-    while exponent > 1:
-        exponent >>= 1
-        base *= base
-        if exponent & 1:
-            result *= base
-    return result
 
 
 @cython.cfunc

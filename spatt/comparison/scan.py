@@ -5,6 +5,7 @@ from itertools import combinations, product
 
 import cython
 import numpy as np
+from cython.cimports.spatt.counting.rolling import first_word, next_word
 
 from spatt.arrays import Bools, Codes, Indices, Ints
 from spatt.comparison.pieces import Pieces
@@ -96,14 +97,9 @@ class WordScan:
             for at in range(self.codes.shape[0]):
                 length = length + 1 if codes[at] < letters else 0
                 if length > span:
-                    change: cython.longlong = codes[at] - codes[at - span] * all_words
-                    if left:
-                        change += (codes[at - span + left] - codes[at - right]) * right_words
-                    word = word * letters + change
+                    word = next_word(word, codes, at, letters, span, left, right, right_words, all_words)
                 elif length == span:
-                    word = 0
-                    for index in range(left + right):
-                        word = word * letters + codes[at - span + 1 + index + (span - left - right) * (index >= left)]
+                    word = first_word(codes, at, letters, span, left, right)
                 else:
                     continue
                 while piece < self.stops.shape[0] and self.stops[piece] <= at:

@@ -3,6 +3,7 @@
 
 import cython
 import numpy as np
+from cython.cimports.spatt.counting.rolling import first_word, next_word
 
 from spatt.arrays import Ints
 from spatt.counting.rules import Rules
@@ -58,7 +59,6 @@ class WordScanner:
         read: cython.longlong = self._read - lead
         self._read += view.shape[0] - lead
         at: cython.Py_ssize_t
-        index: cython.Py_ssize_t
         length: cython.Py_ssize_t = 0
         found: cython.Py_ssize_t = 0
         word: cython.ulonglong = 0
@@ -72,15 +72,9 @@ class WordScanner:
                     continue
                 length += 1
                 if length > span:
-                    change: cython.ulonglong = codes[at] - codes[at - span] * all_words
-                    if left:
-                        change += (codes[at - span + left] - codes[at - right]) * right_words
-                    word = word * letters + change
+                    word = next_word(word, codes, at, letters, span, left, right, right_words, all_words)
                 elif length == span:
-                    word = 0
-                    for index in range(left + right):
-                        skipped: cython.Py_ssize_t = 0 if index < left else span - left - right
-                        word = word * letters + codes[at - span + 1 + index + skipped]
+                    word = first_word(codes, at, letters, span, left, right)
                 else:
                     continue
                 if phase >= 0 and (at - origin) % phases != phase:

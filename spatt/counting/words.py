@@ -5,7 +5,6 @@ A word either follows a letter or opens a segment, so the counts at one length a
 over the first letter, plus the counts of the words that open a segment.
 """
 
-from collections.abc import Iterable
 from itertools import accumulate
 from queue import SimpleQueue
 
@@ -57,11 +56,6 @@ class WordCounts:
         table = _Table(self._starts[self.longest + 1])
         self._tables.append(table)
         self._idle.put(table)
-
-    def add_all(self, blocks: Iterable[Block]) -> "WordCounts":
-        for block in blocks:
-            self.add(block)
-        return self
 
     def of_length(self, length: int) -> Ints:
         """The counts as [phase, word], once every block is added."""

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spatt.arrays import Bools, Codes, Ints
+from spatt.arrays import Bools, Codes, Floats, Ints
 from spatt.patterns.pattern import Branch, Pattern, Position
 from spatt.sequences.alphabet import Alphabet
 
@@ -27,6 +27,13 @@ class WordFamilies(NamedTuple):
 
     def take(self, rows: slice | Ints) -> "WordFamilies":
         return self._replace(words=self.words[rows], partners=None if self.partners is None else self.partners[rows])
+
+    def strands(self) -> list[tuple[Ints, Floats]]:
+        """The rows' words, then their partners, each with 1 where it counts and 0 where it repeats a palindrome."""
+        strands: list[tuple[Ints, Floats]] = [(self.words, np.ones(len(self.words)))]
+        if self.partners is not None:
+            strands.append((self.partners, (self.partners != self.words) * 1.0))
+        return strands
 
     def total(self, by_word: np.ndarray) -> np.ndarray:
         """Each row's sum of a value that every word has."""

@@ -1,12 +1,10 @@
 # mypy: disable-error-code="valid-type, untyped-decorator, no-any-return"
 """The means of some of the words of a length, one by one, where a table of them all would be too large."""
 
-from collections.abc import Iterator
-
 import cython
 import numpy as np
 
-from spatt.arrays import Bools, Floats, Ints
+from spatt.arrays import Floats, Ints
 from spatt.models.markov import MarkovChain
 from spatt.patterns.families import WordFamilies, first_letters
 
@@ -22,13 +20,13 @@ def are_few(families: WordFamilies, order: int) -> bool:
 
 def listed_probabilities(chain: MarkovChain, families: WordFamilies) -> Floats:
     """Each row's stationary chance, as [phase of its last letter, row]."""
-    return np.sum([_chances(chain, words, families.length) * counts for words, counts in _members(families)], axis=0)
+    return np.sum([_chances(chain, words, families.length) * counts for words, counts in families.strands()], axis=0)
 
 
 def listed_means(paths: MarkovChain, left: Floats, right: Floats, families: WordFamilies, phases: list[int]) -> Floats:
     """Each row's expected count in those phases, from the weights on both sides of a path: see `Passes.around`."""
     contexts, inside, means = left.shape[2], families.length - paths.order, np.zeros(len(families.words))
-    for words, counts in _members(families):
+    for words, counts in families.strands():
         firsts = first_letters(words, paths.letters, families.length, paths.order)
         pairs, places = np.unique(firsts * contexts + words % contexts, return_inverse=True)
         parts = np.array_split(pairs, 1 + len(pairs) * len(left) // _CELLS_AT_ONCE)
@@ -38,13 +36,6 @@ def listed_means(paths: MarkovChain, left: Floats, right: Floats, families: Word
             ends = [np.einsum("tr,tr->r", lefts[:, part // contexts], rights[:, part % contexts]) for part in parts]
             means += weights[phase] * np.concatenate(ends)[places]
     return means
-
-
-def _members(families: WordFamilies) -> Iterator[tuple[Ints, Bools | bool]]:
-    """With whether each counts: a palindrome does once."""
-    yield families.words, True
-    if families.partners is not None:
-        yield families.partners, families.partners != families.words
 
 
 def _chances(chain: MarkovChain, words: Ints, length: cython.int) -> Floats:

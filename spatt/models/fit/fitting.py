@@ -97,9 +97,6 @@ class Fitter:
                 "use `spatt model --save` without --as"
             )
 
-    def from_counts(self, words: WordCounts | None) -> Models:
-        return self.fit(self.pooled(words))
-
     def pooled(self, words: WordCounts | None) -> Counted:
         """What `fit` takes, under one chain."""
         if self.preset is not None:

@@ -24,3 +24,13 @@ cdef inline double complex divide(double complex a, double complex b) noexcept n
     if 1e-200 < square < 1e200:
         return a * scale(make(b.real, -b.imag), 1 / square)
     return a / b
+
+
+cdef inline double complex raised(double complex base, long long exponent) noexcept nogil:
+    cdef double complex result = base if exponent & 1 else 1
+    while exponent > 1:
+        exponent >>= 1
+        base *= base
+        if exponent & 1:
+            result *= base
+    return result

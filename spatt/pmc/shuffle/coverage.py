@@ -11,7 +11,7 @@ import numpy as np
 
 from spatt.arrays import Floats, Ints
 from spatt.patterns.families import WordFamilies, first_letters, spell
-from spatt.pmc.words.dyads import DyadChances, members_of, tables_with_memory
+from spatt.pmc.words.dyads import DyadChances, tables_with_memory
 
 _CELLS_AT_ONCE = 1 << 21  # a bound on memory
 
@@ -47,7 +47,7 @@ def members(flow: Flow, families: WordFamilies) -> list[Member]:
     contexts = len(flow.visits)
     dyads = _dyad_chances(flow, families) if families.gap else None
     found = []
-    for words, counted in members_of(families):
+    for words, counted in families.strands():
         first = first_letters(words, flow.letters, families.length, flow.order)
         means = dyads.alone(words) if dyads else flow.visits[first] * _rests(flow, families, words)[0]
         found.append(Member(words, means * counted, first, words % contexts))

@@ -14,7 +14,7 @@ Clusters are extended until the rest would hardly move the row's score. If that 
 import cython
 import numpy as np
 from cython.cimports.libc.math import INFINITY, NAN, exp, expm1, fabs, log1p
-from cython.cimports.spatt.pmc.pgf.parts import divide, make, scale
+from cython.cimports.spatt.pmc.pgf.parts import divide, make, raised, scale
 
 from spatt.arrays import Floats, Ints
 from spatt.models.markov import MarkovChain
@@ -302,7 +302,7 @@ class _Clusters:
             return INFINITY
         # Clusters of three or more that are longer than a segment, and the deviations that are left out.
         segments: cython.double = (
-            self.shape.segments[0, chain] + _power(twice, self.shape.outreach - 1).real * self.shape.segments[2, chain]
+            self.shape.segments[0, chain] + raised(twice, self.shape.outreach - 1).real * self.shape.segments[2, chain]
         )
         segments += max(onward[0], onward[1]) * self.shape.segments[1, chain]
         return mass * (_MARGIN * span * twice * segments + _FAR_ERROR * mass * self.shape.places[chain])
@@ -411,7 +411,7 @@ class _Clusters:
             inner[pair] = self.inner[later, chain] if self.members == 2 or not pair else 0
         for _ in range(6):
             point: cython.doublecomplex = make(1 + root, _STEP)
-            spanned: cython.doublecomplex = _power(point, span)
+            spanned: cython.doublecomplex = raised(point, span)
             _sum_powers(near, 4 * chains, self.extent + 1, 1 + root, clusters)
             _sum_powers(far, chains, self.shape.steps, 1 + root, between)
             for pair in range(4):
@@ -430,7 +430,7 @@ class _Clusters:
             bend: cython.double = 0
             for _ in range(3):
                 level: cython.double = value.real + slope * (root - start)
-                power: cython.double = _power(1 + root, span - 1).real
+                power: cython.double = raised(1 + root, span - 1).real
                 bend = power * (slope * (1 + root) + span * level)
                 root += (level * power * (1 + root) - root) / (1 - bend)
             # A cluster's extent is about a span, so q″ is about q′ times that.
@@ -473,18 +473,6 @@ class _Clusters:
             mean += self.shape.copies[record] * present
             variance += self.shape.copies[record] * present * (1 - present if present < 0.5 else exp(log))
         moments[0], moments[1] = mean, variance
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _power(base: cython.doublecomplex, exponent: cython.int) -> cython.doublecomplex:
-    result: cython.doublecomplex = 1
-    while exponent:
-        result = result * base if exponent % 2 else result
-        base, exponent = base * base, exponent // 2
-    return result
 
 
 @cython.cfunc

@@ -65,7 +65,7 @@ def dyad_variances(chain: MarkovChain, families: WordFamilies, lengths: Ints, co
         deviation = _step(deviation, table)
         deviation -= deviation.sum(axis=1, keepdims=True) * law
     dyads = DyadChances(families, law, table)
-    mean = sum(counted * dyads.alone(words) for words, counted in members_of(families))
+    mean = sum(counted * dyads.alone(words) for words, counted in families.strands())
     variances = pairs(0) * mean - (pairs(0) + 2 * sum(map(pairs, range(1, reach)))) * np.square(mean)
     variances += 2 * dyads.pairs(pairs, far)
     # A count that hardly varies is a difference of nearly equal terms.
@@ -97,7 +97,7 @@ class DyadChances:
         """
         powers, reach = self.powers, self._reach
         total = np.zeros(len(self._families.words))
-        for (words, counted), (next_words, next_counted) in product(members_of(self._families), repeat=2):
+        for (words, counted), (next_words, next_counted) in product(self._families.strands(), repeat=2):
             (head, tail), (next_head, next_tail) = self._halves(words), self._halves(next_words)
             joint = self._chance([head, tail, next_head, next_tail], [powers[reach], far, powers[reach]])
             for shift in range(1, reach):
@@ -121,14 +121,6 @@ class DyadChances:
             weights, words, kinds = np.einsum("ri,rij->rj", weights, blocks), following, next_kinds
         total: Floats = weights.sum(axis=1)
         return total
-
-
-def members_of(families: WordFamilies) -> list[tuple[Ints, Floats]]:
-    """The rows' words, then their partners, each with 1 where it counts and 0 where it repeats a palindrome."""
-    members: list[tuple[Ints, Floats]] = [(families.words, np.ones(len(families.words)))]
-    if families.partners is not None:
-        members.append((families.partners, (families.partners != families.words) * 1.0))
-    return members
 
 
 def tables_with_memory(transitions: Floats, memory: int) -> Floats:
