@@ -4,37 +4,110 @@ The lasso spreads a boundary over its neighbours, and follows noise too. So the 
 matrix, and on the ranks of its cells, which no outlier can sway.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from spatt.arrays import Floats, Ints
 
 STABLE = 0.6  # a guess: the share of subsamples that must choose a position
-SETTLING_ROUNDS = 20  # a bound: boundaries that come to rest do so in a few, and others go round in a cycle
+_SETTLING_ROUNDS = 20  # a bound: boundaries that come to rest do so in a few, and others go round in a cycle
+_ONE_IN = 8  # a guess: one in so many of the weak boundaries is dropped in a round
 _NOISE_Z = 5  # a guess: standard errors within which neighbouring cells count as uncorrelated
 
 
-def confirmed(ranks: Floats, frequencies: tuple[Floats, Floats], pooled: bool) -> tuple[Ints, Ints]:
-    """The row and column boundaries whose p-values are bounded by 1 / (2 × longer side)², each in its best place.
-
-    Neighbouring strips of rows or columns are merged, the most alike first, until only such boundaries are left.
-    """
-    mirrored = np.array_equal(ranks, ranks.T)
-    starts = [np.append(0, np.flatnonzero(each >= STABLE)) for each in frequencies]
-    for _ in range(SETTLING_ROUNDS):
-        rows, columns = _merge(ranks, starts, pooled, mirrored)
-        rows = _settle(ranks, rows, columns, frequencies[0])
-        columns = rows if pooled else _settle(ranks.T, columns, rows, frequencies[1])
-        if np.array_equal(rows, starts[0]) and np.array_equal(columns, starts[1]):
-            return rows[1:], columns[1:]
-        starts = [rows, columns]
-    rows, columns = _merge(ranks, starts, pooled, mirrored)
-    return rows[1:], columns[1:]
+Weak = list[tuple[float, int, int]]  # boundaries that are not significant: a strength, an axis, and the strip before
 
 
-def leaves_only_noise(ranks: Floats, rows: Ints, columns: Ints) -> bool:
-    """Whether neighbouring cells are uncorrelated once each block's mean is taken away."""
-    heights, widths = _sizes(rows, ranks.shape[0]), _sizes(columns, ranks.shape[1])
-    return is_uncorrelated(ranks - block_means(ranks, rows, columns).repeat(heights, axis=0).repeat(widths, axis=1))
+class BlockTest:
+    """Judges boundaries between blocks of constant mean. `starts` are where each axis's strips begin, from 0."""
+
+    def __init__(self, ranks: Floats, pooled: bool) -> None:
+        """If `pooled`, the columns have the rows' boundaries."""
+        self.ranks, self.axes = (ranks, ranks.T), (0,) if pooled else (0, 1)
+        self.threshold = float(2 * np.log(2 * max(ranks.shape)))
+        self._is_symmetric = np.array_equal(ranks, ranks.T)
+
+    def confirmed(self, frequencies: tuple[Floats, Floats]) -> tuple[Ints, Ints]:
+        """The row and column boundaries whose p-values are bounded by 1 / (2 × longer side)², each in its best place.
+
+        Neighbouring strips of rows or columns are merged, the most alike first, until only such boundaries are left.
+        """
+        starts = self.candidates(frequencies)
+        for _ in range(_SETTLING_ROUNDS):
+            before, starts = starts, self._settled(self._merged(starts), frequencies)
+            if all(map(np.array_equal, before, starts)):
+                break
+        else:
+            starts = self._merged(starts)
+        return starts[0][1:], starts[1][1:]
+
+    def leaves_only_noise(self, rows: Ints, columns: Ints) -> bool:
+        """Whether neighbouring cells are uncorrelated once each block's mean is taken away."""
+        ranks = self.ranks[0]
+        heights, widths = _sizes(rows, ranks.shape[0]), _sizes(columns, ranks.shape[1])
+        return is_uncorrelated(ranks - block_means(ranks, rows, columns).repeat(heights, axis=0).repeat(widths, axis=1))
+
+    def candidates(self, frequencies: tuple[Floats, Floats]) -> list[Ints]:
+        return [np.append(0, np.flatnonzero(each >= STABLE)) for each in frequencies]
+
+    def judge(self, finest: list[Ints]) -> Callable[[list[Ints]], Weak]:
+        """What finds the weak boundaries among any that are left of these."""
+        by_row, by_column = line_moments(self.ranks[0], finest[1]), line_moments(self.ranks[1], finest[0])
+        dispersions = line_dispersion(by_row), line_dispersion(by_column)
+        by_block = np.add.reduceat(by_row, finest[0], axis=1)
+
+        def weak(starts: list[Ints]) -> Weak:
+            found, moments = [], by_block
+            for axis in 0, 1:
+                moments = np.add.reduceat(moments, finest[axis].searchsorted(starts[axis]), axis=axis + 1)
+            for axis in self.axes:
+                strips = moments.swapaxes(1, axis + 1)
+                contrast, terms = _compare(strips[:, :-1], strips[:, 1:])
+                strengths = evidence(terms * self.weights(axis, starts), dispersions[axis], self.threshold)
+                found += [(contrast[k], axis, k) for k in np.flatnonzero(strengths < self.threshold).tolist()]
+            return found
+
+        return weak
+
+    def merits(self, axis: int, first: int, last: int, across: Ints) -> Floats:
+        """Of each place to cut the strip from `first` to `last`: the sum of squares that it explains."""
+        strip, above = self.ranks[axis][first:last], np.arange(1, last - first)
+        sums = np.cumsum(np.add.reduceat(strip, across, axis=1) / np.sqrt(_sizes(across[1:], strip.shape[1])), axis=0)
+        strays = sums[:-1] - np.outer(above / (last - first), sums[-1])
+        return np.asarray((strays**2).sum(axis=1) / (above * above[::-1]))
+
+    def weights(self, axis: int, starts: list[Ints]) -> Floats:
+        """[boundary, block along it]. In a symmetric matrix, a pair that meets the diagonal holds its cells twice."""
+        own, across, size = starts[axis], starts[1 - axis], len(self.ranks[0])
+        meets = (own[:-1, None] < np.append(across[1:], size)) & (across < np.append(own[1:], size)[1:, None])
+        return np.where(meets & self._is_symmetric, 0.5, 1.0)
+
+    def _merged(self, starts: list[Ints]) -> list[Ints]:
+        """Drop the weakest boundaries until all are significant. Each round drops at least one."""
+        weak_among = self.judge(starts)
+        while weak := weak_among(starts):
+            # Several go at once, but never two neighbours: each would have changed the other's strips.
+            dropped: tuple[set[int], set[int]] = set(), set()
+            for _, axis, k in sorted(weak)[: 1 + len(weak) // _ONE_IN]:
+                if dropped[axis].isdisjoint((k, k + 2)):
+                    dropped[axis].add(k + 1)
+            starts = [np.delete(starts[axis], list(dropped[axis])) for axis in (0, self.axes[-1])]
+        return starts
+
+    def _settled(self, starts: list[Ints], frequencies: tuple[Floats, Floats]) -> list[Ints]:
+        """Move each boundary to the best place between its neighbours."""
+        starts = list(starts)
+        for axis in self.axes:
+            allowed = frequencies[axis] >= STABLE / 2  # the position next to a stable one shares half its votes
+            edges = np.append(starts[axis], len(allowed))
+            for k in range(1, len(edges) - 1):
+                first, last = edges[k - 1], edges[k + 1]
+                merits = self.merits(axis, first, last, starts[1 - axis]) * allowed[first + 1 : last]
+                if merits.max() > merits[edges[k] - first - 1] * (1 + 1e-9):
+                    edges[k] = first + 1 + merits.argmax()
+            starts[axis] = edges[:-1]
+        return [starts[0], starts[self.axes[-1]]]
 
 
 def is_uncorrelated(residual: Floats) -> bool:
@@ -60,51 +133,7 @@ def centred_ranks(matrix: Floats) -> Floats:
     return ranks
 
 
-def _merge(ranks: Floats, starts: list[Ints], pooled: bool, mirrored: bool) -> list[Ints]:
-    """Drop the weakest boundaries until all are significant. Each round drops at least one."""
-    starts = list(starts)
-    by_row, by_column = _line_moments(ranks, starts[1]), _line_moments(ranks.T, starts[0])
-    dispersions = _dispersion(by_row), _dispersion(by_column)
-    moments = np.add.reduceat(by_row, starts[0], axis=1)
-    threshold = least_evidence(ranks.shape)
-    while True:
-        weak = []
-        for axis in (0,) if pooled else (0, 1):
-            strips = moments.swapaxes(1, axis + 1)
-            weights = mirror_weights(starts[axis], starts[1 - axis], len(ranks)) if mirrored else 1.0
-            contrast, terms = _compare(strips[:, :-1], strips[:, 1:])
-            strengths = evidence(terms * weights, dispersions[axis], threshold)
-            weak += [(contrast[k], axis, k) for k in np.flatnonzero(strengths < threshold).tolist()]
-        if not weak:
-            return starts
-        merged = weakest(weak)
-        for axis in (0, 1):
-            kept = np.delete(np.arange(len(starts[axis])), list(merged[0 if pooled else axis]))
-            starts[axis] = starts[axis][kept]
-            moments = np.add.reduceat(moments, kept, axis=axis + 1)
-
-
-def least_evidence(shape: tuple[int, ...]) -> float:
-    return float(2 * np.log(2 * max(shape)))
-
-
-def weakest(weak: list[tuple[float, int, int]]) -> tuple[set[int], set[int]]:
-    """Which strips of each axis join the one before, given weak boundaries as (strength, axis, strip before).
-
-    Several go at once, but never two neighbours: each would have changed the other's strips.
-    """
-    merged: tuple[set[int], set[int]] = set(), set()
-    for _, axis, k in sorted(weak)[: 1 + len(weak) // 8]:
-        if merged[axis].isdisjoint((k, k + 2)):
-            merged[axis].add(k + 1)
-    return merged
-
-
-def line_dispersion(ranks: Floats, across: Ints) -> float:
-    return _dispersion(_line_moments(ranks, across))
-
-
-def _line_moments(ranks: Floats, across: Ints) -> Floats:
+def line_moments(ranks: Floats, across: Ints) -> Floats:
     """The sums of powers 0 to 4, as [power, row, block along it]."""
     power = np.ones_like(ranks)
     layers = []
@@ -114,7 +143,7 @@ def _line_moments(ranks: Floats, across: Ints) -> Floats:
     return np.stack(layers)
 
 
-def _dispersion(lines: Floats) -> float:
+def line_dispersion(lines: Floats) -> float:
     """How many times more two neighbouring lines typically differ than the noise of their cells explains; at least 1.
 
     In a contact map each bin has a coverage of its own, and a boundary must stand out from that too.
@@ -124,13 +153,6 @@ def _dispersion(lines: Floats) -> float:
         return 1.0
     by_chance = (1 - 2 / (9 * terms.shape[1])) ** 3 * (1 + 3 / terms.size**0.5)  # a χ²'s median, and a margin
     return max(1.0, float(np.median(terms.mean(axis=1))) / by_chance)
-
-
-def mirror_weights(starts: Ints, across: Ints, size: int) -> Floats:
-    """In a symmetric matrix, a pair of blocks that meets the diagonal holds the same cells twice."""
-    ends, across_ends = np.append(starts[1:], size), np.append(across[1:], size)
-    meets = (starts[:-1, None] < across_ends) & (across < ends[1:, None])
-    return np.where(meets, 0.5, 1.0)
 
 
 def _compare(before: Floats, after: Floats) -> tuple[Floats, Floats]:
@@ -157,19 +179,3 @@ def evidence(terms: Floats, dispersion: float, threshold: float) -> Floats:
     # What lines have of their own does not average out along them, so its share faces a fixed z², of log(2n).
     ratio = np.maximum(terms.mean(axis=1) / dispersion - (1 - 1 / dispersion) * threshold / 2, 1)
     return np.asarray(terms.shape[1] * (ratio - 1 - np.log(ratio)) / 2)
-
-
-def _settle(ranks: Floats, starts: Ints, across: Ints, frequencies: Floats) -> Ints:
-    """Move each row boundary to the place between its neighbours that leaves the least sum of squares."""
-    allowed = frequencies >= STABLE / 2  # the position next to a stable one shares half its votes
-    lines = np.add.reduceat(ranks, across, axis=1) / np.sqrt(_sizes(across[1:], ranks.shape[1]))
-    edges = np.append(starts, len(ranks))
-    for k in range(1, len(starts)):
-        first, last = edges[k - 1], edges[k + 1]
-        sums = np.cumsum(lines[first:last], axis=0)
-        above = np.arange(1, last - first)
-        strays = sums[:-1] - np.outer(above / (last - first), sums[-1])
-        explained = (strays**2).sum(axis=1) / (above * above[::-1]) * allowed[first + 1 : last]
-        if explained.max() > explained[edges[k] - first - 1] * (1 + 1e-9):
-            edges[k] = first + 1 + explained.argmax()
-    return edges[:-1]

@@ -4,14 +4,22 @@ Blocks could follow that slope only in steps, each a false boundary. So a cell i
 diagonal, and a boundary is tested within the two blocks that it parts. Each block may then fade in its own way.
 """
 
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from spatt.arrays import Floats, Ints, sums_by
-from spatt.blockseg import boundaries
-from spatt.blockseg.boundaries import SETTLING_ROUNDS, STABLE, centred_ranks
+from spatt.blockseg.boundaries import (
+    BlockTest,
+    Weak,
+    centred_ranks,
+    evidence,
+    is_uncorrelated,
+    line_dispersion,
+    line_moments,
+)
 
 _STEEP = 0.5  # a guess: blocks under 4 lines wide would be needed to tilt so many neighbouring cells
 _SLOPE_Z = 3  # a guess: standard errors of a slope within the blocks, needed along both axes
@@ -23,10 +31,6 @@ class Places(NamedTuple):
 
     rows: Ints
     columns: Ints
-
-    @property
-    def transposed(self) -> "Places":
-        return Places(self.columns, self.rows)
 
     def diagonals(self, first: int = 0, last: int | None = None) -> Ints:
         """The diagonal of each cell of those rows, numbered from 0."""
@@ -69,63 +73,36 @@ def diagonal_ranks(matrix: Floats, places: Places) -> Floats:
     return ranks.reshape(matrix.shape)
 
 
-def confirmed(ranks: Floats, places: Places, frequencies: tuple[Floats, Floats], pooled: bool) -> tuple[Ints, Ints]:
-    """The boundaries that hold among cells of the same diagonals, each in its best place."""
-    mirrored = np.array_equal(ranks, ranks.T)
-    # Where the two axes are alike, so are their boundaries, and half the work is enough.
-    views = [(ranks, places), (ranks.T, places.transposed)][: 1 if pooled else 2]
-    starts = [np.append(0, each) for each in boundaries.confirmed(ranks, frequencies, pooled)][: len(views)]
-    for _ in range(SETTLING_ROUNDS):
-        before = starts = _merge(views, starts, mirrored)
-        starts = list(starts)
-        for axis, view in enumerate(views):
-            starts[axis] = _settle(*view, starts[axis], starts[-1 - axis], frequencies[axis])
-        if all(map(np.array_equal, before, starts)):
-            break
-    else:
-        starts = _merge(views, starts, mirrored)
-    return starts[0][1:], starts[-1][1:]
+class DiagonalTest(BlockTest):
+    """Judges boundaries among cells of the same diagonals. The ranks are those of `diagonal_ranks`."""
 
+    def __init__(self, ranks: Floats, places: Places, pooled: bool) -> None:
+        super().__init__(ranks, pooled)
+        self._places, self._plain = (places, Places(places.columns, places.rows)), BlockTest(ranks, pooled)
 
-def leaves_only_noise(ranks: Floats, places: Places, rows: Ints, columns: Ints) -> bool:
-    """Whether neighbouring cells are uncorrelated once each diagonal of each block has lost its mean."""
-    edges = [0, *rows, len(ranks)]
-    strips = (_centred(ranks, places, *ends, np.append(0, columns))[0] for ends in pairwise(edges))
-    return boundaries.is_uncorrelated(np.vstack(list(strips)))
+    def leaves_only_noise(self, rows: Ints, columns: Ints) -> bool:
+        """Whether neighbouring cells are uncorrelated once each diagonal of each block has lost its mean."""
+        ranks, across = self.ranks[0], np.append(0, columns)
+        strips = [_centred(ranks, self._places[0], *ends, across)[0] for ends in pairwise([0, *rows, len(ranks)])]
+        return is_uncorrelated(np.vstack(strips))
 
+    def candidates(self, frequencies: tuple[Floats, Floats]) -> list[Ints]:
+        return [np.append(0, each) for each in self._plain.confirmed(frequencies)]
 
-def _merge(views: list[tuple[Floats, Places]], starts: list[Ints], mirrored: bool) -> list[Ints]:
-    """Drop the weakest boundaries until all are significant. Each round drops at least one."""
-    starts = list(starts)
-    threshold = boundaries.least_evidence(views[0][0].shape)
-    while True:
-        weak = []
-        for axis, (ranks, places) in enumerate(views):
-            own, across = starts[axis], starts[-1 - axis]
-            edges = np.append(own, len(ranks))
-            weights = boundaries.mirror_weights(own, across, len(ranks)) if mirrored else np.ones((len(own), 1))
-            dispersion = boundaries.line_dispersion(ranks, across)
-            for k in range(len(own) - 1):
-                terms = _splits(ranks, places, edges[k], edges[k + 2], across)[edges[k + 1] - edges[k] - 1] * weights[k]
-                told = terms[None, ~np.isnan(terms)]
-                if not told.size or boundaries.evidence(told, dispersion, threshold)[0] < threshold:
-                    weak.append((told.sum() / max(1, told.size), axis, k))
-        if not weak:
-            return starts
-        for axis, dropped in enumerate(boundaries.weakest(weak)[: len(views)]):
-            starts[axis] = np.delete(starts[axis], list(dropped))
+    def judge(self, finest: list[Ints]) -> Callable[[list[Ints]], Weak]:
+        return lambda starts: [each for axis in self.axes for each in self._weak(axis, starts)]
 
+    def merits(self, axis: int, first: int, last: int, across: Ints) -> Floats:
+        return np.asarray(np.nansum(_splits(self.ranks[axis], self._places[axis], first, last, across), axis=1))
 
-def _settle(ranks: Floats, places: Places, starts: Ints, across: Ints, frequencies: Floats) -> Ints:
-    """Move each row boundary to the place between its neighbours where it is most significant."""
-    edges = np.append(starts, len(ranks))
-    for k in range(1, len(starts)):
-        first, last = edges[k - 1], edges[k + 1]
-        merits = np.nansum(_splits(ranks, places, first, last, across), axis=1)
-        merits *= frequencies[first + 1 : last] >= STABLE / 2
-        if merits.max() > merits[edges[k] - first - 1] * (1 + 1e-9):
-            edges[k] = first + 1 + merits.argmax()
-    return edges[:-1]
+    def _weak(self, axis: int, starts: list[Ints]) -> Iterator[tuple[float, int, int]]:
+        ranks, across = self.ranks[axis], starts[1 - axis]
+        edges, dispersion = np.append(starts[axis], len(ranks)), line_dispersion(line_moments(ranks, across))
+        for k, weights in enumerate(self.weights(axis, starts)):
+            terms = _splits(ranks, self._places[axis], edges[k], edges[k + 2], across)[edges[k + 1] - edges[k] - 1]
+            known = (terms * weights)[None, ~np.isnan(terms)]
+            if not known.size or evidence(known, dispersion, self.threshold)[0] < self.threshold:
+                yield known.sum() / max(1, known.size), axis, k
 
 
 def _centred(ranks: Floats, places: Places, first: int, last: int, across: Ints) -> tuple[Floats, Ints, Ints]:

@@ -8,7 +8,7 @@ import numpy as np
 from spatt import progress
 from spatt.arrays import Floats, Ints
 from spatt.blockseg import decay
-from spatt.blockseg.boundaries import STABLE, centred_ranks, confirmed, leaves_only_noise
+from spatt.blockseg.boundaries import STABLE, BlockTest, centred_ranks
 from spatt.blockseg.lasso import Lasso
 from spatt.workers import ordered_map
 
@@ -65,19 +65,14 @@ def _search(
     """
     cells = matrix.size / 4
     penalty = min(0.5, cells**0.25 / _PENALTY_DIVISOR) * _noise_deviation(matrix) * cells**0.5
-    ranks = centred_ranks(matrix) if places is None else matrix
+    test = BlockTest(centred_ranks(matrix), pooled) if places is None else decay.DiagonalTest(matrix, places, pooled)
     for halvings in range(_HALVINGS + 1):
         by_row, by_column, solved = _frequencies(matrix, penalty / 2**halvings, subsamples, seed, threads)
         if pooled:
             by_row = by_column = (by_row + by_column) / 2
-        if places is None:
-            rows, columns = confirmed(ranks, (by_row, by_column), pooled)
-            explained = leaves_only_noise(ranks, rows, columns)
-        else:
-            rows, columns = decay.confirmed(ranks, places, (by_row, by_column), pooled)
-            explained = decay.leaves_only_noise(ranks, places, rows, columns)
+        rows, columns = test.confirmed((by_row, by_column))
         crowded = np.mean(np.append(by_row, by_column) >= STABLE) > _CROWDED
-        if crowded or not solved or explained:
+        if crowded or not solved or test.leaves_only_noise(rows, columns):
             break
     return Boundaries(rows, by_row[rows]), Boundaries(columns, by_column[columns])
 

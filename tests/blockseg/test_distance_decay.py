@@ -67,9 +67,9 @@ def test_a_real_map_is_cut_round_its_centromere():
 
 def test_boundaries_that_never_settle(monkeypatch):
     ranks = boundaries.centred_ranks(np.add.outer(np.arange(40) >= 20, np.arange(40) >= 20))
-    monkeypatch.setattr(boundaries, "_settle", lambda _, starts, *rest: np.array([0, 41 - starts[1]]))
+    monkeypatch.setattr(boundaries.BlockTest, "_settled", lambda _, starts, __: [np.array([0, 41 - starts[0][1]])] * 2)
     votes = 1.0 * (np.arange(40) == 20)
-    assert boundaries.confirmed(ranks, (votes, votes), True)[0].tolist() in ([20], [21])
+    assert boundaries.BlockTest(ranks, True).confirmed((votes, votes))[0].tolist() in ([20], [21])
 
 
 def test_the_statistic_has_the_variance_of_shuffles():
