@@ -70,3 +70,14 @@ def test_what_counts_cannot_tell_is_refused(tmp_path):
     for options in {"renewal": True}, {"start": "observed"}, {"fit": "gc"}, {"phases": 3}:
         with pytest.raises(UsageError):
             spatt.exact(count_file=path, length=4, **options)
+
+
+def test_counts_must_be_of_the_letters_that_are_chosen(tmp_path):
+    (bed := tmp_path / "part.bed").write_text(f"{LAMBDA.read_text().split()[0][1:]}\t1000\t9000\n")
+    for own, other in ({"regions": bed}, {}), ({}, {"regions": bed}):
+        got = spatt.exact(LAMBDA, count_file=written(tmp_path, length=3, **own), length=3, **own)
+        assert got["score"].tolist() == spatt.exact(LAMBDA, length=3, **own)["score"].tolist()
+        with pytest.raises(DataError, match=r"counts (48,500|7,998) words of 3 .* the input has (7,998|48,500)"):
+            spatt.exact(LAMBDA, count_file=written(tmp_path, length=3, **other), length=3, **own)
+    with pytest.raises(DataError, match="the input has 7,998"):
+        spatt.exact(LAMBDA, count_file=written(tmp_path, length=3, top=30), patterns="aaa", regions=bed)

@@ -133,3 +133,14 @@ def test_exact_p_values_are_sums_over_all_sequences(name, tmp_path):
     assert row["observed"] == 4
     assert row["expected"] == pytest.approx(law @ np.arange(len(law)), rel=1e-7)
     assert row["pvalue"] == pytest.approx(law[4:].sum(), rel=1e-6)
+
+
+@pytest.mark.parametrize("run", [simulate, lambda *sources, **options: exact(*sources, patterns="gatc", **options)])
+def test_a_length_that_fitted_ends_rule_out_has_cures(tmp_path, run):
+    copies, other, path = Text(fasta([random_dna(60, 0)] * 200)), Text(random_dna(25, 1)), tmp_path / "model"
+    model(copies, order=5, save=path)
+    with pytest.raises(DataError, match="--pseudocount 1, or give --start stationary"):
+        run(other, model_file=path)
+    assert run(other, model_file=path, start="stationary")
+    model(copies, order=5, pseudocount=1, save=path)
+    assert path.read_text().count("\nends\n") and run(other, model_file=path)

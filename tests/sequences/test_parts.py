@@ -317,8 +317,12 @@ def test_parts_give_the_table_of_a_file_of_their_letters():
 
 def test_regions_may_lie_in_any_of_the_files_that_are_analysed_apart():
     files = [fasta({name: "ACGTACGT"}, name) for name in "abc"]
-    table = spatt.count(files, regions=write("r", ("a", 0, 4), ("c", 0, 8)), patterns="cg", by="file")
-    assert {*zip(table["file"], table["observed"], strict=True)} - {("b", 0)} == {("a", 1), ("c", 2)}
+    regions = write("r", ("a", 0, 4), ("c", 0, 8))
+    for run, options in (spatt.count, {}), (spatt.exact, {}), (spatt.compare, {"skew": True}):
+        with pytest.warns(spatt.SpattWarning, match="^b: left out: --regions takes no part of it$"):
+            table = run(files, regions=regions, patterns="cg", by="file", **options)
+        assert [*zip(table["file"], table["observed"], strict=True)] == [("a", 1), ("c", 2)]
+    assert spatt.count(files, regions=regions, patterns="cg", by="record")["file"].tolist() == ["a", "c"]
     with pytest.raises(DataError, match="no record is named 'c'"):
         spatt.count(files[:2], regions="r", patterns="cg", by="file")
 

@@ -1,12 +1,16 @@
 """The file of -C: a label and its count on each line, as SPatt and `spatt count` print them."""
 
+import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from spatt.analysis.pipeline.rows import RowSet
 from spatt.arrays import Ints
+from spatt.counting.rules import Rules
+from spatt.counting.runs import Runs
 from spatt.counting.words import WordCounts
 from spatt.errors import DataError
 from spatt.io.cells import cells_of, delimiter_of
@@ -36,6 +40,20 @@ class CountFile:
             else np.array([self._count(pattern, both_strands) for pattern in each.patterns])
             for each in rows
         ]
+
+    def check_totals(self, runs: Runs) -> None:
+        """Refuse counts that cannot be those of these segments. A gap under the total's root moves no score much."""
+        totals = Counter[int]()
+        for key, count in self._counts.items():
+            if isinstance(key, bytes):
+                totals[len(key)] += count
+        for length, total in sorted(totals.items()):
+            positions = int(runs.positions(length, Rules()).sum(axis=1) @ runs.copies)
+            if (abs(total - positions) if length in self._tables else total - positions) > math.sqrt(positions):
+                raise DataError(
+                    f"{self._source} counts {total:,} words of {length} letter(s), and the input has {positions:,}; "
+                    "count the same letters, with the same --regions, --feature and --mask-lower, or leave out -C"
+                )
 
     def sequence_length(self) -> int:
         """The length of the one sequence that holds these words."""

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from spatt import progress
@@ -103,7 +104,7 @@ class Inputs:
             names=names,
             keep_going=job.keep_going,
             on_bytes=stage.advance,
-            read_parts=None if reading is None else reading.file_blocks,
+            read_parts=None if reading is None else partial(reading.file_blocks, is_unit=job.by == "file"),
         )
         if reading is not None:
             reading.finish()

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spatt.errors import DataError, Finding, SpattWarning, UsageError
+from spatt.errors import DataError, Finding, NothingUsable, SpattWarning, UsageError
 from spatt.io.files import FilePath, label
 from spatt.sequences.alphabet import Alphabet
 from spatt.sequences.blocks import GAP, Block
@@ -94,12 +94,19 @@ class Reading:
             which = "what is left" if self._is_rest else "the parts that are chosen"
             raise DataError(f"there is no usable letter in {which}; check the regions, and -a or --mask-lower")
 
-    def file_blocks(self, source: Source, history: int) -> Iterator[Block]:
+    def file_blocks(self, source: Source, history: int, is_unit: bool) -> Iterator[Block]:
+        """A file that `is_unit` must have a part."""
+        before = self._letters
         try:
             yield from self._blocks([source], history)
         except DataError:
             self._has_failed = True
             raise
+        if is_unit and self._letters == before:
+            choice = self._choice
+            options = {"--regions": choice.regions, "--feature": choice.feature, "--leading": choice.leading}
+            given = " with ".join(option for option, value in options.items() if value is not None)
+            raise NothingUsable(f"{given}{' and --outside' * choice.outside} takes no part of it")
 
     def finish(self) -> None:
         """What can be told only when all is read. A file that was left out may have had what is missing."""
