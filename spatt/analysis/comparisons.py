@@ -2,8 +2,9 @@
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,18 +14,20 @@ from spatt.analysis.compare import CompareJob
 from spatt.analysis.control import WELL_MATCHED, is_rest, read_control, unmatched
 from spatt.analysis.pipeline.inputs import Inputs, Stream
 from spatt.analysis.pipeline.job import RowOptions
-from spatt.analysis.pipeline.patterns import table_rows, typed_patterns
+from spatt.analysis.pipeline.patterns import on_both_strands, table_rows, typed_patterns
 from spatt.analysis.pipeline.rank import Analysis, plain_counts, ranked_tables
-from spatt.analysis.pipeline.rows import PatternSet, RowSet, WordSet
+from spatt.analysis.pipeline.rows import PatternSet, Piece, RowSet, WordSet
 from spatt.arrays import Floats, Ints
 from spatt.comparison.control import against_control
 from spatt.comparison.hits import Patterns, Words
 from spatt.comparison.letters import Letters, read_letters
 from spatt.comparison.pieces import LONGEST_PIECE, are_few, cut_records
 from spatt.comparison.skew import against_other_strand
+from spatt.comparison.slices import word_slices
 from spatt.comparison.strata import Matched, match
 from spatt.comparison.verdicts import Verdicts, joined
 from spatt.comparison.zone import against_rest, parse_zone, profile
+from spatt.counting.long_words import partners_of
 from spatt.errors import LimitError, NothingUsable, UsageError
 from spatt.io.files import refuse_overwrite
 from spatt.models.heterogeneous.gc import gc_codes
@@ -40,7 +43,23 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+_UNCOUNTED = np.empty(0, np.int64)  # these tests count a row as they judge it
 _MANY_RECORDS = 25  # a guess: so many of one length can make a word of 8 letters significant under --skew
+_ALWAYS_WHOLE = 4**11  # a bound on memory: the rows of more words come in slices, if a filter keeps few
+
+_Scorer = Callable[[RowSet], Scores]
+
+
+class _SlicedWords(WordSet):
+    """Its own rows are the first slice of the words."""
+
+    def __init__(self, slices: Callable[[], Iterator[WordFamilies]]) -> None:
+        super().__init__(next(slices()))
+        self._slices = slices
+        self.unlisted = sum(each.rows.size for each in self.later())
+
+    def later(self) -> Iterator[Piece]:
+        return (Piece(WordSet(each), _UNCOUNTED) for each in islice(self._slices(), 1, None))
 
 
 class _Test(ABC):
@@ -64,7 +83,7 @@ class _Test(ABC):
     def _rows(self) -> list[RowSet]:
         """Words stay words under --mismatches, which their own scan allows for."""
         job = self.job.part(RowOptions)
-        rows = table_rows(job.part(RowOptions, mismatches=0), self.alphabet)
+        rows = table_rows(job.part(RowOptions, mismatches=0), self.alphabet, self._sliced())
         if job.mismatches and rows[-1].patterns:
             rows[-1:] = table_rows(job.part(RowOptions, length=(), dyads=None), self.alphabet)
         for each in rows:
@@ -73,8 +92,30 @@ class _Test(ABC):
                 limits.check_power("words", self.alphabet.size, each.families.length, most, cure)
         return rows
 
+    def _sliced(self) -> dict[int, WordSet]:
+        job, alphabet = self.job, self.alphabet
+        is_filtered = job.min_count or (job.top, job.max_pvalue, job.max_qvalue) != (None, None, None)
+        if not is_filtered or job.mismatches or job.plot:
+            return {}
+        lengths = [each for each in range(limits.LONG_WORD) if _ALWAYS_WHOLE < alphabet.size**each <= limits.WORDS]
+        both = on_both_strands(job, alphabet)
+        return {
+            length: _SlicedWords(partial(word_slices, alphabet, length, both, job.skew))
+            for length in lengths
+            if length in job.length
+        }
+
     def _analyse(self, stream: Stream) -> Scores:
         return self._scores(self._letters(stream), stream)
+
+    def _scores(self, letters: Letters, stream: Stream) -> Scores:
+        score = self._scorer(letters, stream)
+        later = {number: each.later() for number, each in enumerate(self.rows) if isinstance(each, _SlicedWords)}
+        if not (later or self.rows[1:]):
+            return score(self.rows[0])
+        from spatt.analysis.pipeline.sifting import sifted
+
+        return sifted(self.job, self.rows, [_UNCOUNTED] * len(self.rows), later, lambda _, piece: score(piece.rows))
 
     def _letters(self, stream: Stream) -> Letters:
         letters = read_letters(stream.blocks)
@@ -83,10 +124,12 @@ class _Test(ABC):
         return letters
 
     @abstractmethod
-    def _scores(self, letters: Letters, stream: Stream) -> Scores: ...
+    def _scorer(self, letters: Letters, stream: Stream) -> _Scorer:
+        """What judges a set of rows in these letters."""
 
     def _stage(self, stream: Stream) -> progress.Stage | None:
-        return progress.begin("compare", sum(each.size for each in self.rows), "row") if stream.is_whole_input else None
+        total = sum(each.size + each.unlisted for each in self.rows)
+        return progress.begin("compare", total, "row") if stream.is_whole_input else None
 
     def _longest_piece(self, letters: Letters) -> tuple[int, list[str]]:
         """The length beyond which records are cut, and any warning. A record's parts are alike, so few are cut."""
@@ -123,22 +166,23 @@ class _Test(ABC):
             raise LimitError(f"{label!r} is too complex for its odds under -m {order}; leave it out, or -m")
         return odds
 
-    def _table(self, found: Verdicts) -> Scores:
+    def _table(self, rows: RowSet, found: Verdicts, concerns: Sequence[str], **extras: Ints) -> Scores:
         failures = [LimitError("a row's tail could not be computed to full accuracy")]
-        return plain_counts(self.rows, [found.observed])._replace(
+        return plain_counts([rows], [found.observed])._replace(
             expected=found.expected,
             log_pvalue=found.log_pvalue,
             over=found.over,
             order=np.full(len(found.over), self.job.order, np.int8),
-            extras={"other": found.other},
+            extras={"other": found.other, **extras},
             failures=failures * bool(np.isnan(found.log_pvalue).any()),
+            concerns=concerns,
         )
 
-    def _groups(self, rows: RowSet, kinds: Sequence[int]) -> Iterator[tuple[int, Ints, PatternSet]]:
-        """The patterns of each kind, with their places among the rows."""
-        for kind in sorted(set(kinds)):
-            places = np.flatnonzero(np.equal(kinds, kind))
-            yield kind, places, PatternSet([rows.patterns[place] for place in places.tolist()], self.alphabet.size)
+    def _groups(self, rows: RowSet, kinds: Sequence[int]) -> tuple[list[PatternSet], Ints]:
+        """The patterns of each kind, and each row's place among them all."""
+        places = [np.flatnonzero(np.equal(kinds, kind)) for kind in sorted(set(kinds))]
+        groups = [PatternSet([rows.patterns[place] for place in own.tolist()], self.alphabet.size) for own in places]
+        return groups, np.concatenate(places).argsort()
 
 
 class ControlTest(_Test):
@@ -150,7 +194,7 @@ class ControlTest(_Test):
             raise UsageError("--control rest cannot be combined with --by file: run each file by itself")
         self._control = read_control(self.inputs, job.control)
 
-    def _scores(self, letters: Letters, stream: Stream) -> Scores:
+    def _scorer(self, letters: Letters, stream: Stream) -> _Scorer:
         job, stage = self.job, self._stage(stream)
         longest, concerns = self._longest_piece(letters)
 
@@ -187,16 +231,17 @@ class ControlTest(_Test):
                 return found.with_observed(np.concatenate([np.diff(hits.bounds) for hits in untrimmed]))
             return found
 
-        found = []
-        for rows in self.rows:
+        def score(rows: RowSet) -> Scores:
             if rows.families is not None:
-                found.append(test(rows, Words(rows.families, job.mismatches), False))
-                continue
+                return self._table(rows, test(rows, Words(rows.families, job.mismatches), False), concerns)
             # A piece that is cut from a record has neither its start nor its end.
-            groups = list(self._groups(rows, [each.is_anchored for each in rows.patterns]))
-            parts = [test(own, Patterns(own.patterns, self.alphabet.size), bool(kind)) for kind, _, own in groups]
-            found.append(joined(parts).take(np.concatenate([places for _, places, _ in groups]).argsort()))
-        return self._table(joined(found))._replace(concerns=concerns)
+            groups, order = self._groups(rows, [each.is_anchored for each in rows.patterns])
+            parts = [
+                test(own, Patterns(own.patterns, self.alphabet.size), own.patterns[0].is_anchored) for own in groups
+            ]
+            return self._table(rows, joined(parts).take(order), concerns)
+
+        return score
 
 
 class SkewTest(_Test):
@@ -220,15 +265,17 @@ class SkewTest(_Test):
             if each.families is None:
                 rows.append(PatternSet(typed_patterns(job, self.alphabet), self.alphabet.size) if job.enzymes else each)
                 continue
+            if isinstance(each, _SlicedWords):
+                rows.append(each)
+                continue
             partners = reverse_complements(self.alphabet, each.families.length)
             words = np.flatnonzero(np.arange(len(partners)) < partners)
             if not len(words):
                 raise UsageError(f"--skew has no row: in {self.alphabet.name} each such word is its own partner")
-            families = each.families._replace(words=words, partners=None)
-            rows.append(WordSet(families, _spelled(families) if families.gap else None))
+            rows.append(_labelled(each.families._replace(words=words, partners=None)))
         return rows
 
-    def _scores(self, letters: Letters, stream: Stream) -> Scores:
+    def _scorer(self, letters: Letters, stream: Stream) -> _Scorer:
         job, alphabet, words, stage = self.job, self.alphabet, None, self._stage(stream)
         longest, concerns = self._longest_piece(letters)
         if job.order >= 0:
@@ -244,21 +291,20 @@ class SkewTest(_Test):
             threads=stream.threads,
             stage=stage,
         )
-        found, labels = [], []
-        for rows in self.rows:
-            odds, label = self._log_odds(words, rows, stream.threads), rows.labels
+
+        def score(rows: RowSet) -> Scores:
+            odds = self._log_odds(words, rows, stream.threads)
             if (families := rows.families) is None:
-                lanes = [each for pattern in rows.patterns for each in (pattern, pattern.reverse_complement(alphabet))]
-                own = test(Patterns(lanes, alphabet.size), log_odds=odds)
-            else:
-                partners = reverse_complements(alphabet, families.length)[families.words]
-                own = test(Words(families._replace(partners=partners), job.mismatches, True), log_odds=odds)
-                if job.matrix is None:  # whose columns must be the same words in every unit
-                    families = families._replace(words=np.where(own.over, families.words, partners))
-                    own, label = _in_excess(own), _spelled(families) if families.gap else families
-            found.append(own)
-            labels.append(label)
-        return self._table(joined(found))._replace(labels=labels, concerns=concerns)
+                lanes = [each for own in rows.patterns for each in (own, own.reverse_complement(alphabet))]
+                return self._table(rows, test(Patterns(lanes, alphabet.size), log_odds=odds), concerns)
+            partners = partners_of(families, families.words)
+            found = test(Words(families._replace(partners=partners), job.mismatches, True), log_odds=odds)
+            if job.matrix is not None:  # whose columns must be the same words in every unit
+                return self._table(rows, found, concerns)
+            in_excess = families._replace(words=np.where(found.over, families.words, partners))
+            return self._table(_labelled(in_excess), _in_excess(found), concerns)
+
+        return score
 
 
 class ZoneTest(_Test):
@@ -308,29 +354,28 @@ class ZoneTest(_Test):
             named.append((name, profile(letters, counted, self._zone, int(scores.extras["zone"][row]))))
         profiles(figure, self._zone.anchor, named)
 
-    def _scores(self, letters: Letters, stream: Stream) -> Scores:
+    def _scorer(self, letters: Letters, stream: Stream) -> _Scorer:
         job, stage = self.job, self._stage(stream)
         test = partial(
             against_rest, letters, zone=self._zone, presence=job.presence, tail=job.tail, threads=stream.threads
         )
-        found, sizes = [], []
-        for rows in self.rows:
-            if rows.families is not None:
-                own, best = test(Words(rows.families, job.mismatches), stage=stage)
-            else:
-                groups = list(self._groups(rows, [each.longest for each in rows.patterns]))
-                parts = [test(Patterns(group.patterns, self.alphabet.size), stage=stage) for _, _, group in groups]
-                order = np.concatenate([places for _, places, _ in groups]).argsort()
-                own, best = joined(part[0] for part in parts).take(order), np.concatenate([p[1] for p in parts])[order]
-            found.append(own)
-            sizes.append(best)
-        scores = self._table(joined(found))
+        concerns = []
         if (size := self._zone.size) is not None and size >= letters.lengths.max():
-            concern = (
+            concerns.append(
                 f"a zone of {size:,} letters covers every record, so there is no rest to compare; give a smaller size"
             )
-            scores = scores._replace(concerns=[concern])
-        return scores._replace(extras={**scores.extras, "zone": np.concatenate(sizes)})
+
+        def score(rows: RowSet) -> Scores:
+            if rows.families is not None:
+                found, sizes = test(Words(rows.families, job.mismatches), stage=stage)
+            else:
+                groups, order = self._groups(rows, [each.longest for each in rows.patterns])
+                parts = [test(Patterns(own.patterns, self.alphabet.size), stage=stage) for own in groups]
+                found = joined(each for each, _ in parts).take(order)
+                sizes = np.concatenate([best for _, best in parts])[order]
+            return self._table(rows, found, concerns, zone=sizes)
+
+        return score
 
 
 def _in_excess(found: Verdicts) -> Verdicts:
@@ -341,5 +386,7 @@ def _in_excess(found: Verdicts) -> Verdicts:
     return Verdicts(observed, total - observed, expected, found.log_pvalue, np.ones_like(over))
 
 
-def _spelled(dyads: WordFamilies) -> list[str]:
-    return [dyads.pattern(row).label for row in range(len(dyads.words))]
+def _labelled(families: WordFamilies) -> WordSet:
+    """Dyads need their labels spelled out."""
+    labels = [families.pattern(row).label for row in range(len(families.words))] if families.gap else None
+    return WordSet(families, labels)

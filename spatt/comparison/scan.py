@@ -41,6 +41,7 @@ class WordScan:
     starts: cython.const[cython.longlong][::1]
     stops: cython.const[cython.longlong][::1]
     lanes: cython.const[cython.int][::1]
+    has_lane: cython.const[cython.uchar][::1]  # a bit for each word, which stays in the cache where `lanes` cannot
     edits: cython.longlong[:, :, ::1]  # [neighbour, change, (distance from the end, what the letter gains, its worth)]
     reach: cython.Py_ssize_t
     split: cython.Py_ssize_t
@@ -60,6 +61,7 @@ class WordScan:
     ) -> None:
         self.codes, self.starts, self.stops, self.split = codes, pieces.starts, pieces.stops, pieces.split
         self.families, self.lanes, self.one_by_one = families, lanes, one_by_one
+        self.has_lane = np.packbits(lanes >= 0, bitorder="little")
         self.reach = 0 if pieces.by_end else families.span - 1
         self.edits = _edits(families, min(mismatches, families.length))
 
@@ -108,7 +110,8 @@ class WordScan:
                     piece if piece < self.stops.shape[0] and at - self.reach >= self.starts[piece] else -1
                 )
                 if not self.edits.shape[1]:
-                    self._count(self.lanes[word], holder, at)
+                    if self.has_lane[word >> 3] >> (word & 7) & 1:
+                        self._count(self.lanes[word], holder, at)
                     continue
                 for edit in range(self.edits.shape[0]):
                     neighbour: cython.longlong = word

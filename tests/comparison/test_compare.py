@@ -215,3 +215,22 @@ def test_a_matrix_is_drawn_as_a_heat_map(tmp_path, column):
     assert texts(tmp_path / "a.svg") == texts(tmp_path / "b.svg")
     with pytest.raises(spatt.DataError, match="draw each by itself"):
         spatt.plot(table, table, output=tmp_path / "c.svg")
+
+
+@pytest.mark.parametrize("filters", [{"top": 40, "group": True}, {"max_qvalue": 0.5}, {"min_count": 9, "sort": "none"}])
+@pytest.mark.parametrize(
+    "test", [{"control": LAMBDA, "both_strands": True, "order": 0}, {"skew": True}, {"zone": "end", "presence": True}]
+)
+@pytest.mark.filterwarnings("ignore::spatt.SpattWarning")
+def test_words_in_slices_give_the_whole_table(monkeypatch, test, filters):
+    options = {"length": [3, 6, 5], "patterns": "aggag", "all_words": True, **test, **filters}
+    whole = spatt.compare(UPSTREAM, **options)
+    monkeypatch.setattr("spatt.analysis.comparisons._ALWAYS_WHOLE", 4**3)
+    monkeypatch.setattr("spatt.comparison.slices._WORDS_IN_A_SLICE", 700)
+    sliced = spatt.compare(UPSTREAM, **options)
+    assert whole.rows and list(sliced) == list(whole)
+    for name in whole:
+        if whole[name].dtype.kind == "f":
+            np.testing.assert_allclose(sliced[name], whole[name], 1e-9, 1e-12)
+        else:
+            assert sliced[name].tolist() == whole[name].tolist()

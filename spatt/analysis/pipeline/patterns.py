@@ -1,6 +1,6 @@
 """From the options that name patterns to the rows of a table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from spatt import limits
 from spatt.analysis.pipeline.job import PatternOptions, RowOptions
@@ -59,8 +59,8 @@ def as_counted(patterns: list[Pattern], job: PatternOptions, alphabet: Alphabet)
     return [pattern.on_both_strands(alphabet) for pattern in patterns] if on_both_strands(job, alphabet) else patterns
 
 
-def table_rows(job: RowOptions, alphabet: Alphabet) -> list[RowSet]:
-    """Words, then dyads, then patterns."""
+def table_rows(job: RowOptions, alphabet: Alphabet, own: Mapping[int, WordSet] = {}) -> list[RowSet]:
+    """Words, then dyads, then patterns. The caller may have its `own` set of the words of some lengths."""
     both, patterns = on_both_strands(job, alphabet), as_counted(typed_patterns(job, alphabet), job, alphabet)
     if job.length and patterns and not job.all_words:
         raise UsageError(
@@ -71,7 +71,7 @@ def table_rows(job: RowOptions, alphabet: Alphabet) -> list[RowSet]:
         if not _unlisted(job, alphabet, length, both):
             limits.check_power("words", alphabet.size, length, most, "lower -l")
     words = [
-        _unlisted(job, alphabet, length, both) or WordSet(all_words(alphabet, length, both))
+        own.get(length) or _unlisted(job, alphabet, length, both) or WordSet(all_words(alphabet, length, both))
         for length in dict.fromkeys(job.length)
     ]
     if half := job.dyads:
