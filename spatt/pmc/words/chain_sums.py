@@ -1,8 +1,9 @@
 """What `cumulants` needs of a chain and its runs: sums over the lags, which all words with the same contexts share.
 
 Each table ends in an axis of sums. With t a lag in periods, the first `TAYLOR_TERMS` weight a term with the Taylor
-coefficients of (1 + x)^-t. The last two weight its absolute value with e^(rate × t), for the bounds on errors: on an
-inner circle, which holds the root, and on an outer one, which must hold no other.
+coefficients of (1 + x)^-t. The last three weight its absolute value with e^(rate × t), for the bounds on errors: on an
+inner circle, which holds the root; on an outer one, which must hold no other; and on a wide one, which seldom does, and
+then lets the root serve shorter runs.
 """
 
 import math
@@ -11,30 +12,17 @@ import numpy as np
 
 from spatt.arrays import Floats, Ints
 from spatt.pmc.mixing import exits_of
-from spatt.pmc.words.cumulants import TAYLOR_TERMS
+from spatt.pmc.words.run_sums import RunSums
+from spatt.pmc.words.series_part import ALL_SUMS, TAYLOR_TERMS
 from spatt.pmc.words.source import Source
 
 _FALL = 32.0  # a guess: over a long run, the other roots' part must fall to e^-32
-_LONG_IN_WORDS, _LONG_IN_REACHES = 8, 1.5  # guesses: a shorter run would need an outer circle with other roots inside
-_MOST_WORK = 2e6  # a measurement: about the lags × places of the short runs that cost as much as an automaton
 _FEW_LAGS = 80  # a guess: about when all but the slowest of a chain's memories have died
 _ROWS_AT_ONCE = 256  # a guess: what stays in the cache
 _GEOMETRIC_ERROR = 2e-9  # a bound on what a geometric tail may add to `far_error`
-_HALVINGS = 10  # a bound on the search for the inner circle
-
-
-def long_from(source: Source, length: int) -> float:
-    """The fewest letters of a run that the root serves."""
-    ends = 0 if source.ends is None else source.ends.arrivals.shape[2] + source.ends.departures.shape[2]
-    return max(_LONG_IN_WORDS * length, _LONG_IN_REACHES * (source.steps + length), ends) + length
-
-
-def suits_series(source: Source, length: int) -> bool:
-    is_circle, lengths = source.runs[:, :2].T
-    is_short = lengths < long_from(source, length)
-    longest = lengths[is_short].max(initial=0)
-    is_quick = longest * min(longest / 2, source.steps) <= _MOST_WORK
-    return bool(is_quick and source.chain.stationary.any() and not is_circle[is_short].any())
+_HALVINGS = 10  # a bound on the search for a circle
+_WIDE_SIZE = 0.03  # a guess: an average word's D on the wide circle, which leaves room for |y| and for frequent words
+_LARGEST_LOG = 300  # a bound: e^(rate × t) must be a float
 
 
 def _geometric_from(table: Floats, decay: float, errors: Floats) -> Floats | None:
@@ -54,14 +42,14 @@ def _geometric_from(table: Floats, decay: float, errors: Floats) -> Floats | Non
 
 
 class ChainSums:
-    def __init__(self, source: Source, length: int, pairs: Ints, far: Floats, far_error: float) -> None:
+    def __init__(self, source: Source, length: int, members: int, pairs: Ints, far: Floats, far_error: float) -> None:
         """`pairs` are first context × contexts + last context, and `far` their deviations as [phase, pair, step].
 
-        That phase is the one in which the later word ends.
+        That phase is the one in which the later word ends. A row has up to so many `members` in each phase.
         """
         self.chain, self.far, self.far_error, self.exits = source.chain, far, far_error, exits_of(source.chain)
         self._length, self._phases = length, self.chain.phases
-        self._sort_runs(source)
+        self.runs = RunSums(source, length)
         nothing, longest = np.zeros((self._phases, self.exits.shape[1], 0)), int(source.runs[:, 1].max())
         ends = (nothing, nothing) if source.ends is None else source.ends[:2]
         self.arrivals, self.departures = (np.ascontiguousarray(each[:, :, :longest]) for each in ends)
@@ -70,9 +58,8 @@ class ChainSums:
         self._entering = np.roll(self.chain.stationary, length - self.chain.order - 1, axis=0)
         self._leaving = np.roll(self.exits, -1, axis=0)
         firsts, lasts = np.divmod(pairs, self.exits.shape[1])
-        inner = self._inner_rate(firsts)
-        self.rates = np.array([inner, max(inner, _FALL / self.shortest_long)])
-        self.crossing = math.exp(-inner * self.short_runs[:, 1].min() / self._phases) if len(self.short_runs) else 0.0
+        self.rates, places = self._rates(firsts, members), self.runs.short[:, 1]
+        self.crossing = math.exp(-self.rates[0] * places.min() / self._phases) if len(places) else 0.0
         times, powers = np.arange(int(self.memory) + 4)[:, None], np.arange(1, TAYLOR_TERMS)
         binomials = np.cumprod((1 - powers - times) / powers, axis=1)
         self.lags = np.hstack([np.ones_like(times), binomials, np.exp(times * self.rates)])
@@ -81,7 +68,7 @@ class ChainSums:
         if source.ends is not None or self._phases > 1:
             self.openings, self.closings = self._openings(), self._closings()
         self.decay = 0.0
-        if self._phases == 1 and len(self.short_runs) and far.shape[2] > _FEW_LAGS:
+        if self._phases == 1 and len(places) and far.shape[2] > _FEW_LAGS:
             self._cut_where_geometric(firsts, 0 if source.ends is None else source.ends.tolerance)
 
     def _cut_where_geometric(self, firsts: Ints, end_error: float) -> None:
@@ -99,34 +86,24 @@ class ChainSums:
             self.far, self.departures, self.decay = tables[0], tables[1], decay
             self.far_error += _GEOMETRIC_ERROR
 
-    def _sort_runs(self, source: Source) -> None:
-        phases, order = self._phases, self.chain.order
-        is_circle, lengths, copies, _, starts = source.runs.T
-        firsts, lasts = starts + self._length - 1, starts + lengths - 1
-        periods = np.where(is_circle, lengths, lasts // phases - firsts // phases + 1)
-        is_long = lengths >= long_from(source, self._length)
-        is_long_line = is_long & (is_circle == 0)
-        self.all_periods, self.all_segments = float(periods @ copies), float(copies.sum())
-        self.periods = float(periods[is_long] @ copies[is_long])
-        self.shortest_long = float(periods[is_long].min()) if self.periods else math.inf
-        self.opened, self.closed = (
-            np.bincount(each % phases, copies * is_long_line, phases) for each in (starts, lasts)
-        )
-        short = np.flatnonzero(~is_long)
-        short = short[np.argsort(starts[short], kind="stable")]
-        # [run, (phase of its first letter, places, copies)]
-        self.short_runs = np.stack([starts, lengths - self._length + 1, copies], axis=1)[short]
-        totals = np.ones((phases, 1)) if source.ends is None else source.ends.totals
-        self.totals = totals[(starts[short] + order) % phases, np.minimum(lengths[short] - order, totals.shape[1] - 1)]
-
-    def _inner_rate(self, firsts: Ints) -> float:
-        """The one that lets an average word's series converge furthest. A chain that mixes slowly needs a small one."""
+    def _rates(self, firsts: Ints, members: int) -> Floats:
+        """Of the three circles, by what suits an average word. A chain that mixes slowly needs small ones."""
+        length, letters = self._length, self.chain.letters
         sample = slice(None, None, 1 + len(firsts) // 1024 | 1)
         chances = self._entering[:, firsts[sample]].sum()
         deviations = np.abs(self.far[:, sample]).sum(axis=(0, 1)) / (chances or 1)
-        rates = 0.5 ** np.arange(_HALVINGS) * min(0.5 / self._length, 0.25 / self._phases, 20 / self.memory)
-        sizes = np.exp(rates[:, None] * (self._length + np.arange(len(deviations)))) @ deviations
-        return float(rates[np.argmin(1 / rates + sizes)]) * self._phases
+        lags = np.arange(length + len(deviations))
+        # The inner one lets the series converge furthest.
+        rates = 0.5 ** np.arange(_HALVINGS) * min(0.5 / length, 0.25 / self._phases, 20 / self.memory)
+        inner = rates[np.argmin(1 / rates + np.exp(rates[:, None] * lags[length:]) @ deviations)] * self._phases
+        # On the widest of all, an overlap still counts for less the longer its lag is.
+        rates = 0.5 ** np.arange(0, _HALVINGS, 0.25) * min(
+            math.log(letters) / 2, _LARGEST_LOG / (self.memory + 4) / self._phases
+        )
+        sizes = np.exp(rates[:, None] * lags) @ np.append(np.ones(length), deviations)
+        is_safe = sizes * members * self._phases < _WIDE_SIZE * float(letters) ** length
+        wide = rates[is_safe].max(initial=0) * self._phases
+        return np.array([inner, _FALL / self.runs.shortest_long, wide]).clip(inner)
 
     def _sums(self, terms: Floats, times: Ints) -> Floats:
         """Of [..., term], at these lags."""
@@ -136,7 +113,7 @@ class ChainSums:
     def _between(self, firsts: Ints, lasts: Ints) -> Floats:
         """[pair, phase in which a word ends, that of a later word, sum]: D without overlaps and the later's letters."""
         phases, length = self._phases, self._length
-        result = np.empty((len(firsts), phases, phases, TAYLOR_TERMS + 2))
+        result = np.empty((len(firsts), phases, phases, ALL_SUMS))
         for phase, later in np.ndindex(phases, phases):
             lags = np.arange((later - phase - 1) % phases + 1, length + self.far.shape[2] + phases, phases)
             times = (phase + lags) // phases
@@ -151,9 +128,9 @@ class ChainSums:
     def _openings(self) -> Floats:
         """[phase of a run's first letter, phase in which a word ends, its first context, sum]: A."""
         phases = self._phases
-        result = np.zeros((phases, *self.exits.shape, TAYLOR_TERMS + 2))
+        result = np.zeros((phases, *self.exits.shape, ALL_SUMS))
         for start, phase in np.ndindex(phases, phases):
-            if self.opened[start] or start in self.short_runs[:, 0]:
+            if self.runs.opened[0, start]:
                 place = phase - (start + self._length - 1) % phases
                 arrivals = self.arrivals[(start + self.chain.order) % phases]
                 result[start, phase] = self._end_sums(arrivals, place, self._entering[phase])
@@ -162,10 +139,9 @@ class ChainSums:
     def _closings(self) -> Floats:
         """[phase of a run's last letter, phase in which a word ends, its last context, sum]: C."""
         phases = self._phases
-        result = np.zeros((phases, *self.exits.shape, TAYLOR_TERMS + 2))
-        short_ends = (self.short_runs[:, 0] + self.short_runs[:, 1] + self._length - 2) % phases
+        result = np.zeros((phases, *self.exits.shape, ALL_SUMS))
         for end, phase in np.ndindex(phases, phases):
-            if self.closed[end] or end in short_ends:
+            if self.runs.closed[0, end]:
                 result[end, phase] = self._end_sums(
                     self.departures[(end + 1) % phases], end - phase, self._leaving[phase]
                 )

@@ -13,9 +13,11 @@ from spatt.models.markov import MarkovChain
 from spatt.patterns.families import WordFamilies, first_letters
 from spatt.pmc.mixing import LEAST_ROUGH_TOLERANCE, deviations, mixing_steps, rough_deviations
 from spatt.pmc.null import LONGEST_REACH, Null
-from spatt.pmc.words.chain_sums import ChainSums, suits_series
-from spatt.pmc.words.cumulants import TAYLOR_TERMS, CumulantLaw, SeriesPart
+from spatt.pmc.words.chain_sums import ChainSums
+from spatt.pmc.words.cumulants import CumulantLaw
 from spatt.pmc.words.neighbourhoods import Neighbourhoods, members_of
+from spatt.pmc.words.run_sums import suits_series
+from spatt.pmc.words.series_part import ALL_SUMS, Members, SeriesPart
 from spatt.pmc.words.source import Source
 
 if TYPE_CHECKING:
@@ -149,7 +151,7 @@ class WordForm:
     def rows_at_once(self, families: WordFamilies) -> int:
         """How many rows share one table of deviations."""
         pairs = _DEVIATIONS_AT_ONCE // sum(
-            source.chain.phases * (source.steps + source.chain.phases * (TAYLOR_TERMS + 2)) for source in self.sources
+            source.chain.phases * (source.steps + source.chain.phases * ALL_SUMS) for source in self.sources
         )
         if families.alphabet.size ** (2 * self.null.background.order) <= pairs or isinstance(families, Neighbourhoods):
             return len(families.words)
@@ -237,12 +239,12 @@ class SharedRows:
                 self._compute()
                 pairs = np.arange(self._contexts**2) if self._pairs is None else self._pairs
                 self._series = [
-                    SeriesPart(ChainSums(source, families.length, pairs, far, form.far_error))
+                    SeriesPart(ChainSums(source, families.length, words.shape[1], pairs, far, form.far_error))
                     for source, far in zip(form.sources, self._far, strict=True)
                 ]
         far_rows = None if self._pairs is None else np.searchsorted(self._pairs, self._keys(families))
         shape = families.alphabet.size, families.length, null.background.order, null.rules.phases, null.rules.phase
-        return CumulantLaw(self._series, shape, words, far_rows, means, radii)
+        return CumulantLaw(self._series, Members(shape, words, far_rows), means, radii)
 
     def laws(self, families: WordFamilies) -> "list[WordLaw]":
         """One for each part."""
