@@ -15,7 +15,7 @@ from spatt.sequences.blocks import RECORD_END, Block
 
 _BIN_WIDTHS = 0.02 * 1.1 ** np.arange(50)  # a guess at the widths worth trying: from 2% of GC to a single bin
 _STEPS = 2000  # a guess: GC shares closer than 1 / 2000 need not be told apart
-_CHROMOSOME = 200_000  # letters. A guess: the smallest chromosomes have so many, and no gene, peak or read.
+CHROMOSOME = 200_000  # letters. A guess: the smallest chromosomes have so many, and no gene, peak or read.
 
 
 def gc_codes(alphabet: Alphabet) -> tuple[int, ...]:
@@ -29,6 +29,19 @@ def gc_codes(alphabet: Alphabet) -> tuple[int, ...]:
 def gc_bins(bounds: Sequence[float], letters: Ints, strong: Ints) -> Ints:
     """The bin of each record that has so many letters, and G or C. One without letters needs no bin of its own."""
     return np.searchsorted(bounds, strong / np.maximum(letters, 1) + 1e-12, "right")
+
+
+def word_bias(letters: float, mean: float, variance: float, order: int) -> float:
+    """How far a spread between records, of the share of two bases, would move some word's count, in its deviations.
+
+    With v its variance and p its mean, a word of those bases is in excess by v / p² for each pair of its letters that
+    are farther apart than the order.
+    """
+    return max(
+        math.comb(length - order, 2) * variance / share**2 * math.sqrt(letters * (share / 2) ** length)
+        for share in (mean, 1 - mean)
+        for length in range(order + 2, order + 8)
+    )
 
 
 class GcCensus:
@@ -105,7 +118,7 @@ def _by_step(letters: Ints, strong: Ints) -> Floats:
     """Records within a small step of each other always share a bin."""
     weights = letters[letters > 0]
     shares = strong[letters > 0] / weights
-    terms = weights > 0, weights, weights * shares, weights * shares**2, weights * (weights >= _CHROMOSOME)
+    terms = weights > 0, weights, weights * shares, weights * shares**2, weights * (weights >= CHROMOSOME)
     return np.array([np.bincount((shares * _STEPS).astype(np.int64), each, _STEPS + 1) for each in terms])
 
 

@@ -13,20 +13,30 @@ _RECORD_END = cython.declare(cython.uchar, RECORD_END)
 
 def record_sums(block: Block, marked: tuple[int, ...]) -> Ints:
     """Three rows, for each record that the block touches: its codes, its letters, and its `marked` letters (1 to 4)."""
-    codes: cython.const[cython.uchar][::1] = block.codes[block.lead :]
-    stops: cython.longlong[::1] = _record_stops(codes)
-    result = np.zeros((3, stops.shape[0]), np.int64)
+    codes = block.codes[block.lead :]
+    stops = record_stops(codes)
+    starts = np.append(0, stops)[: len(stops)]
+    return np.vstack([stops - starts, letter_sums(codes, starts, stops, marked)])
+
+
+def letter_sums(
+    codes: cython.const[cython.uchar][::1],
+    starts: cython.const[cython.longlong][::1],
+    stops: cython.const[cython.longlong][::1],
+    marked: tuple[int, ...],
+) -> Ints:
+    """Two rows, for each interval: its letters, and its `marked` letters."""
+    result = np.zeros((2, stops.shape[0]), np.int64)
     sums: cython.longlong[:, ::1] = result
     first: cython.uchar = marked[0]
     second: cython.uchar = marked[1 % len(marked)]
     third: cython.uchar = marked[2 % len(marked)]
     fourth: cython.uchar = marked[3 % len(marked)]
-    at: cython.Py_ssize_t = 0
     record: cython.Py_ssize_t
     index: cython.Py_ssize_t
     with cython.nogil:
         for record in range(stops.shape[0]):
-            sums[0, record] = stops[record] - at
+            at: cython.Py_ssize_t = starts[record]
             while at < stops[record]:
                 # Sums that fit in a byte let the compiler take 16 letters at once.
                 stop: cython.Py_ssize_t = min(at + 240, stops[record])
@@ -36,13 +46,13 @@ def record_sums(block: Block, marked: tuple[int, ...]) -> Ints:
                     code: cython.uchar = codes[index]
                     letters += code < 128
                     found += (code == first) | (code == second) | (code == third) | (code == fourth)
-                sums[1, record] += letters
-                sums[2, record] += found
+                sums[0, record] += letters
+                sums[1, record] += found
                 at = stop
     return result
 
 
-def _record_stops(codes: cython.const[cython.uchar][::1]) -> Ints:
+def record_stops(codes: cython.const[cython.uchar][::1]) -> Ints:
     """The place after each record's last code, or after the last of all."""
     stops: cython.longlong[::1] = np.empty(16, np.int64)
     count: cython.Py_ssize_t = 0
