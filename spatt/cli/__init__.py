@@ -34,7 +34,7 @@ def prepare_process() -> None:
     gc.set_threshold(400_000)
     startup.reuse_memory()
     signals.watch()
-    startup.inflate_ahead()
+    startup.read_input_ahead()
     # Here, where the stack is shallow: at some depths CPython maps and frees memory for each call that numpy makes.
     with startup.without_numpy_prose():
         import numpy  # noqa: F401

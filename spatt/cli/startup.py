@@ -6,13 +6,14 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
+from itertools import pairwise
 from types import ModuleType
 
-from spatt.io.compression import SUFFIXES
 from spatt.io.files import read_ahead
 
 # For glibc's mallopt: M_TRIM_THRESHOLD and M_MMAP_THRESHOLD, at the most that each grows to by itself; M_ARENA_MAX.
 _MALLOC_SETTINGS = {-1: 64 << 20, -3: 32 << 20, -8: 1}
+_LARGE_FILE = 1 << 17  # bytes: a guess at what is worth a thread
 _NUMPY_PROSE = "numpy._core._add_newdocs", "numpy._core._add_newdocs_scalars", "numpy._typing"
 
 
@@ -23,10 +24,12 @@ def reuse_memory() -> None:
             mallopt(*setting)
 
 
-def inflate_ahead() -> None:
-    """Begin on the first compressed file that the command line names, while the imports go on."""
-    if path := next((each for each in sys.argv[1:] if each.endswith(SUFFIXES) and os.path.isfile(each)), None):
-        read_ahead(path)
+def read_input_ahead() -> None:
+    """Begin on the first large file that the command line names, while the imports go on. A wrong guess is harmless."""
+    for before, path in pairwise(sys.argv):
+        is_input = before not in ("-o", "--output") and path != "-" and os.path.isfile(path)
+        if is_input and os.path.getsize(path) > _LARGE_FILE:
+            return read_ahead(path)
 
 
 @contextmanager

@@ -18,6 +18,12 @@ from spatt.sequences.blocks import RECORD_END, Block
 _RECORD_END = cython.declare(cython.uchar, RECORD_END)
 _COPIED_TABLE_ENTRIES = 1 << 22  # a bound on the memory of the threads' own tables
 MOST_IN_32_BITS = 2**32 - 1
+# Measurements: a table of pairs of words pays if it stays in the cache, and if the block is many times as long.
+_MOST_PAIRED_WORDS = cython.declare(cython.int, 4**7)
+_CODES_PER_PAIR = cython.declare(cython.int, 12)
+# Of four codes in four bytes: the bits that no base has, and the factor that lines up the rest in the highest byte.
+_NO_BASE = cython.declare(cython.uint, 0xFCFCFCFC)
+_PACKING = cython.declare(cython.uint, 0x40100401)
 
 
 class WordCounts:
@@ -112,6 +118,12 @@ def _count(
     word: cython.longlong = 0
     size: cython.longlong = 1
     length: cython.int = 0
+    longest_table: cython.p_uint = cython.address(table[starts[longest]])
+    is_dna: cython.bint = letters == 4 and phases == 1
+    pairs: cython.p_uint = cython.NULL
+    if is_dna and words <= _MOST_PAIRED_WORDS and end > _CODES_PER_PAIR * 4 * words:
+        pair_counts: cython.uint[::1] = np.zeros(4 * words, np.uint32)
+        pairs = cython.address(pair_counts[0])
     with cython.nogil:
         while at < end:
             if codes[at] >= letters:
@@ -126,18 +138,20 @@ def _count(
                 if at >= lead:
                     table[starts[length] + (0 if phases == 1 else (at - origin) % phases * size) + word] += 1
                 at += 1
-            elif letters == 4 and phases == 1:
-                longest_table: cython.p_uint = cython.address(table[starts[longest]])
-                at = _count_dna(cython.address(codes[0]), at, end, word, words - 1, longest_table)
+            elif is_dna:
+                at = _count_dna(cython.address(codes[0]), at, end, word, words - 1, longest_table, pairs)
             else:
                 phase: cython.int = (at - origin) % phases
                 highest: cython.longlong = words // letters
                 while at < end and codes[at] < letters:
                     word = word * letters + codes[at]
-                    table[starts[longest] + phase * words + word] += 1
+                    longest_table[phase * words + word] += 1
                     word -= codes[at - longest + 1] * highest
                     phase = 0 if phase + 1 == phases else phase + 1
                     at += 1
+        for word in range(4 * words if pairs else 0):
+            longest_table[word >> 2] += pairs[word]
+            longest_table[word & (words - 1)] += pairs[word]
 
 
 @cython.cfunc
@@ -151,10 +165,37 @@ def _count_dna(
     word: cython.ulonglong,
     mask: cython.ulonglong,
     table: cython.p_uint,
+    pairs: cython.p_uint,
 ) -> cython.Py_ssize_t:
-    """Count to the segment's end. With four letters, old ones leave the code by overflow, which is twice as fast."""
+    """Count to the segment's end. With four letters a code is bits, and old letters leave it by overflow.
+
+    With a table of `pairs`, most words are counted there two at once, as the word of one more letter that they make.
+    """
+    shift: cython.int
+    while at + 8 <= end:
+        first: cython.uint = _four_bytes(codes + at)
+        second: cython.uint = _four_bytes(codes + at + 4)
+        if (first | second) & _NO_BASE:
+            break
+        word = word << 16 | (first * _PACKING >> 24) << 8 | second * _PACKING >> 24
+        if pairs:
+            for shift in range(12, -1, -4):
+                pairs[word >> shift & (mask * 4 + 3)] += 1
+        else:
+            for shift in range(14, -1, -2):
+                table[word >> shift & mask] += 1
+        at += 8
     while at < end and codes[at] < 4:
         word = word * 4 + codes[at]
         table[word & mask] += 1
         at += 1
     return at
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _four_bytes(codes: cython.p_const_uchar) -> cython.uint:
+    """The first is the lowest."""
+    return codes[0] | codes[1] << 8 | codes[2] << 16 | cython.cast(cython.uint, codes[3]) << 24

@@ -8,14 +8,14 @@ from typing import Any, BinaryIO
 
 from spatt.errors import DataError
 
-SUFFIXES = ".gz", ".bz2", ".xz", ".zst"
+_SUFFIXES = ".gz", ".bz2", ".xz", ".zst"
 _STORED_PIECE = 1 << 16
 _BGZIP_HEADER = 14
 
 
 def compressing(stream: BinaryIO, path: str) -> AbstractContextManager[BinaryIO]:
     """What writes to `stream` in the format of the path's suffix, and leaves it open."""
-    if not path.endswith(SUFFIXES):
+    if not path.endswith(_SUFFIXES):
         return nullcontext(stream)
     from xopen import xopen
 

@@ -28,7 +28,7 @@ _UNREADABLE = {
     rb"(?i:\s*<(?:!doctype|html|\?xml))": "a web page or XML, perhaps from a download that failed; fetch it again",
 }
 
-_USUAL_CHUNK = 1 << 20
+CHUNK = 1 << 20  # bytes: what readers usually ask for
 _CHUNKS_AHEAD = 6  # a bacterial genome
 
 _ahead: dict[tuple[str, int], "_ReadAhead"] = {}
@@ -51,8 +51,8 @@ def read_chunks(path: FilePath, size: int, on_bytes: Callable[[int], object] | N
 
 
 def read_ahead(path: str) -> None:
-    """Begin on a regular file that `read_chunks` may be asked for. Inflating needs no lock, so it overlaps imports."""
-    _ahead[path, _USUAL_CHUNK] = _ReadAhead(path)
+    """Begin on a regular file that `read_chunks` may be asked for, on a thread that seldom needs the lock."""
+    _ahead[path, CHUNK] = _ReadAhead(path)
 
 
 class _ReadAhead:
@@ -60,7 +60,7 @@ class _ReadAhead:
         self._stored: list[int] = []
         self._on_bytes: Callable[[int], object] = self._stored.append
         self._first: deque[bytes] = deque()
-        self._rest = _chunks(path, _USUAL_CHUNK, lambda count: self._on_bytes(count))
+        self._rest = _chunks(path, CHUNK, lambda count: self._on_bytes(count))
         self._thread = threading.Thread(target=self._read, daemon=True)
         with suppress(RuntimeError):  # the system allows no more threads
             self._thread.start()
@@ -101,7 +101,7 @@ def _refuse_other_than_text(head: bytes, path: FilePath) -> None:
 
 def read_lines(path: FilePath, errors: str = "backslashreplace") -> Iterator[tuple[int, str]]:
     """Every line of a small text file, without its line end, and its number from 1."""
-    text = io.TextIOWrapper(io.BytesIO(b"".join(read_chunks(path, _USUAL_CHUNK))), "utf-8", errors)
+    text = io.TextIOWrapper(io.BytesIO(b"".join(read_chunks(path, CHUNK))), "utf-8", errors)
     for number, line in enumerate(text, 1):
         if "\0" in line:
             raise DataError(f"{label(path)}, line {number}: this is binary data; give a plain text file")

@@ -71,7 +71,7 @@ def _log_small_tail(
         return 0
     first: cython.double
     if 0 < count < _FEW and 0 < mean < _FEW and trials > _MANY_TRIALS:
-        first = ways[cython.cast(cython.int, count)] + count * log(mean) + (trials - count) * log1p(-mean / trials)
+        first = ways[cython.cast(cython.int, count)] + count * log(mean) + (trials - count) * _log1p(-mean / trials)
     else:
         first = _log_point(count, trials, mean)
     if first == -INFINITY:
@@ -98,7 +98,7 @@ def _log_point(count: cython.double, trials: cython.double, mean: cython.double)
     if count < 0 or count > trials or (mean == 0 and count > 0) or (mean == trials and count < trials):
         return -INFINITY
     if count == 0:
-        return trials * log1p(-mean / trials) if mean else 0
+        return trials * _log1p(-mean / trials) if mean else 0
     if count == trials:
         return trials * log(mean / trials)
     others: cython.double = trials - count
@@ -112,7 +112,16 @@ def _log_point(count: cython.double, trials: cython.double, mean: cython.double)
 @cython.nogil
 @cython.exceptval(check=False)
 def _log_ratio(count: cython.double, mean: cython.double, difference: cython.double) -> cython.double:
-    return log1p(difference / mean) if fabs(difference) < mean / 2 else log(count / mean)
+    return _log1p(difference / mean) if fabs(difference) < mean / 2 else log(count / mean)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _log1p(x: cython.double) -> cython.double:
+    """Most shares of a genome are so small that four terms reach the rounding, in a fraction of libm's time."""
+    return x - x * x * (1.0 / 2 - x * (1.0 / 3 - x * 0.25)) if fabs(x) < 1e-4 else log1p(x)
 
 
 _SMALL_REMAINDERS = cython.declare(cython.double[32])

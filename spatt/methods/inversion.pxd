@@ -5,7 +5,9 @@ cdef class _Inversion(TailFinder):
     cdef int side
     # With few occurrences G is close to 1, whose terms would cancel; G - 1 has the same upper tails.
     cdef bint less_one
-    cdef long long points
+    cdef long long points  # M
+    cdef double spacing  # 1 / M
+    cdef long long count_in_points  # n modulo M
     cdef double growth  # e^θ - 1
     cdef double pole  # 1 / (the factor 1 / (1 - z^-side) at φ = 0)
     cdef double clear_from  # the angle from which probes have found the terms negligible

@@ -10,9 +10,9 @@ The circle passes near the saddle point, so the terms hardly cancel; if they do,
 """
 
 import cython
-from cython.cimports.libc.math import INFINITY, M_PI, NAN, cos, exp, expm1, fabs, log, log1p, sin, sqrt
+from cython.cimports.libc.math import INFINITY, M_PI, NAN, copysign, cos, exp, expm1, fabs, log, log1p, sin, sqrt
 from cython.cimports.spatt.methods.rows import TailFinder
-from cython.cimports.spatt.pmc.pgf.law import Law, cexp, cexpm1
+from cython.cimports.spatt.pmc.pgf.law import Law, cexpm1
 from cython.cimports.spatt.pmc.pgf.parts import divide, make, scale, size
 
 from spatt.arrays import Bools, Floats, Ints
@@ -38,6 +38,9 @@ _CLEAR_OF_NOISE = cython.declare(cython.double, 1e-8)
 _NEAR_VARIANCE = cython.declare(cython.double, 0.2)
 _NEAR_VALUE = cython.declare(cython.double, 0.1)
 _DEGREE = cython.declare(cython.int, 16)  # of the interpolants of K: a guess
+
+_COSINES = cython.declare(cython.double[256], [cos(M_PI * step / 128) for step in range(256)])
+_SINES = cython.declare(cython.double[256], [sin(M_PI * step / 128) for step in range(256)])
 
 
 def log_tails(law: Law, counts: Ints, means: Floats, upper: Bools) -> Floats:
@@ -87,6 +90,7 @@ class _Inversion(TailFinder):
             if not needed < 2e9:  # a bound: M² must fit 64 bits
                 return NAN
             self.points = cython.cast(cython.longlong, needed) + 1 | 1
+            self.spacing, self.count_in_points = 1.0 / self.points, count % self.points
             self.foreseen = self.points * exp(log_tail - log_peak)
             self.add_terms()
             if not self.error <= (_ERROR + _ROUNDING * fabs(self.saddle.value)) * self.total:
@@ -157,7 +161,7 @@ class _Inversion(TailFinder):
 
     def half_turn(self, point: cython.longlong) -> cython.doublecomplex:
         """e^(iφ/2), from which e^(iφ) - 1 follows without cancellation."""
-        return make(cos(M_PI * point / self.points), sin(M_PI * point / self.points))
+        return _rotation(0.5 * point * self.spacing)
 
     def add_term(
         self, point: cython.longlong, half: cython.doublecomplex, value: cython.doublecomplex, doubt: cython.double
@@ -166,19 +170,19 @@ class _Inversion(TailFinder):
         chord: cython.double = 2 * half.imag * (1 + self.growth)
         y: cython.doublecomplex = make(self.growth - chord * half.imag, chord * half.real)
         if value != value:
-            value = self.law.log_pgf(make(self.saddle.tilt, 2 * M_PI * point / self.points), y)
-        turn: cython.double = -2 * M_PI * (self.count % self.points * point % self.points) / self.points
+            value = self.law.log_pgf(make(self.saddle.tilt, 2 * M_PI * point * self.spacing), y)
+        turns: cython.double = -(self.count_in_points * point % self.points) * self.spacing  # of z^-n
         factor: cython.doublecomplex = divide(scale(1 + y, self.pole) if self.side > 0 else -self.pole, y)
         term: cython.doublecomplex
         if self.less_one:
-            term = scale(cexpm1(value), 1 / self.peak) * make(cos(turn), sin(turn)) * factor
+            term = scale(cexpm1(value), 1 / self.peak) * _rotation(turns) * factor
             if doubt or self.law.noise:
                 self.error += 2 * (doubt * exp(value.real) + self.law.noise) / self.peak * size(factor)
         else:
-            term = cexp(value - make(self.saddle.value, -turn)) * factor
+            term = _rotation(turns + value.imag * (0.5 / M_PI)) * scale(factor, exp(value.real - self.saddle.value))
             self.error += 2 * (doubt * size(term) + self.law.noise * size(factor))
         self.total += 2 * term.real
-        self.error += 2 * size(term) * _ROUNDING * (1 + fabs(self.saddle.value) / 100)
+        self.error += 2 * size(term) * _ROUNDING * (1 + fabs(self.saddle.value) * 0.01)
         return size(term)
 
     def factor_modulus(self, angle: cython.double) -> cython.double:
@@ -268,3 +272,19 @@ class _Inversion(TailFinder):
                 for degree in range(_DEGREE, 0, -1):
                     near, far = series[degree] + near * (2 * x) - far, near
                 self.add_term(point, self.half_turn(point), series[0] + near * x - far, doubt)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _rotation(turns: cython.double) -> cython.doublecomplex:
+    """e^(2πi turns), from a table and a short series. libm's sine would take a third of an inversion's time."""
+    if not fabs(turns) < 1e15:  # a bound: the steps must fit 64 bits
+        return make(NAN, NAN)
+    step: cython.longlong = cython.cast(cython.longlong, 256 * turns + copysign(0.5, turns))
+    rest: cython.double = (256 * turns - step) * (M_PI / 128)
+    square: cython.double = rest * rest
+    cosine: cython.double = 1 - square * (1.0 / 2 - square * (1.0 / 24 - square * (1.0 / 720)))
+    sine: cython.double = rest - rest * square * (1.0 / 6 - square * (1.0 / 120))
+    return make(_COSINES[step & 255], _SINES[step & 255]) * make(cosine, sine)

@@ -16,7 +16,7 @@ from cython.cimports.cpython.buffer import PyBUF_STRIDES, PyBuffer_Release, PyOb
 from cython.cimports.cpython.bytes import PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cython.cimports.cpython.mem import PyMem_Free, PyMem_Malloc
 from cython.cimports.libc.math import NAN, fabs, isinf, isnan
-from cython.cimports.libc.string import memcpy, strchr, strcspn, strlen
+from cython.cimports.libc.string import memcpy, strchr, strlen
 
 _Field = cython.struct(
     values=cython.p_char,
@@ -27,6 +27,7 @@ _Field = cython.struct(
     kind=cython.char,
     precision=cython.int,
     plus=cython.bint,
+    is_usual=cython.bint,
     last_value=cython.double,
     last_text=cython.p_char,
     last_length=cython.Py_ssize_t,
@@ -36,8 +37,10 @@ _HUGE = cython.declare(cython.double, 1e15)  # a bound: below it, a double holds
 _POWERS = cython.declare(cython.double[620])  # 10 ** (index - 310)
 _POWERS[:] = [float(f"1e{exponent}") for exponent in range(-310, 310)]
 _QUADS = cython.declare(cython.char[40000])  # "0000" to "9999"
-_QUAD_BYTES = (np.indices((10,) * 4, np.uint8) + ord("0")).transpose(1, 2, 3, 4, 0).tobytes()
-memcpy(_QUADS, PyBytes_AS_STRING(_QUAD_BYTES), 40000)
+_number = cython.declare(cython.int)
+for _number in range(10000):
+    _QUADS[4 * _number], _QUADS[4 * _number + 1] = ord("0") + _number // 1000, ord("0") + _number // 100 % 10
+    _QUADS[4 * _number + 2], _QUADS[4 * _number + 3] = ord("0") + _number // 10 % 10, ord("0") + _number % 10
 
 
 def spell_words(
@@ -114,6 +117,7 @@ def _describe(field: cython.pointer[_Field], column: Any, rows: cython.Py_ssize_
     """Point at the column's memory, which the caller keeps alive."""
     values, format = column
     field.kind, field.precision, field.plus = _parse(format)
+    field.is_usual = format in ("%.6f", "%.6e", "%.7g")
     field.pool, field.last_value = cython.NULL, NAN
     if field.kind in b"tv":
         pool, values = values
@@ -187,9 +191,11 @@ def _write_rows(
 def _text(out: cython.p_char, text: cython.p_char, guarded: cython.bint) -> cython.p_char:
     """Tabs and line ends are escaped, not quoted, because awk and cut know no quoting. But R takes a double quote
     anywhere in a cell, and pandas one at its start, to open a quotation, so such a cell is quoted as in CSV."""
-    plain: cython.size_t = strcspn(text, b'\t\n\r"')
+    plain: cython.size_t = 0
+    while text[plain] > ord('"'):  # the bytes that need care come no later in ASCII
+        out[plain] = text[plain]
+        plain += 1
     if not text[plain] and text[0] not in b"=+-@":
-        memcpy(out, text, plain)
         return out + plain
     quoted: cython.bint = guarded and strchr(text, ord('"')) != cython.NULL
     out[0] = ord('"')
@@ -244,13 +250,85 @@ def _any_real(out: cython.p_char, value: cython.double, field: cython.pointer[_F
     if value == field.last_value:
         memcpy(out, field.last_text, field.last_length)
         return out + field.last_length
-    end: cython.p_char = _real(out, value, field.kind, field.precision, field.plus)
+    end: cython.p_char = _usual_real(out, value, field.kind) if field.is_usual else cython.NULL
+    if not end:
+        end = _real(out, value, field.kind, field.precision, field.plus)
     field.last_value, field.last_text, field.last_length = value, out, end - out
     return end
 
 
 @cython.cfunc
 @cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _usual_real(out: cython.p_char, value: cython.double, kind: cython.char) -> cython.p_char:
+    """What `_real` writes as %.6f, %.6e or %.7g, in half the time; NULL for a number that needs any care."""
+    size: cython.double = fabs(value)
+    if not 1e-99 < size < 1e7:
+        return cython.NULL
+    exponent: cython.int = 0 if kind == ord("f") else _exponent(size)
+    scaled: cython.double = size * _POWERS[316 - exponent]
+    if not 1 < scaled < 9999999:
+        return cython.NULL
+    rounded: cython.uint = cython.cast(cython.uint, scaled + 0.5)
+    if fabs(scaled - rounded) > 0.5 - 1e-8 or (kind == ord("g") and not -4 <= exponent < 6):
+        return cython.NULL
+    out[0] = ord("-")
+    out += value < 0
+    first: cython.p_char = _QUADS + rounded // 10000 * 4  # a zero and three digits
+    last: cython.p_char = _QUADS + rounded % 10000 * 4
+    if kind == ord("g"):
+        zeros: cython.int = max(0, -exponent)  # before the digits
+        point: cython.int = max(0, exponent) + 1
+        memcpy(out, b"0000", 4)
+        memcpy(out + zeros, first, 4)
+        memcpy(out + zeros + 4, last, 4)
+        index: cython.int
+        for index in range(point):
+            out[index] = out[index + 1]
+        out[point] = ord(".")
+        return out + zeros + 8 if rounded % 10 else _without_last_zeros(out + zeros + 8)
+    memcpy(out, first, 4)
+    memcpy(out + 4, last, 4)
+    out[0], out[1] = first[1], ord(".")
+    return out + 8 if kind == ord("f") else _power_of_ten(out + 8, exponent)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _exponent(size: cython.double) -> cython.int:
+    """The decimal exponent. log10(2) ≈ 78913 / 2^18 gives it, or one less, from the binary one."""
+    bits = cython.declare(cython.longlong, 0)
+    memcpy(cython.address(bits), cython.address(size), 8)
+    exponent: cython.int = ((bits >> 52) - 1023) * 78913 >> 18
+    return exponent + (size >= _POWERS[311 + exponent])
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _without_last_zeros(end: cython.p_char) -> cython.p_char:
+    """Of a number that has a point."""
+    while (end - 1)[0] == ord("0"):
+        end -= 1
+    return end - ((end - 1)[0] == ord("."))
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _power_of_ten(out: cython.p_char, exponent: cython.int) -> cython.p_char:
+    out[0], out[1] = ord("e"), ord("-") if exponent < 0 else ord("+")
+    exponent = abs(exponent)
+    memcpy(out + 2, _QUADS + exponent * 4 + 1 + (exponent < 100), 4)
+    return out + 5 - (exponent < 100)
+
+
+@cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
 def _real(
@@ -270,11 +348,7 @@ def _real(
     if kind != ord("f") and size != 0:
         if size < 1e-300:
             return _by_python(out, value, kind, precision, plus)
-        # log10(2) ≈ 78913 / 2^18 gives the decimal exponent, or one less, from the binary one.
-        bits = cython.declare(cython.longlong, 0)
-        memcpy(cython.address(bits), cython.address(size), 8)
-        exponent = ((bits >> 52) - 1023) * 78913 >> 18
-        exponent += size >= _POWERS[311 + exponent]
+        exponent = _exponent(size)
     scaled: cython.double = size * _POWERS[310 + decimals - exponent]
     if scaled >= _HUGE:
         return _by_python(out, value, kind, precision, plus)
@@ -297,15 +371,8 @@ def _real(
         decimals -= exponent if positional else 0
         out = _decimal(out, rounded, decimals)
     if kind == ord("g") and (decimals or (positional and exponent < 0)):
-        while (out - 1)[0] == ord("0"):
-            out -= 1
-        out -= (out - 1)[0] == ord(".")
-    if positional:
-        return out
-    out[0], out[1] = ord("e"), ord("-") if exponent < 0 else ord("+")
-    exponent = abs(exponent)
-    memcpy(out + 2, _QUADS + exponent * 4 + 1 + (exponent < 100), 4)
-    return out + 5 - (exponent < 100)
+        out = _without_last_zeros(out)
+    return out if positional else _power_of_ten(out, exponent)
 
 
 @cython.cfunc
@@ -314,16 +381,10 @@ def _real(
 @cython.exceptval(check=False)
 def _decimal(out: cython.p_char, value: cython.longlong, decimals: cython.int) -> cython.p_char:
     """`value` / 10 ** `decimals`, for a value under 1e15, whose quotient a double cannot round up to an integer."""
-    whole: cython.longlong
-    rest: cython.uint  # as 8 decimals, the most that a column has
-    if decimals == 6:  # the usual case, in which a constant spares the division
-        whole, rest = value // 1000000, value % 1000000 * 100
-    else:
-        whole = cython.cast(cython.longlong, value / _POWERS[310 + decimals])
-        rest = value - whole * cython.cast(cython.longlong, _POWERS[310 + decimals])
-        rest *= cython.cast(cython.uint, _POWERS[318 - decimals])
-    out[0] = ord("0") + whole
-    out = out + 1 if whole < 10 else _digits(out, whole)
+    whole: cython.longlong = cython.cast(cython.longlong, value / _POWERS[310 + decimals])
+    rest: cython.uint = value - whole * cython.cast(cython.longlong, _POWERS[310 + decimals])
+    rest *= cython.cast(cython.uint, _POWERS[318 - decimals])  # as 8 decimals, the most that a column has
+    out = _digits(out, whole)
     out[0] = ord(".")
     memcpy(out + 1, _QUADS + rest // 10000 * 4, 4)
     memcpy(out + 5, _QUADS + rest % 10000 * 4, 4)

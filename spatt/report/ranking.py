@@ -17,6 +17,8 @@ from spatt.workers import ordered_map
 
 _ROWS_AT_ONCE = 1 << 20
 _PART = 1 << 16
+_IN_CACHE = 1 << 14  # a guess at the rows whose temporary arrays stay there
+_FEW = 1000  # a guess at the rows that a plain sort does as quickly
 _PRINTS_ALIKE = 1 + 5e-8  # a p-value that only rounding error puts over a limit passes it
 _EXTRAS_IN_DECIMALS = ("z", "score_sd")
 
@@ -58,8 +60,7 @@ class Ranking:
 
     def parts(self) -> Iterator[Table]:
         """The table a slice at a time, which keeps a long one out of memory and in the cache."""
-        slices = (slice(first, first + _PART) for first in range(0, max(1, len(self._rows)), _PART))
-        return ordered_map(self.table, slices, self._threads)
+        return ordered_map(self.table, _slices(max(1, len(self._rows)), _PART), self._threads)
 
     def table(self, part: slice = slice(None)) -> Table:
         scores, rows = self._scores, self._rows[part]
@@ -120,8 +121,11 @@ def _select_tests(
         return rows[probabilities(log_pvalue[rows]) <= min(limits)] if limits else rows
 
     def merit(rows: Ints) -> Floats:
-        logs = log_pvalue if len(rows) == len(log_pvalue) and selection.top is None else log_pvalue[rows]
-        return _millionths(signed_scores(logs, over[rows] if selection.sort == "score" else True))
+        merits = np.empty(len(rows))
+        for part in _slices(len(rows), _IN_CACHE):
+            sides = over.take(rows[part]) if selection.sort == "score" else True
+            merits[part] = _millionths(signed_scores(log_pvalue.take(rows[part]), sides))
+        return merits
 
     return _best(len(observed), passing, merit, selection)
 
@@ -145,6 +149,10 @@ def _select_counts(observed: Ints, selection: Selection) -> Ints:
     )
 
 
+def _slices(count: int, step: int) -> Iterator[slice]:
+    return (slice(first, min(first + step, count)) for first in range(0, count, step))
+
+
 def _frequent(observed: Ints, part: slice, min_count: int | None) -> Ints:
     return np.flatnonzero(observed[part] >= min_count) + part.start if min_count else np.arange(part.start, part.stop)
 
@@ -153,9 +161,9 @@ def _best(count: int, passing: Callable[[slice], Ints], merit: Callable[[Ints], 
     """The rows that pass, by merit. Under `top` only the best so far are held, however many rows there are."""
     step = max(count, 1) if selection.top is None else max(_ROWS_AT_ONCE, selection.top)
     best = np.empty(0, np.int64)
-    for first in range(0, count, step):
-        rows = passing(slice(first, min(first + step, count)))
-        if first:
+    for part in _slices(count, step):
+        rows = passing(part)
+        if part.start:
             rows = np.concatenate([best, rows])
         if selection.sort != "none":
             merits = merit(rows)
@@ -163,7 +171,7 @@ def _best(count: int, passing: Callable[[slice], Ints], merit: Callable[[Ints], 
                 kept = _contenders(merits, selection.top)
                 rows, merits = rows[kept], merits[kept]
             order = _descending(merits)
-            rows = order if len(rows) == count and not first else rows[order]
+            rows = order if len(rows) == count and not part.start else rows[order]
         best = rows[: selection.top]
     return best
 
@@ -189,16 +197,16 @@ def _millionths(scores: Floats) -> Floats:
 
 
 def _descending(merit: Floats) -> Ints:
-    """The stable order of whole numbers from the largest, with nan last."""
-    if len(merit) > 1000:
-        # Sorting numbers that carry their row in the low bits is several times faster than a stable argsort.
-        bits = len(merit).bit_length()
-        bound = 2.0 ** min(52, 62 - bits)
-        if np.count_nonzero(np.abs(merit) >= bound) == np.count_nonzero(np.isinf(merit)):
-            keys = np.fmin(np.clip(-merit, -bound, bound), bound + 1).astype(np.int64)
-            keys <<= bits
-            keys |= np.arange(len(keys))
-            keys.sort()
-            keys &= (1 << bits) - 1
-            return keys
-    return np.argsort(-merit, kind="stable")
+    """The stable order of whole numbers from the largest, with nan last. It may overwrite them."""
+    bits = len(merit).bit_length()
+    bound = 2.0 ** min(52, 62 - bits)
+    if len(merit) <= _FEW or not np.isinf(merit[(merit >= bound) | (merit <= -bound)]).all():
+        return np.argsort(-merit, kind="stable")
+    # Sorting numbers that carry their row in the low bits is several times faster than a stable argsort.
+    keys = merit.view(np.int64)
+    for part in _slices(len(merit), _IN_CACHE):
+        finite = np.fmin(np.clip(-merit[part], -bound, bound), bound + 1)
+        keys[part] = finite.astype(np.int64) << bits | np.arange(part.start, part.stop)
+    keys.sort()
+    keys &= (1 << bits) - 1
+    return keys

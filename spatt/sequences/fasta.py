@@ -1,10 +1,11 @@
-# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return"
+# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, attr-defined"
 """From the bytes of a FASTA file, cut anywhere, to codes."""
 
 from functools import lru_cache
 
 import cython
 import numpy as np
+from cython.cimports.libc.string import memcpy
 
 from spatt.arrays import Codes
 from spatt.sequences.blocks import GAP, RECORD_END
@@ -24,6 +25,9 @@ _IN_SEQUENCE = cython.declare(cython.int, 0)
 _BEFORE_NAME = cython.declare(cython.int, 1)
 _IN_NAME = cython.declare(cython.int, 2)
 _IN_REMARK = cython.declare(cython.int, 3)
+
+_Run = cython.struct(letters=cython.Py_ssize_t, line_ends=cython.Py_ssize_t)
+_HIGHEST_BITS = cython.declare(cython.ulonglong, 0x8080808080808080)
 
 
 @lru_cache
@@ -52,6 +56,7 @@ class NotFasta(Exception):
     """Its argument is the byte that the parser stopped at."""
 
 
+@cython.final
 @cython.cclass
 class FastaParser:
     """Takes the bytes of one file in order. Its public fields tell of all that it has taken."""
@@ -70,12 +75,16 @@ class FastaParser:
     state: cython.int
     previous: cython.uchar
     holds_star: cython.bint  # which is a gap only if another position follows in its record
+    has_bases: cython.bint  # whether A, C, G and T have the codes 0 to 3
+    case_mask: cython.uchar  # makes a, c, g and t capitals, if they have those codes too
 
     def __init__(self, kinds: bytes) -> None:
         self.kinds = kinds
         self.gap_counts = self.gaps_by_byte = np.zeros(256, np.int64)
         self.line = 1
         self.previous = ord("\n")
+        self.has_bases = b"ACGT".translate(kinds[:256]) == bytes(range(4))
+        self.case_mask = 0xDF if b"acgt".translate(kinds[:256]) == bytes(range(4)) else 0xFF
 
     def parse(self, chunk: bytes, history: Codes, is_last: bool) -> tuple[Codes, Codes]:
         """`history` followed by the chunk's codes; and the bytes of its names, with a line end after each."""
@@ -95,7 +104,6 @@ class FastaParser:
         previous: cython.uchar = self.previous
         byte: cython.uchar = 0
         kind: cython.uchar
-        bits: cython.uchar
         index: cython.int
         with cython.nogil:
             while at < end:
@@ -119,21 +127,12 @@ class FastaParser:
                                 count += 1
                                 at += 1
                         else:
-                            # Nearly all the time goes here: eight letters to a test, then the rest of the line.
-                            while at + 8 <= end:
-                                bits = 0
-                                for index in range(8):
-                                    kind = kinds[text[at + index]]
-                                    codes[count + index] = kind
-                                    bits |= kind
-                                if bits >= 128:
-                                    break
-                                count += 8
-                                at += 8
-                            while at < end and kinds[text[at]] < 128:
-                                codes[count] = kinds[text[at]]
-                                count += 1
-                                at += 1
+                            run: _Run = self._code_letters(
+                                cython.address(text[at]), end - at, cython.address(codes[count])
+                            )
+                            at += run.letters + run.line_ends
+                            count += run.letters
+                            self.line += run.line_ends
                     elif kind == _REFUSED:
                         break
                     else:
@@ -187,3 +186,67 @@ class FastaParser:
             self.gaps += gaps[index]
         self.letters = self.written - self.records - self.gaps
         return code_array[:count], name_array[:named]
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _code_letters(self, text: cython.p_const_uchar, end: cython.Py_ssize_t, codes: cython.p_uchar) -> _Run:
+        """Code the lines that hold only letters, up to the first other byte. Nearly all the time goes here."""
+        kinds: cython.p_const_uchar = cython.address(self.kinds[0])
+        has_bases: cython.bint = self.has_bases
+        case_mask: cython.uchar = self.case_mask
+        at: cython.Py_ssize_t = 0
+        line_ends: cython.Py_ssize_t = 0
+        while True:
+            while has_bases and at + 16 <= end:
+                if not _code_16_bases(text + at, codes + at - line_ends, case_mask):
+                    while codes[at - line_ends] < 128:
+                        at += 1
+                    break
+                at += 16
+            if at < end and kinds[text[at]] < 128:
+                while at + 8 <= end and _code_8_letters(text + at, codes + at - line_ends, kinds):
+                    at += 8
+                while at < end and kinds[text[at]] < 128:
+                    codes[at - line_ends] = kinds[text[at]]
+                    at += 1
+            if not (at + 1 < end and text[at] == ord("\n") and kinds[text[at + 1]] < 128):
+                return _Run(at - line_ends, line_ends)
+            at += 1
+            line_ends += 1
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _code_16_bases(text: cython.p_const_uchar, codes: cython.p_uchar, case_mask: cython.uchar) -> cython.bint:
+    """Whether all are bases; any other byte gets the highest bit. With no table, the compiler takes them at once."""
+    own = cython.declare(cython.uchar[16])
+    halves = cython.declare(cython.ulonglong[2])
+    index: cython.int
+    for index in range(16):
+        byte: cython.uchar = text[index] & case_mask
+        is_a: cython.uchar = -(byte == ord("A"))  # all bits, or none
+        is_c: cython.uchar = -(byte == ord("C"))
+        is_g: cython.uchar = -(byte == ord("G"))
+        is_t: cython.uchar = -(byte == ord("T"))
+        own[index] = 128 ^ (is_a & 128) ^ (is_c & 129) ^ (is_g & 130) ^ (is_t & 131)
+    memcpy(codes, own, 16)
+    memcpy(halves, own, 16)
+    return not (halves[0] | halves[1]) & _HIGHEST_BITS
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _code_8_letters(text: cython.p_const_uchar, codes: cython.p_uchar, kinds: cython.p_const_uchar) -> cython.bint:
+    """Whether all are letters."""
+    bits: cython.uchar = 0
+    index: cython.int
+    for index in range(8):
+        kind: cython.uchar = kinds[text[index]]
+        codes[index] = kind
+        bits |= kind
+    return bits < 128

@@ -11,7 +11,7 @@ from spatt.io import files
 if TYPE_CHECKING:
     from spatt.io.intervals import Lines
 
-CHUNK = 1 << 20
+CHUNK = files.CHUNK
 
 
 class Text(NamedTuple):

@@ -59,7 +59,6 @@ def can_stack(plan: Plan, method: Method) -> bool:
         and all(each is None for each in (plan.given, plan.listed, job.nobs, job.seqlen))
         and (job.order != "auto" or fitter.preset is not None)
         and job.start != "fitted"
-        and not any(each.unlisted for each in plan.rows)
         and not (fitter.preset is not None and fitter.preset.model(fitter.preset.order).ends)
         and _transitions(plan) * _FEWEST_UNITS <= _TRANSITIONS_AT_ONCE
         and _word_work(plan) <= _MOST_WORD_WORK_IF_SHORT

@@ -25,8 +25,6 @@ def tabulated(
         return None
     if not all(_has_the_rows_of(each, scores[0]) for each in scores):
         return None
-    if scores[0].is_sifted:  # each unit has rows of its own
-        return None
     if matrix is None:
         table, owners = _ranked(scores, selection)
         return Table(table.columns | units.take(owners).columns)
