@@ -71,6 +71,10 @@ class _Test(ABC):
         self.rows = self._rows()
         if job.piece_size and job.control and job.piece_size < (span := max(each.span for each in self.rows)):
             raise UsageError(f"--piece-size {job.piece_size} cannot hold a match of {span}; give {span} or more")
+        anchored = next((each for rows in self.rows for each in rows.patterns if each.is_anchored), None)
+        if anchored and (job.zone or job.window):
+            option = "--zone" if job.zone else "compare --window"
+            raise UsageError(f"{option} cannot take {anchored.label!r}, which can lie in one place; leave out < or >")
         if job.order >= 0:
             limits.check_power("transitions", self.alphabet.size, job.order + 1, limits.TRANSITIONS, "lower -m")
             if (shortest := min(each.least_length for each in self.rows)) <= job.order + 1:
@@ -323,9 +327,6 @@ class ZoneTest(_Test):
             raise UsageError("--plot cannot be combined with --by: it draws one set; run each file by itself")
         super().__init__(job)
         refuse_overwrite([job.plot], [*self.inputs.sources, *job.paths(written=False)])
-        for rows in self.rows:
-            if anchored := next((each for each in rows.patterns if each.is_anchored), None):
-                raise UsageError(f"--zone cannot take {anchored.label!r}, which can lie in one place; leave out < or >")
         if (size := self._zone.size) is not None and size < (span := max(each.span for each in self.rows)):
             raise UsageError(f"a zone of {size} letters cannot hold a match of {span}; give a size of {span} or more")
 

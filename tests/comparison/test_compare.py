@@ -234,3 +234,9 @@ def test_words_in_slices_give_the_whole_table(monkeypatch, test, filters):
             np.testing.assert_allclose(sliced[name], whole[name], 1e-9, 1e-12)
         else:
             assert sliced[name].tolist() == whole[name].tolist()
+
+
+@pytest.mark.parametrize("test", [{"skew": True}, {"control": UPSTREAM}])
+def test_a_window_s_ends_are_not_taken_for_its_record_s(test):
+    with pytest.raises(spatt.UsageError, match="--window cannot take '<g'"):
+        spatt.compare(LAMBDA, patterns="<g", window=5000, **test)
