@@ -60,7 +60,7 @@ def _read_cooler(name: str, region: str | None) -> Matrix:
     try:
         import cooler
     except ImportError:
-        raise UsageError(".cool files need the package cooler; run `pip install 'spatt[hic]'`") from None
+        raise UsageError(".cool files need the package cooler; run `pip install cooler`") from None
     try:
         contacts = cooler.Cooler(name)
     except FileNotFoundError:
