@@ -11,9 +11,9 @@ from spatt.arrays import Ints
 from spatt.blockseg import path, picture
 from spatt.blockseg.bins import Filled, filled_part
 from spatt.blockseg.boundaries import block_means
-from spatt.blockseg.decay import Places
-from spatt.blockseg.matrix import Bins, Matrix
-from spatt.blockseg.reading import Layout, as_matrix, read_matrix
+from spatt.blockseg.decay import BinPositions
+from spatt.blockseg.matrix import BinnedMatrix, Bins
+from spatt.blockseg.reading import TextLayout, as_matrix, read_matrix
 from spatt.blockseg.stability import Decay, stable_boundaries
 from spatt.errors import UsageError
 from spatt.io.files import FilePath, label, refuse_overwrite, write_whole
@@ -28,7 +28,9 @@ class MatrixOptions(Options):
 
     matrix: FilePath | np.ndarray = argument(kw_only=False, default="", help="A file or an array.")
     region: str | None = option(None, "The part of a .cool file, such as chr1 or chr1:0-50,000,000.", metavar="REGION")
-    layout: Layout = option("auto", "Whether a line of text is a row, or two bins and a value (default: as it looks).")
+    layout: TextLayout = option(
+        "auto", "Whether a line of text is a row, or two bins and a value (default: as it looks)."
+    )
     first_bin: int | None = option(None, "What such bins are numbered from.", metavar="0|1", least=0, most=1)
     log: bool = option(False, "Take log(1 + x) of each cell.")
 
@@ -61,7 +63,7 @@ def block_boundaries(job: BlockJob) -> Table:
             seed=job.seed,
             threads=job.workers,
             fading=job.decay,
-            places=Places(filled.rows, filled.columns),
+            places=BinPositions(filled.rows, filled.columns),
         )
         placed = filled.rows[rows.positions], filled.columns[columns.positions]
         if figure is not None:
@@ -103,7 +105,7 @@ def _load(job: MatrixOptions, symmetric: bool) -> tuple[Filled, Bins | None, str
     if not isinstance(matrix, np.ndarray):
         name, read = label(matrix), read_matrix(matrix, region, job.layout, job.first_bin)
     elif region is None:
-        name, read = "the matrix", Matrix(as_matrix(matrix, "the matrix"))
+        name, read = "the matrix", BinnedMatrix(as_matrix(matrix, "the matrix"))
     else:
         raise UsageError("region is for .cool files; slice the array instead")
     return filled_part(read.values, read.origin, name, symmetric=symmetric, log=job.log), read.bins, name

@@ -9,13 +9,13 @@ from spatt.arrays import Ints
 from spatt.report.table import Table, column, concatenate
 
 
-class Part(NamedTuple):
+class Located(NamedTuple):
     table: Table  # with `start` and `end`
     records: Ints  # each row's record, by number
     longest: int  # a bound on the length of a match, in any part
 
 
-def sorted_by_start(parts: Iterable[Part]) -> Iterator[Table]:
+def sorted_by_start(parts: Iterable[Located]) -> Iterator[Table]:
     """Rows with one start keep their order. Those that a later match may yet precede wait for the next part."""
     held, held_records = Table({}), np.empty(0, np.int64)
     for table, records, longest in parts:
@@ -37,7 +37,7 @@ def sorted_by_start(parts: Iterable[Part]) -> Iterator[Table]:
         yield held
 
 
-def sorted_as_a_whole(parts: Iterable[Part]) -> Iterator[Table]:
+def sorted_as_a_whole(parts: Iterable[Located]) -> Iterator[Table]:
     """For matches in regions, which come in any order and from either end. Records keep the order that they came in."""
     table = concatenate(part.table for part in parts)
     places: dict[str, int] = {}

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from spatt.analysis.by_start import Part, sorted_as_a_whole, sorted_by_start
+from spatt.analysis.by_start import Located, sorted_as_a_whole, sorted_by_start
 from spatt.analysis.pipeline.inputs import Inputs
 from spatt.analysis.pipeline.job import CountingOptions, Job, PatternOptions, SequenceOptions, StateOptions, TestJob
 from spatt.analysis.pipeline.patterns import as_counted, on_both_strands, typed_patterns
@@ -36,7 +36,7 @@ def located(job: LocateJob) -> Iterator[Table]:
     return (sorted_as_a_whole if job.has_parts else sorted_by_start)(_by_end(job))
 
 
-def _by_end(job: LocateJob) -> Iterator[Part]:
+def _by_end(job: LocateJob) -> Iterator[Located]:
     refuse_combinations(job, "locate")
     alphabet, threads = parse_alphabet(job.alphabet), job.workers
     forward = typed_patterns(job, alphabet)
@@ -81,4 +81,4 @@ def _by_end(job: LocateJob) -> Iterator[Part]:
             waits, pvalues = waiting.of(block, found)
             columns |= {"wait": column(waits, "%.0f"), "pvalue": column(pvalues, PROBABILITY)}
         order = np.concatenate([ends.indices for ends in found]).argsort(kind="stable") if found[1:] else slice(None)
-        yield Part(Table(columns).take(order), records[order], history)
+        yield Located(Table(columns).take(order), records[order], history)

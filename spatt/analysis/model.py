@@ -9,7 +9,7 @@ from spatt.analysis.pipeline.inputs import Inputs, Stream
 from spatt.analysis.pipeline.job import CircleOptions, Job, SequenceOptions, UnitOptions
 from spatt.analysis.pipeline.refusals import choice_for, refuse_combinations
 from spatt.io.files import FilePath, refuse_overwrite
-from spatt.models.fit.comparison import Comparison
+from spatt.models.fit.comparison import ModelComparison
 from spatt.models.fit.selection import Quality, best
 from spatt.models.formats.writing import Format, save_model
 from spatt.models.options import EstimateOptions, Kind, ModelOptions, PartitionOptions, StartOptions
@@ -41,7 +41,7 @@ def model(job: ModelJob) -> Table:
     options = job.part(ModelOptions, order="auto" if "auto" in job.order else None, kind="full")
     # The table judges transitions, so ends matter only to a file that can hold them.
     choice = choice_for(job) if job.save and not job.save_as else choice_for(job)._replace(start="stationary")
-    comparison = Comparison(options, orders, job.kind, inputs.alphabet, inputs.background_blocks, choice)
+    comparison = ModelComparison(options, orders, job.kind, inputs.alphabet, inputs.background_blocks, choice)
     fitter = comparison.fitter
     refuse_combinations(job, "model", fitter.stored_features)
     if job.save_as:
@@ -62,12 +62,12 @@ def model(job: ModelJob) -> Table:
     return _table(comparison, qualities)
 
 
-def _table(comparison: Comparison, qualities: list[Quality]) -> Table:
+def _table(comparison: ModelComparison, qualities: list[Quality]) -> Table:
     columns = {name: column([getattr(each, name) for each in qualities], format) for name, format in _FORMATS.items()}
     return Table(columns | {"lrt_pvalue": column(comparison.ratio_tests(qualities), PROBABILITY)})
 
 
-def _unit_tables(comparison: Comparison, inputs: Inputs, job: ModelJob) -> Iterator[Table]:
+def _unit_tables(comparison: ModelComparison, inputs: Inputs, job: ModelJob) -> Iterator[Table]:
     from spatt.analysis.pipeline.batch import Batch, with_units
 
     def compare(stream: Stream) -> tuple[Table, list[Concern]]:

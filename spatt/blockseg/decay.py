@@ -26,7 +26,7 @@ _SLOPE_Z = 3  # a guess: standard errors of a slope within the blocks, needed al
 _DIGITS = 12  # a guess: cells that agree to so many digits of the largest differ only by rounding
 
 
-class Places(NamedTuple):
+class BinPositions(NamedTuple):
     """Where the rows and columns are in the whole map, whose empty bins count towards a distance."""
 
     rows: Ints
@@ -45,7 +45,7 @@ def fades_steeply(matrix: Floats) -> bool:
     return bool(falls.sum() > max(_STEEP * len(falls), 4 * len(falls) ** 0.5))
 
 
-def fades_within(matrix: Floats, places: Places, rows: Ints, columns: Ints) -> bool:
+def fades_within(matrix: Floats, places: BinPositions, rows: Ints, columns: Ints) -> bool:
     """Whether cells still follow their distance from the diagonal inside these blocks, along both axes."""
     ranks, distances = centred_ranks(matrix), np.sqrt(np.abs(places.columns - places.rows[:, None]))
     along, down = _slope_z(ranks, distances, columns), _slope_z(ranks.T, distances.T, rows)
@@ -63,7 +63,7 @@ def _slope_z(ranks: Floats, distances: Floats, columns: Ints) -> float:
     return float(products.sum() / (np.linalg.norm(products) + 1e-6))
 
 
-def diagonal_ranks(matrix: Floats, places: Places) -> Floats:
+def diagonal_ranks(matrix: Floats, places: BinPositions) -> Floats:
     """Each cell's rank within its diagonal, from -½ to ½."""
     diagonals = places.diagonals().ravel()
     cells = np.round(matrix.ravel() / np.abs(matrix).max(initial=1e-300), _DIGITS)
@@ -76,9 +76,9 @@ def diagonal_ranks(matrix: Floats, places: Places) -> Floats:
 class DiagonalTest(BlockTest):
     """Judges boundaries among cells of the same diagonals. The ranks are those of `diagonal_ranks`."""
 
-    def __init__(self, ranks: Floats, places: Places, pooled: bool) -> None:
+    def __init__(self, ranks: Floats, places: BinPositions, pooled: bool) -> None:
         super().__init__(ranks, pooled)
-        self._places, self._plain = (places, Places(places.columns, places.rows)), BlockTest(ranks, pooled)
+        self._places, self._plain = (places, BinPositions(places.columns, places.rows)), BlockTest(ranks, pooled)
 
     def leaves_only_noise(self, rows: Ints, columns: Ints) -> bool:
         """Whether neighbouring cells are uncorrelated once each diagonal of each block has lost its mean."""
@@ -105,7 +105,7 @@ class DiagonalTest(BlockTest):
                 yield known.sum() / max(1, known.size), axis, k
 
 
-def _centred(ranks: Floats, places: Places, first: int, last: int, across: Ints) -> tuple[Floats, Ints, Ints]:
+def _centred(ranks: Floats, places: BinPositions, first: int, last: int, across: Ints) -> tuple[Floats, Ints, Ints]:
     """A strip of rows less the mean of each stratum, a diagonal within a block; the cells' strata; their sizes."""
     block = np.searchsorted(across, np.arange(ranks.shape[1]), "right") - 1
     strata = places.diagonals(first, last) + block * (places.rows[last - 1] - places.rows[first] + 1)
@@ -114,7 +114,7 @@ def _centred(ranks: Floats, places: Places, first: int, last: int, across: Ints)
     return ranks[first:last] - means[strata], strata, sizes
 
 
-def _splits(ranks: Floats, places: Places, first: int, last: int, across: Ints) -> Floats:
+def _splits(ranks: Floats, places: BinPositions, first: int, last: int, across: Ints) -> Floats:
     """z² for each place to cut a strip of rows, in each block along it; nan where the cut parts no stratum.
 
     The null shuffles each stratum. Of its n cells, the a above the cut have a sum of variance s² a (n − a) / n.

@@ -17,7 +17,7 @@ class Bins(NamedTuple):
     starts: Ints
 
 
-class Matrix(NamedTuple):
+class BinnedMatrix(NamedTuple):
     values: Floats  # nan where one is missing
     bins: Bins | None = None
     origin: tuple[int, int] = (0, 0)  # the positions of its first row and column

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from spatt.arrays import Floats
-from spatt.blockseg.matrix import Bins, Matrix, are_text, check_size, numbers_in
+from spatt.blockseg.matrix import BinnedMatrix, Bins, are_text, check_size, numbers_in
 from spatt.blockseg.sparse import read_sparse
 from spatt.errors import DataError, UsageError
 from spatt.io.delimited import Row, finite_numbers, read_rows
@@ -15,19 +15,21 @@ from spatt.io.files import FilePath, label
 
 logger = logging.getLogger(__name__)
 
-Layout = Literal["auto", "dense", "sparse"]
+TextLayout = Literal["auto", "dense", "sparse"]
 
 _MOST_LABELS = 6  # a guess: the columns of a BED file
 
 
-def read_matrix(path: FilePath, region: str | None, layout: Layout = "auto", first_bin: int | None = None) -> Matrix:
+def read_matrix(
+    path: FilePath, region: str | None, layout: TextLayout = "auto", first_bin: int | None = None
+) -> BinnedMatrix:
     name = os.fspath(path)
     if name.partition("::")[0].lower().endswith((".cool", ".mcool", ".scool")):
         return _read_cooler(name, region)
     if region is not None:
         raise UsageError(f"--region is for .cool files, and {label(path)} is not one; leave it out")
     if name.lower().endswith(".npy"):
-        return Matrix(_read_npy(name))
+        return BinnedMatrix(_read_npy(name))
     rows = _without_padding(read_rows(path))
     if not rows:
         raise DataError(f"{label(path)}: is empty")
@@ -37,7 +39,7 @@ def read_matrix(path: FilePath, region: str | None, layout: Layout = "auto", fir
         return listed
     if layout == "sparse" or first_bin is not None:
         raise UsageError(f"{label(path)}: has no lines of two bins and a value; leave out --layout and --first-bin")
-    return Matrix(_read_dense(rows, path))
+    return BinnedMatrix(_read_dense(rows, path))
 
 
 def as_matrix(array: np.ndarray, name: str) -> Floats:
@@ -56,7 +58,7 @@ def _read_npy(name: str) -> Floats:
         raise DataError(f"{name}: this is not a whole .npy file of numbers; write it with numpy.save") from None
 
 
-def _read_cooler(name: str, region: str | None) -> Matrix:
+def _read_cooler(name: str, region: str | None) -> BinnedMatrix:
     try:
         import cooler
     except ImportError:
@@ -81,7 +83,7 @@ def _read_cooler(name: str, region: str | None) -> Matrix:
     check_size((last - first) ** 2, name, "give a smaller --region")
     bins = contacts.bins()[first:last]
     counts = contacts.matrix(balance=False)[first:last, first:last]
-    return Matrix(as_matrix(counts, name), Bins(list(bins["chrom"]), bins["start"].to_numpy(np.int64)))
+    return BinnedMatrix(as_matrix(counts, name), Bins(list(bins["chrom"]), bins["start"].to_numpy(np.int64)))
 
 
 def _read_dense(rows: list[Row], path: FilePath) -> Floats:

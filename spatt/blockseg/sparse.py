@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from spatt.arrays import Floats, Ints
-from spatt.blockseg.matrix import Bins, Matrix, are_text, check_size, numbers_in
+from spatt.blockseg.matrix import BinnedMatrix, Bins, are_text, check_size, numbers_in
 from spatt.errors import DataError, SpattWarning
 from spatt.io.delimited import Row, finite_number
 from spatt.io.files import FilePath, label
@@ -28,7 +28,7 @@ _BY_WIDTH: dict[tuple[int, bool], Sequence[int]] = {
 _WIDEST = 16  # a guess, in columns: cooler's own, and a few that annotate the bins
 
 
-def read_sparse(rows: list[Row], path: FilePath, first_bin: int | None, certain: bool) -> Matrix | None:
+def read_sparse(rows: list[Row], path: FilePath, first_bin: int | None, certain: bool) -> BinnedMatrix | None:
     """None if the rows are not such a list, unless the user is `certain` that they are."""
     if len(rows[len(rows) // 2].cells) > _WIDEST:
         return None
@@ -133,7 +133,7 @@ def _joined(chromosomes: list[str], numbers: Ints) -> tuple[Ints, Bins]:
     return cells.reshape(2, -1), Bins(names, np.concatenate(grids))
 
 
-def _filled_in(cells: Ints, values: Floats, bins: Bins | None, rows: list[Row], path: FilePath) -> Matrix:
+def _filled_in(cells: Ints, values: Floats, bins: Bins | None, rows: list[Row], path: FilePath) -> BinnedMatrix:
     """A cell that is not listed is 0. If no cell's mirror image is listed, the list is half of a symmetric map."""
     lows, highs = cells.min(axis=1), cells.max(axis=1)
     keys = cells[0] + 1j * cells[1]
@@ -157,4 +157,4 @@ def _filled_in(cells: Ints, values: Floats, bins: Bins | None, rows: list[Row], 
     matrix[row, column] = values
     if is_half:
         matrix[column, row] = values
-    return Matrix(matrix, bins, (int(lows[0]), int(lows[1])))
+    return BinnedMatrix(matrix, bins, (int(lows[0]), int(lows[1])))

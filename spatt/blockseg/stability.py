@@ -37,7 +37,7 @@ def stable_boundaries(
     seed: int,
     threads: int,
     fading: Decay = "auto",
-    places: decay.Places | None = None,
+    places: decay.BinPositions | None = None,
 ) -> tuple[Boundaries, Boundaries]:
     """The boundaries of the rows and of the columns. With `pooled`, the matrix is square and both axes have the same.
 
@@ -45,7 +45,7 @@ def stable_boundaries(
     """
     if pooled:
         matrix = matrix + matrix.T
-    places = places or decay.Places(*map(np.arange, matrix.shape))
+    places = places or decay.BinPositions(*map(np.arange, matrix.shape))
     if fading == "none" or (fading == "auto" and not decay.fades_steeply(matrix)):
         rows, columns = _search(matrix, None, pooled, subsamples, seed, threads)
         if fading == "none" or not decay.fades_within(matrix, places, rows.positions, columns.positions):
@@ -55,7 +55,7 @@ def stable_boundaries(
 
 
 def _search(
-    matrix: Floats, places: decay.Places | None, pooled: bool, subsamples: int, seed: int, threads: int
+    matrix: Floats, places: decay.BinPositions | None, pooled: bool, subsamples: int, seed: int, threads: int
 ) -> tuple[Boundaries, Boundaries]:
     """With `places`, the matrix holds ranks within diagonals.
 

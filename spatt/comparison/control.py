@@ -7,7 +7,7 @@ from spatt.arrays import Bools, Floats
 from spatt.comparison.choices import ChoiceLaw
 from spatt.comparison.hits import Hits, Patterns, Words
 from spatt.comparison.strata import Matched
-from spatt.comparison.verdicts import Verdicts, joined, judge, judge_all
+from spatt.comparison.verdicts import Verdicts, joined, judge_all, verdicts_of
 from spatt.methods.judgement import Tail
 
 
@@ -24,7 +24,7 @@ def against_control(
     """Without `presence` the counts are those of all the letters. Occurrences in no piece stay on their side."""
 
     def judge_part(hits: Hits, part: slice) -> Verdicts:
-        found = judge(ChoiceLaw(hits, matched, presence, None if log_odds is None else log_odds[part]), tail)
+        found = verdicts_of(ChoiceLaw(hits, matched, presence, None if log_odds is None else log_odds[part]), tail)
         return found if presence else found.with_observed(hits.totals[:, 0])._replace(other=hits.totals[:, 1])
 
     return joined(judge_all(rows.hits(matched.letters, matched.pieces, threads), judge_part, threads, stage))
@@ -36,4 +36,4 @@ def judge_presences(matched: Matched, present: Bools, tail: Tail = "over") -> Ve
     bounds = rows.searchsorted(np.arange(len(present) + 1))
     totals = np.column_stack([each.sum(axis=1) for each in np.hsplit(present, [matched.inputs])])
     hits = Hits(bounds, pieces.astype(np.int32), np.ones(len(pieces), np.int32), totals)
-    return judge(ChoiceLaw(hits, matched, True), tail)
+    return verdicts_of(ChoiceLaw(hits, matched, True), tail)

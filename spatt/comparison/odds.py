@@ -8,7 +8,7 @@ from spatt import limits
 from spatt.arrays import Floats
 from spatt.comparison.hits import Words
 from spatt.comparison.letters import Letters
-from spatt.comparison.pieces import whole_records
+from spatt.comparison.pieces import uncut_records
 from spatt.comparison.strata import Matched
 from spatt.counting.rules import Rules
 from spatt.counting.runs import single_run
@@ -33,7 +33,7 @@ def matched_words(matched: Matched, alphabet: Alphabet, length: int) -> Floats:
 
 def strand_words(letters: Letters, alphabet: Alphabet, length: int) -> Floats:
     """The counts of words as [strand, word]."""
-    batches = Words(all_words(alphabet, length, False)).hits(letters, whole_records(letters), 1)
+    batches = Words(all_words(alphabet, length, False)).hits(letters, uncut_records(letters), 1)
     counts = np.concatenate([hits.totals[:, 0] for hits in batches])
     return np.array([counts, counts[reverse_complements(alphabet, length)]], float)
 

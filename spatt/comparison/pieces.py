@@ -34,7 +34,7 @@ class Pieces(NamedTuple):
         return self._replace(starts=self.starts[chosen], stops=self.stops[chosen])
 
 
-def whole_records(letters: Letters) -> Pieces:
+def uncut_records(letters: Letters) -> Pieces:
     return Pieces(letters.starts, letters.stops, len(letters.codes))
 
 

@@ -6,7 +6,7 @@ from spatt.comparison.hits import Hits, Patterns, Words
 from spatt.comparison.letters import Letters
 from spatt.comparison.pieces import cut_records
 from spatt.comparison.turns import TurnLaw
-from spatt.comparison.verdicts import Verdicts, joined, judge, judge_all
+from spatt.comparison.verdicts import Verdicts, joined, judge_all, verdicts_of
 from spatt.methods.judgement import Tail
 
 
@@ -25,6 +25,8 @@ def against_other_strand(
     pieces = cut_records(letters, longest)._replace(by_end=True)
 
     def judge_part(hits: Hits, part: slice) -> Verdicts:
-        return judge(TurnLaw(hits, len(pieces.starts), presence, None if log_odds is None else log_odds[part]), tail)
+        return verdicts_of(
+            TurnLaw(hits, len(pieces.starts), presence, None if log_odds is None else log_odds[part]), tail
+        )
 
     return joined(judge_all(rows.hits(letters, pieces, threads), judge_part, threads, stage, lanes_to_a_row=2))

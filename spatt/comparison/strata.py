@@ -15,7 +15,7 @@ from spatt.comparison.pieces import (
     length_classes,
     thinned,
     trimmed_to,
-    whole_records,
+    uncut_records,
 )
 from spatt.comparison.scan import letters_in
 from spatt.models.heterogeneous.gc import gc_codes
@@ -74,7 +74,7 @@ def match(
     GC counts only in an alphabet that has it. Both sets must have a letter.
     """
     if whole:
-        first, second = whole_records(own), whole_records(control)
+        first, second = uncut_records(own), uncut_records(control)
     else:
         first = trimmed_to(cut_records(own, longest), control)
         second = thinned(cut_like(control, first.lengths, longest), control, len(first.starts))

@@ -42,7 +42,7 @@ def joined(parts: Iterable[Verdicts]) -> Verdicts:
     return Verdicts._make(map(np.concatenate, zip(first, *rest, strict=True))) if rest else first
 
 
-def judge(law: SumLaw, tail: Tail) -> Verdicts:
+def verdicts_of(law: SumLaw, tail: Tail) -> Verdicts:
     counts, found = law.survey()
     (observed, other, least), (expected, lower, upper) = counts.T, found.T
     over = upper_tails(observed, expected, tail)

@@ -13,9 +13,9 @@ from spatt import progress
 from spatt.arrays import Ints
 from spatt.comparison.hits import Hits, Patterns, Words
 from spatt.comparison.letters import Letters
-from spatt.comparison.pieces import whole_records
+from spatt.comparison.pieces import uncut_records
 from spatt.comparison.rotations import RotationLaw
-from spatt.comparison.verdicts import Verdicts, joined, judge, judge_all
+from spatt.comparison.verdicts import Verdicts, joined, judge_all, verdicts_of
 from spatt.errors import UsageError
 from spatt.methods.judgement import Tail
 
@@ -103,9 +103,11 @@ def against_rest(
 
     def judge_part(hits: Hits, _: slice) -> tuple[Verdicts, Ints]:
         hits = by_place(hits)
-        return _best([judge(RotationLaw(hits, room, lows, widths, presence), tail) for lows, widths in zones], sizes)
+        return _best(
+            [verdicts_of(RotationLaw(hits, room, lows, widths, presence), tail) for lows, widths in zones], sizes
+        )
 
-    batches = rows.hits(letters, whole_records(letters)._replace(by_end=True), threads, one_by_one=True)
+    batches = rows.hits(letters, uncut_records(letters)._replace(by_end=True), threads, one_by_one=True)
     verdicts, best = zip(*judge_all(batches, judge_part, threads, stage), strict=True)
     return joined(verdicts), np.concatenate(best)
 
@@ -114,7 +116,7 @@ def profile(letters: Letters, row: Words | Patterns, zone: Zone, size: int) -> "
     """Where one row's occurrences fall, in bins that cover all but the longest records."""
     from spatt.report.zones import Profile
 
-    (hits,) = row.hits(letters, whole_records(letters)._replace(by_end=True), 1, one_by_one=True)
+    (hits,) = row.hits(letters, uncut_records(letters)._replace(by_end=True), 1, one_by_one=True)
     span, alphabet_size = _shape(row)
     share = {"start": 0, "centre": 0.5, "end": 1}[zone.anchor]
     reach = max(int(np.quantile(letters.lengths, 0.9)), span + 1)

@@ -13,7 +13,7 @@ import numpy as np
 
 from spatt.arrays import Bools, Floats, Ints, sums_by
 from spatt.localscore.exact import exact_log_hazards
-from spatt.localscore.maximal import Hits
+from spatt.localscore.maximal import ScoredSegments
 from spatt.localscore.walk import ScoreWalk
 
 logger = logging.getLogger(__name__)
@@ -70,7 +70,7 @@ class ValueChain(NamedTuple):
         return ScoreWalk(steps, chances, np.tile(classes, (len(self.shares), 1)), self.shares)
 
 
-def fit_dependence(steps: Ints, known: Bools, segments: Hits) -> ValueChain | None:
+def fit_dependence(steps: Ints, known: Bools, segments: ScoredSegments) -> ValueChain | None:
     """The chain, or None if the values pass for independent. `segments` are all the maximal ones, placed in `steps`.
 
     A true segment is a run of like values too, and would pass for dependence. So the best segments are left out, and

@@ -18,7 +18,7 @@ _Candidate = cython.struct(
 )
 
 
-class Hits(NamedTuple):
+class ScoredSegments(NamedTuple):
     """Columns, with a row for each segment."""
 
     record: Ints
@@ -46,7 +46,7 @@ class HitFinder:
         self.wanted = wanted
         self.stack, self.best = np.empty((0, 5), np.int64), np.empty(0, np.int64)
 
-    def settled_in(self, block: Block, scores: cython.const[cython.longlong][::1]) -> Hits:
+    def settled_in(self, block: Block, scores: cython.const[cython.longlong][::1]) -> ScoredSegments:
         """The segments that this block makes final, from left to right. `scores` has one for each code of its own."""
         codes: cython.const[cython.uchar][::1] = block.codes[block.lead :]
         room = self.depth + codes.shape[0] + 1
@@ -81,7 +81,7 @@ class HitFinder:
                 self.total += scores[at]
                 if self.total <= 0:
                     self._settle(stack, record)
-        return Hits(*np.asarray(self.found)[: self.count].T.copy())
+        return ScoredSegments(*np.asarray(self.found)[: self.count].T.copy())
 
     @cython.cfunc
     @cython.inline

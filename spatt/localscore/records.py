@@ -7,13 +7,13 @@ import numpy as np
 
 from spatt.arrays import Ints
 from spatt.counting.segments import SegmentFinder
-from spatt.localscore.maximal import HitFinder, Hits
+from spatt.localscore.maximal import HitFinder, ScoredSegments
 from spatt.sequences.blocks import GAP, Block
 
 
 class Records(NamedTuple):
     names: list[str]
-    hits: Hits  # by record, the best first; a record with no positive segment has an empty one
+    hits: ScoredSegments  # by record, the best first; a record with no positive segment has an empty one
     ranks: Ints  # of the hits, from 1
     lengths: Ints  # of all the pieces
     firsts: Ints  # where each record's pieces begin among them, and then their number
@@ -39,4 +39,6 @@ def scan(scored_blocks: Iterable[tuple[Block, Ints]], wanted: int | None) -> Rec
     columns = columns[:, np.lexsort((-columns[3], columns[0]))]
     ranks = np.arange(1, columns.shape[1] + 1) - np.searchsorted(columns[0], columns[0])
     firsts = np.searchsorted(np.concatenate(owners), np.arange(len(names) + 1))
-    return Records(names, Hits(*columns[:, ranks <= wanted]), ranks[ranks <= wanted], np.concatenate(lengths), firsts)
+    return Records(
+        names, ScoredSegments(*columns[:, ranks <= wanted]), ranks[ranks <= wanted], np.concatenate(lengths), firsts
+    )

@@ -80,7 +80,7 @@ def _step(contrast: Contrast, scores: Ints) -> Motif:
     return Motif(scores, int(best.scores[above[-1]]), float(merits.max()), _scores(columns.shrunk()))
 
 
-class Columns(NamedTuple):
+class SiteColumns(NamedTuple):
     counts: Floats  # [column, letter]
     evidence: Floats  # the log likelihood ratio of each column's own frequencies to those `around` the sites
     around: Floats
@@ -92,7 +92,7 @@ class Columns(NamedTuple):
         return np.asarray(trust * self.counts / totals.clip(1) + (1 - trust) * self.around)
 
 
-def site_columns(contrast: Contrast, best: Best, pieces: Ints, width: int) -> Columns:
+def site_columns(contrast: Contrast, best: Best, pieces: Ints, width: int) -> SiteColumns:
     """The best run of telling columns in these pieces' best sites and their flanks."""
     letters = contrast.letters_around(best, pieces, width, _FLANK)
     cells = np.bincount((letters + 5 * np.arange(letters.shape[1])).ravel(), minlength=5 * letters.shape[1])
@@ -105,7 +105,7 @@ def site_columns(contrast: Contrast, best: Best, pieces: Ints, width: int) -> Co
     widths = np.arange(len(gains)) - np.arange(len(gains))[:, None]
     runs = np.where((widths >= _NARROWEST) & (widths <= WIDEST), gains - gains[:, None], -np.inf)
     start, stop = np.unravel_index(runs.argmax(), runs.shape) if runs.max() > 0 else (_FLANK, -_FLANK)
-    return Columns(counts[start:stop], evidence[start:stop], around)
+    return SiteColumns(counts[start:stop], evidence[start:stop], around)
 
 
 def _scores(frequencies: Floats) -> Ints:

@@ -74,6 +74,6 @@ def test_boundaries_that_never_settle(monkeypatch):
 
 def test_the_statistic_has_the_variance_of_shuffles():
     generator = np.random.default_rng(0)
-    places = decay.Places(np.array([0, 1, 2, 5, 6, 7, 8]), np.arange(20))
+    places = decay.BinPositions(np.array([0, 1, 2, 5, 6, 7, 8]), np.arange(20))
     draws = [decay._splits(generator.random((7, 20)), places, 0, 7, np.array([0, 8])) for _ in range(2000)]
     assert np.mean(draws, axis=0) == pytest.approx(np.ones((6, 2)), abs=0.1)

@@ -19,7 +19,7 @@ from spatt.comparison.choices import ChoiceLaw
 from spatt.comparison.control import judge_presences
 from spatt.comparison.hits import Hits
 from spatt.comparison.strata import Matched
-from spatt.comparison.verdicts import judge
+from spatt.comparison.verdicts import verdicts_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*no match in the control")
 
@@ -117,7 +117,7 @@ def choices(counts, chosen):
 def judged(counts, strata, inputs, tail, log_odds=None):
     pieces = np.flatnonzero(counts).astype(np.int32)
     found = Hits(np.array([0, len(pieces)]), pieces, counts[pieces].astype(np.int32), np.array([[counts.sum(), 0]]))
-    return judge(ChoiceLaw(found, Matched(None, None, strata.astype(np.int32), inputs), False, log_odds), tail)
+    return verdicts_of(ChoiceLaw(found, Matched(None, None, strata.astype(np.int32), inputs), False, log_odds), tail)
 
 
 @pytest.mark.parametrize("seed", range(16))

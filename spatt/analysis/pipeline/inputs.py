@@ -110,12 +110,12 @@ class Inputs:
             reading.finish()
 
     def _chosen_parts(self, job: SequenceOptions) -> "Parts":
-        from spatt.sequences.parts.choice import Choice, Parts
+        from spatt.sequences.parts.choice import Parts, Wanted
 
         if not self.sources:
             raise UsageError("--regions, --feature and --leading choose among the input's letters; name a file")
         merges = job.part(UnitOptions).by != "record"
-        choice = Choice(job.regions, job.feature, job.width, job.outside, job.leading, self.circular, merges)
+        choice = Wanted(job.regions, job.feature, job.width, job.outside, job.leading, self.circular, merges)
         return Parts(choice._replace(is_coding=job.part(NullOptions).synonymous), self.alphabet, self.genetic_codes)
 
     def _reading(self, stage: progress.Stage, rest: bool = False, background: bool = False) -> "Reading":

@@ -15,7 +15,7 @@ from spatt.sequences.alphabet import Alphabet
 from spatt.sequences.blocks import Block
 
 
-class Comparison:
+class ModelComparison:
     """Without `orders` or `kinds`, those of the options. Models from -U or --background are judged, not fitted."""
 
     def __init__(

@@ -14,7 +14,7 @@ from spatt.models.background import EndWeights
 from spatt.models.fit.drift import least_values
 from spatt.models.formats.tables import SIGNATURE, LineError, check_alphabet, number, probability_row, rows_text
 from spatt.models.heterogeneous.layouts import Label, Partition
-from spatt.models.heterogeneous.pieces import Piece, arranged
+from spatt.models.heterogeneous.pieces import LabelledPiece, arranged
 from spatt.models.model import Chain, Model, chain_of, terms_of
 from spatt.models.options import GROUPINGS, KINDS
 from spatt.sequences.alphabet import Alphabet
@@ -171,7 +171,7 @@ def _partition(lines: _ModelLines, source: str, drift: int) -> Partition:
     pieces = []
     while not drift and lines.comes("piece"):
         name, start, end, label = lines.items("piece", str, int, int, str)
-        pieces.append((name, Piece(start, end, label, lines.number)))
+        pieces.append((name, LabelledPiece(start, end, label, lines.number)))
     in_order = arranged(source, pieces) if pieces else None
     return Partition(None if fit == "none" else fit, bounds, in_order, drift or None)
 

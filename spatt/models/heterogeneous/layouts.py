@@ -15,7 +15,7 @@ from spatt.counting.segments import Segments
 from spatt.errors import DataError
 from spatt.models.background import Layout, Stretch
 from spatt.models.heterogeneous.gc import gc_bins, gc_codes
-from spatt.models.heterogeneous.pieces import Pieces
+from spatt.models.heterogeneous.pieces import LabelledPieces
 from spatt.models.heterogeneous.scan import record_sums
 from spatt.models.options import Grouping
 from spatt.sequences.alphabet import Alphabet
@@ -29,7 +29,7 @@ class Partition(NamedTuple):
 
     fit: Grouping | None = None
     gc_bounds: Sequence[float] = ()
-    pieces: Pieces | None = None
+    pieces: LabelledPieces | None = None
     drift: int | None = None
 
     @property
@@ -205,7 +205,7 @@ def _groups(records: Survey, partition: Partition) -> tuple[Ints, list[str]]:
     return bins, [str(index + 1) for index in range(len(partition.gc_bounds) + 1)]
 
 
-def _patches(records: Survey, pieces: Pieces) -> tuple[Ints, Ints, Ints, list[str]]:
+def _patches(records: Survey, pieces: LabelledPieces) -> tuple[Ints, Ints, Ints, list[str]]:
     """The record, first code and label number of each piece and of each space between pieces; and the labels."""
     numbers = {"": 0}
     patches = []

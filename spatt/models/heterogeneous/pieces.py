@@ -9,18 +9,18 @@ from spatt.io.files import FilePath, label, read_chunks
 from spatt.sequences.sources import CHUNK
 
 
-class Piece(NamedTuple):
+class LabelledPiece(NamedTuple):
     start: int
     end: int
     label: str
     line: int
 
 
-class Pieces(NamedTuple):
+class LabelledPieces(NamedTuple):
     source: str  # the file, as messages call it
-    of_record: dict[str, list[Piece]]  # from left to right
+    of_record: dict[str, list[LabelledPiece]]  # from left to right
 
-    def error(self, piece: Piece, cause: str) -> DataError:
+    def error(self, piece: LabelledPiece, cause: str) -> DataError:
         return DataError(f"{self.source}, line {piece.line}: {cause}")
 
     def check_records(self, seen: set[str]) -> None:
@@ -29,7 +29,7 @@ class Pieces(NamedTuple):
                 raise self.error(pieces[0], f"no record is named {name!r}; give the first word of its header")
 
 
-def read_pieces(path: FilePath) -> Pieces:
+def read_pieces(path: FilePath) -> LabelledPieces:
     """The first four columns of a BED file."""
     from spatt.io.intervals import Lines, bed_lines
 
@@ -37,15 +37,15 @@ def read_pieces(path: FilePath) -> Pieces:
     for bed in bed_lines(lines):
         if not bed.name:
             raise lines.error(bed.line, "the piece has no label; put one in the fourth column")
-        found.append((bed.record, Piece(bed.start, bed.end, bed.name, bed.line)))
+        found.append((bed.record, LabelledPiece(bed.start, bed.end, bed.name, bed.line)))
     if not found:
         raise DataError(f"{label(path)}: there is no piece in this file; give a record, a start, an end and a label")
     return arranged(label(path), found)
 
 
-def arranged(source: str, found: Iterable[tuple[str, Piece]]) -> Pieces:
+def arranged(source: str, found: Iterable[tuple[str, LabelledPiece]]) -> LabelledPieces:
     """Sort each record's pieces, and refuse those that are empty or overlap."""
-    pieces = Pieces(source, {})
+    pieces = LabelledPieces(source, {})
     for name, piece in found:
         if not 0 <= piece.start < piece.end:
             raise pieces.error(piece, "the end must come after the start; BED counts from 0 and leaves the end out")

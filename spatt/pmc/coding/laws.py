@@ -20,7 +20,7 @@ _POSSIBLE = 0.42  # measured: how often a bacterial protein lets a position have
 _MOST_ROWS = 4096
 _MOST_CONVOLVED = 3e9  # a bound on the fallback's additions of logarithms: about a minute
 
-Filled = tuple[Product, dict[int, str]]  # and why some of its rows failed
+FilledProduct = tuple[Product, dict[int, str]]  # and why some of its rows failed
 
 
 class CodingNull:
@@ -42,7 +42,7 @@ class CodingNull:
     def pattern_laws(self, pattern: Pattern) -> "CodingLaws":
         return CodingLaws(self, 1, [pattern].__getitem__, partial(self._of_pattern, pattern))
 
-    def _of_words(self, families: WordFamilies) -> Filled:
+    def _of_words(self, families: WordFamilies) -> FilledProduct:
         sites = np.zeros((len(families.words), 2, families.length), np.uint8)
         sites[:, 0] = 1 << spell(families.words, 4, families.length)
         if families.partners is not None:
@@ -51,11 +51,11 @@ class CodingNull:
         sites[slice(None) if families.partners is None else families.partners == families.words, 1] = 0
         return self._of_sites(np.ascontiguousarray(sites))
 
-    def _of_sites(self, sites: Codes) -> Filled:
+    def _of_sites(self, sites: Codes) -> FilledProduct:
         product = Product(len(sites), self.rules.presence)
         return product, fill_by_places(product, self.draws, self._index, sites, self.rules, self.max_states)
 
-    def _of_pattern(self, pattern: Pattern) -> Filled:
+    def _of_pattern(self, pattern: Pattern) -> FilledProduct:
         if (sites := _as_sites(pattern)) is not None and not (filled := self._of_sites(sites))[1]:
             return filled
         from spatt.patterns.matching import matcher_of
@@ -84,7 +84,7 @@ class CodingLaws:
     """What `exact` and `gaussian` use of `CountLaws`. With one row, `tails` takes any number of counts for it."""
 
     def __init__(
-        self, null: CodingNull, rows: int, pattern: Callable[[int], Pattern], fill: Callable[[], Filled]
+        self, null: CodingNull, rows: int, pattern: Callable[[int], Pattern], fill: Callable[[], FilledProduct]
     ) -> None:
         """The work is done when a method first asks, on its thread."""
         self.null, self.rows, self.automata_used = null, rows, 0

@@ -11,7 +11,7 @@ import cython
 import numpy as np
 from cython.cimports.spatt.pmc.automaton.states import StateTable
 from cython.cimports.spatt.pmc.coding.product import Buffer, Product
-from cython.cimports.spatt.pmc.coding.stretch import Stretch, clear
+from cython.cimports.spatt.pmc.coding.stretch import CodonStretch, clear
 
 from spatt import limits
 from spatt.arrays import Codes, Indices
@@ -125,7 +125,7 @@ class _Sieve:
 @cython.cclass
 class _Places:
     product: Product
-    stretch: Stretch
+    stretch: CodonStretch
     slots: cython.const[cython.int][::1]
     records: cython.const[cython.int][::1]
     bounds: cython.const[cython.int][::1]
@@ -150,7 +150,7 @@ class _Places:
     def __init__(
         self, product: Product, draws: Draws, index: LetterIndex, sites: Codes, rules: Rules, max_states: int
     ) -> None:
-        self.product, self.stretch, self.places, self.states = product, Stretch(product), Buffer(), Buffer()
+        self.product, self.stretch, self.places, self.states = product, CodonStretch(product), Buffer(), Buffer()
         self.slots, self.records, self.bounds, _, self.chances = draws
         self.symbols, self.sites, self.bit_numbers = index.symbols, sites, _BIT_NUMBERS
         self.span, self.renewal = sites.shape[2], rules.renewal

@@ -6,7 +6,7 @@ cdef struct Link:
     double chance
 
 
-cdef class Stretch:
+cdef class CodonStretch:
     cdef Product product
     cdef Buffer links, first, second
     cdef Py_ssize_t link_count

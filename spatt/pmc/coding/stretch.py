@@ -22,7 +22,7 @@ _TINY = cython.declare(cython.double, 1e-250)  # a bound: no codon's chance take
 
 @cython.final
 @cython.cclass
-class Stretch:
+class CodonStretch:
     """For each codon, `link` every state to the next by every synonym, and then `advance`."""
 
     def __init__(self, product: Product) -> None:

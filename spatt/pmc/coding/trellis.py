@@ -9,7 +9,7 @@ import cython
 import numpy as np
 from cython.cimports.spatt.pmc.automaton.states import StateTable
 from cython.cimports.spatt.pmc.coding.product import Buffer, Product
-from cython.cimports.spatt.pmc.coding.stretch import Stretch, clear
+from cython.cimports.spatt.pmc.coding.stretch import CodonStretch, clear
 
 from spatt.errors import LimitError
 from spatt.models.codons import MOST_SYNONYMS, NO_LETTER, PAST_END, Draws
@@ -29,7 +29,7 @@ def fill_by_automaton(product: Product, draws: Draws, dfa: Dfa) -> None:
 @cython.cclass
 class _Trellis:
     product: Product
-    stretch: Stretch
+    stretch: CodonStretch
     slots: cython.const[cython.int][::1]
     records: cython.const[cython.int][::1]
     bounds: cython.const[cython.int][::1]
@@ -46,7 +46,7 @@ class _Trellis:
     no_letter: cython.int
 
     def __init__(self, product: Product, draws: Draws, dfa: Dfa) -> None:
-        self.product, self.stretch, self.edges, self.layers = product, Stretch(product), Buffer(), Buffer()
+        self.product, self.stretch, self.edges, self.layers = product, CodonStretch(product), Buffer(), Buffer()
         self.slots, self.records, self.bounds, self.letters, self.chances = draws
         size, self.state = len(dfa.marks), dfa.successors[dfa.starts[0], -1]
         following = dfa.successors[:, dfa.columns]

@@ -15,7 +15,7 @@ from spatt.sequences.parts.regions import Region, Span
 from spatt.sequences.sources import CHUNK, Source, Tapped, is_file, source_name
 
 
-class Entry(NamedTuple):
+class RecordRegions(NamedTuple):
     """What is known of one record."""
 
     regions: list[Region]
@@ -27,15 +27,15 @@ class Annotation:
 
     def __init__(self, source: str, feature: str | None) -> None:
         self.source, self.feature = source, feature
-        self.by_name: dict[str, Entry] = {}
+        self.by_name: dict[str, RecordRegions] = {}
         self.types: Counter[str] = Counter()  # of all its features
         self.is_present = False
         self._circles: set[str] = set()
-        self._in_turn: dict[str, list[Entry]] = defaultdict(list)  # GenBank's entries may share a name
+        self._in_turn: dict[str, list[RecordRegions]] = defaultdict(list)  # GenBank's entries may share a name
 
-    def of(self, record: str) -> Entry:
+    def of(self, record: str) -> RecordRegions:
         waiting = self._in_turn.get(record)
-        return waiting.pop(0) if waiting else self.by_name.get(record, Entry([], record in self._circles))
+        return waiting.pop(0) if waiting else self.by_name.get(record, RecordRegions([], record in self._circles))
 
     def add_gff(self, lines: Lines, numbered: Iterable[tuple[int, str]] | None = None) -> None:
         from spatt.sequences.parts.gff import gff_features
@@ -43,7 +43,7 @@ class Annotation:
         features, circles = gff_features(gff_lines(lines, numbered), self.feature, self.types, lines)
         self.is_present = True
         for record, own in features.items():
-            self.by_name[record] = Entry(regions_of(own, self.feature), record in circles)
+            self.by_name[record] = RecordRegions(regions_of(own, self.feature), record in circles)
         self._circles = circles
 
     def add_entry(self, name: str, first_line: str, scanner: Any) -> None:
@@ -59,7 +59,7 @@ class Annotation:
             message = f"{self.source}: {remote:,} features of {name} are left out, as they need another record"
             warnings.warn(message, SpattWarning, stacklevel=1)
         whole = [feature for feature in features if feature.region.spans]
-        self._in_turn["".join(name.split()[:1])].append(Entry(regions_of(whole, self.feature), circular))
+        self._in_turn["".join(name.split()[:1])].append(RecordRegions(regions_of(whole, self.feature), circular))
 
     def filled_by(self, source: Source) -> Source:
         """What to read in place of the source."""
@@ -110,5 +110,5 @@ def _add_bed(annotation: Annotation, lines: Lines, numbered: Iterable[tuple[int,
         span, name = Span(bed.start, bed.end, strand == "-"), "" if bed.name == "." else bed.name
         region = Region((span,), name, strand != ".", summit=bed_summit(bed, lines) if summits else None, line=bed.line)
         if bed.record not in annotation.by_name:
-            annotation.by_name[bed.record] = Entry([])
+            annotation.by_name[bed.record] = RecordRegions([])
         annotation.by_name[bed.record].regions.append(region)

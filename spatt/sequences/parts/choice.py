@@ -15,7 +15,7 @@ from spatt.io.files import FilePath, label
 from spatt.sequences.alphabet import Alphabet
 from spatt.sequences.blocks import GAP, Block
 from spatt.sequences.parts import regions as geometry
-from spatt.sequences.parts.annotation import Annotation, Entry, lacking, read_annotation
+from spatt.sequences.parts.annotation import Annotation, RecordRegions, lacking, read_annotation
 from spatt.sequences.parts.cutting import part_blocks
 from spatt.sequences.parts.places import PartName
 from spatt.sequences.parts.regions import Region, Span
@@ -24,13 +24,13 @@ from spatt.sequences.sources import Source, source_name
 
 logger = logging.getLogger(__name__)
 
-Reader = Callable[[Source], Iterable[Block]]  # with names
+SourceReader = Callable[[Source], Iterable[Block]]  # with names
 
 _NO_SKEW = "has no clear GC skew, and is left out"
 _MANY_REPEATED = 0.1  # a guess, as a share of the letters; a bacterium's genes overlap by under 0.01
 
 
-class Choice(NamedTuple):
+class Wanted(NamedTuple):
     regions: FilePath | None = None
     feature: str | None = None
     width: int | None = None
@@ -44,7 +44,7 @@ class Choice(NamedTuple):
 class Parts:
     """A choice, with what several readings of the sources share."""
 
-    def __init__(self, choice: Choice, alphabet: Alphabet, genetic_codes: dict[str, int]) -> None:
+    def __init__(self, choice: Wanted, alphabet: Alphabet, genetic_codes: dict[str, int]) -> None:
         self.choice, self.alphabet, self.genetic_codes = choice, alphabet, genetic_codes
         self.forks: tuple[int, int] | None = None  # the origin and the terminus, if they are given
         if choice.leading is None:
@@ -70,7 +70,7 @@ class Reading:
     The `rest` is what the first pass left out. A `background` is cut only by its own annotation, if it has one.
     """
 
-    def __init__(self, parts: Parts, read: Reader, *, rest: bool = False, background: bool = False) -> None:
+    def __init__(self, parts: Parts, read: SourceReader, *, rest: bool = False, background: bool = False) -> None:
         self._parts, self._read, self._is_rest, self._is_background = parts, read, rest, background
         self._choice = parts.choice._replace(outside=parts.choice.outside != rest)
         if background:
@@ -185,7 +185,7 @@ class Reading:
 
     def _regions(self, record: Record, place: str, annotation: Annotation | None) -> list[Region]:
         choice, length, name = self._choice, record.length, record.names[0]
-        entry = Entry([]) if annotation is None else annotation.of(name)
+        entry = RecordRegions([]) if annotation is None else annotation.of(name)
         circular = entry.circular or choice.circular or choice.leading is not None
         self._features += len(entry.regions)
         if not length:
