@@ -45,6 +45,8 @@ def find_classes(table: Floats) -> Classes:
     classes: cython.int = 0
     unfinished: cython.int = size
     root: cython.int
+    target: cython.int
+    low: cython.int
     letter: cython.int
     with cython.nogil:
         for root in range(size):
@@ -57,7 +59,20 @@ def find_classes(table: Floats) -> Classes:
                     rank[state] = lowest[state] = visited
                     label[state], depth[state], tried[level], waiting[held] = -1, level, 0, state
                     held += 1
-                if tried[level] == letters:
+                # Whether a weight is 0 is past guessing, so the loops over letters do not branch on it.
+                letter, low = tried[level], lowest[state]
+                while letter < letters:
+                    target = firsts[state] + stride * letter
+                    is_edge: cython.int = weights[state, letter] > 0
+                    if is_edge & (rank[target] == 0):
+                        break
+                    low = min(low, lowest[target] + size * (1 - (is_edge & (label[target] < 0))))
+                    letter += 1
+                tried[level], lowest[state] = letter, low
+                if letter < letters:
+                    level += 1
+                    path[level] = target
+                else:
                     unfinished -= 1
                     finished[unfinished] = state
                     level -= 1
@@ -66,24 +81,16 @@ def find_classes(table: Floats) -> Classes:
                             held -= 1
                             label[waiting[held]] = classes
                         classes += 1
-                    continue
-                if weights[state, tried[level]] > 0:
-                    target: cython.int = firsts[state] + stride * tried[level]
-                    if not rank[target]:
-                        level += 1
-                        path[level] = target
-                        continue
-                    if label[target] < 0:
-                        lowest[state] = min(lowest[state], lowest[target])
-                tried[level] += 1
         for state in range(size):
+            own: cython.int = label[state]
+            leaving: cython.int = 0
             for letter in range(letters):
-                if weights[state, letter] > 0:
-                    target = firsts[state] + stride * letter
-                    if label[target] != label[state]:
-                        leaks[label[state]] = 1
-                    elif period[label[state]] != 1:
-                        period[label[state]] = _gcd(period[label[state]], abs(depth[state] + 1 - depth[target]))
+                leaving |= (weights[state, letter] > 0) & (label[firsts[state] + stride * letter] != own)
+            leaks[own] |= leaving
+            for letter in range(letters if period[own] != 1 else 0):
+                target = firsts[state] + stride * letter
+                if weights[state, letter] > 0 and label[target] == own:
+                    period[own] = _gcd(period[own], abs(depth[state] + 1 - depth[target]))
     return Classes(results[0], results[1, :classes] == 0, results[2, :classes], results[3])
 
 
@@ -117,7 +124,8 @@ def balance(table: Floats) -> Floats:
 def balances(tables: Floats, recurrent: Indices) -> Floats:
     """The stationary chance of each of the `recurrent` states of a stack of small tables, at order 1 or more.
 
-    Each table has one class of them, and they stand together.
+    Each table has one class of them, and they stand together. A negative chance, as a drift may give just past a
+    record, counts as 0.
     """
     letters: cython.int = tables.shape[tables.ndim - 1]
     states: cython.int = tables.shape[tables.ndim - 2] * tables.shape[tables.ndim - 3]
@@ -140,7 +148,7 @@ def balances(tables: Floats, recurrent: Indices) -> Floats:
                 places[own[row]] = row
             for row in range(size):
                 for letter in range(letters):
-                    rates[row * size + places[firsts[own[row]] + letter]] += weights[own[row], letter]
+                    rates[row * size + places[firsts[own[row]] + letter]] += max(0.0, weights[own[row], letter])
             _eliminate(cython.address(rates[0]), size, cython.address(law[bounds[table]]))
     return np.asarray(law)
 

@@ -1,11 +1,11 @@
 """A Markov chain of any order, whose table may depend on the phase."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from spatt.arrays import Floats, Indices
+from spatt.arrays import Floats, Indices, Ints
 from spatt.errors import DataError
 from spatt.models.graph import balances, find_classes
 from spatt.models.stationary import is_small, stationary_law
@@ -66,28 +66,70 @@ class MarkovChain:
         return law
 
 
+class ChainStack(Sequence[MarkovChain]):
+    """Very many chains of one shape, as [chain, phase, context, letter]. Each becomes an object only when asked for."""
+
+    def __init__(self, transitions: Floats) -> None:
+        self.transitions = transitions
+        self._members: dict[int, MarkovChain] = {}
+        self._solutions: tuple[Floats, Ints] | None = None
+
+    def __len__(self) -> int:
+        return len(self.transitions)
+
+    def __getitem__(self, number: int) -> MarkovChain:  # type: ignore[override]
+        if (chain := self._members.get(number)) is None:
+            chain = self._members[number] = MarkovChain(self.transitions[number])
+        return chain
+
+    def solutions(self) -> tuple[Floats, Ints]:
+        """The stationary laws and the periods."""
+        if self._solutions is None:
+            laws, periods = _solved(self.transitions)
+            for number in np.flatnonzero(periods == 0).tolist():
+                laws[number], periods[number] = self[number].stationary, self[number].period
+            self._solutions = laws, periods
+        return self._solutions
+
+
+def solutions(chains: Sequence[MarkovChain]) -> tuple[Floats, Ints]:
+    """The stationary laws and the periods of chains of one shape."""
+    if isinstance(chains, ChainStack):
+        return chains.solutions()
+    if len(chains) == 1:  # it may be too large to copy
+        return chains[0].stationary[None], np.array([chains[0].period])
+    solve_together(chains)
+    return np.array([chain.stationary for chain in chains]), np.array([chain.period for chain in chains])
+
+
 def solve_together(chains: Iterable[object]) -> None:
     """Find the stationary laws and periods of small chains of one shape, without numpy's overhead for each.
 
     A chain that has no such law is left as it is, to say so when it is asked.
     """
     fresh = list(dict.fromkeys(each for each in chains if isinstance(each, MarkovChain) and each._stationary is None))
-    if len(fresh) < 2 or not is_small(size := fresh[0].transitions.size // fresh[0].letters):
+    if len(fresh) < 2 or not is_small(fresh[0].transitions.size // fresh[0].letters):
         return
-    step = max(1, CACHED_TRANSITIONS // fresh[0].transitions.size)
-    for first in range(0, len(fresh), step):
-        _solve(fresh[first : first + step], size)
-
-
-def _solve(fresh: list[MarkovChain], size: int) -> None:
-    tables = np.array([chain.transitions for chain in fresh])
-    classes = find_classes(tables)
-    states = classes.states[classes.is_closed[classes.of_state[classes.states]]]
-    owners, own_class, laws = states // size, np.zeros(len(fresh), np.intc), np.zeros(tables.shape[:3])
-    own_class[owners] = classes.of_state[states]
-    laws.ravel()[states] = balances(tables.clip(0), states) * fresh[0].phases if fresh[0].order else 1
-    periods = classes.period[own_class]
-    periods[owners[(own_class[owners] != classes.of_state[states]) | ~(laws.ravel()[states] > 0)]] = 0
+    laws, periods = _solved([chain.transitions for chain in fresh])
     for chain, law, period in zip(fresh, laws, periods.tolist(), strict=True):
         if period:
             chain._stationary, chain._period = law, period
+
+
+def _solved(transitions: Floats | Sequence[Floats]) -> tuple[Floats, Ints]:
+    """The laws and the periods. A period of 0 stands for a chain that is too large for this, or that has no law."""
+    phases, contexts, letters = transitions[0].shape
+    all_laws, all_periods = np.zeros((len(transitions), phases, contexts)), np.zeros(len(transitions), np.int64)
+    size = phases * contexts
+    step = max(1, CACHED_TRANSITIONS // (size * letters))
+    for first in range(0, len(transitions) if is_small(size) else 0, step):
+        tables, laws = np.asarray(transitions[first : first + step]), all_laws[first : first + step].ravel()
+        classes = find_classes(tables)
+        states = classes.states[classes.is_closed[classes.of_state[classes.states]]]
+        owners, own_class = states // size, np.zeros(len(tables), np.intc)
+        own_class[owners] = classes.of_state[states]
+        laws[states] = balances(tables, states) * phases if contexts > 1 else 1
+        periods = classes.period[own_class]
+        periods[owners[(own_class[owners] != classes.of_state[states]) | ~(laws[states] > 0)]] = 0
+        all_periods[first : first + step] = periods
+    return all_laws, all_periods

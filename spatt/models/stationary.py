@@ -26,7 +26,7 @@ def stationary_law(transitions: Floats, recurrent: Indices) -> Floats:
     """
     phases, contexts, _ = transitions.shape
     if is_small(len(recurrent)):
-        found = balances(transitions.clip(0), recurrent)  # just past a record, a drifting chance may be negative
+        found = balances(transitions, recurrent)
     else:
         found = _iterate(len(recurrent), *_edges(transitions, recurrent))
     law = np.zeros(phases * contexts)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spatt.arrays import Floats, Ints
+from spatt.arrays import Bools, Floats, Ints
 from spatt.models.fit.mending import mended
 from spatt.models.fit.samples import ContextCounts
 from spatt.models.graph import find_classes
@@ -47,16 +47,18 @@ def estimate(sample: ContextCounts, options: ModelOptions, alphabet: Alphabet, *
     return fitted
 
 
-def plain_estimates(counts: Floats, options: ModelOptions) -> list[Estimate] | None:
-    """`estimate` of many chains at once, from counts as [chain, phase, context, letter]; None unless it is plain."""
+def plain_estimates(counts: Floats, seen: Bools, options: ModelOptions) -> Floats | None:
+    """The transitions that `estimate` gives many chains, from counts as [chain, phase, context, letter].
+
+    Only those of the chains that are `seen`, with a count, are set. None unless the fit is plain.
+    """
     if (options.kind != "full" and counts.shape[2] > 1) or options.symmetric or options.background or options.drift:
         return None
-    tables, step = np.empty_like(counts), max(1, CACHED_TRANSITIONS // math.prod(counts.shape[1:]))
+    tables, step = np.empty(counts.shape), max(1, CACHED_TRANSITIONS // math.prod(counts.shape[1:]))
     for first in range(0, len(counts), step):
-        part = slice(first, first + step)
-        tables[part] = normalised(mended(counts[part], options.pseudocount) + options.pseudocount)
-    parameters = math.prod(counts.shape[1:3]) * (counts.shape[3] - 1)
-    return [Estimate(terms, parameters) for terms in tables[:, None]]
+        if len(part := first + np.flatnonzero(seen[first : first + step])):
+            tables[part] = normalised(mended(counts[part], options.pseudocount) + options.pseudocount)
+    return tables
 
 
 def unseen_words(counts: Floats) -> Floats:

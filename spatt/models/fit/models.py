@@ -9,10 +9,10 @@ import numpy as np
 from spatt.counting.runs import Runs
 from spatt.errors import NothingUsable
 from spatt.models.background import Background, Layout
-from spatt.models.fit.estimate import estimate, plain_estimates
+from spatt.models.fit.estimate import Estimate, estimate, plain_estimates
 from spatt.models.fit.samples import CountsByOrder
 from spatt.models.heterogeneous.layouts import Label, Partition
-from spatt.models.markov import MarkovChain
+from spatt.models.markov import ChainStack, MarkovChain
 from spatt.models.model import Model, chain_of
 from spatt.models.options import ModelOptions
 from spatt.sequences.alphabet import Alphabet
@@ -57,22 +57,23 @@ def check_words(counted: Counted, order: int, alphabet: Alphabet, on_input: bool
 def fitted_model(counted: Counted, order: int, options: ModelOptions, alphabet: Alphabet) -> Model:
     """A chain with no word long enough takes the highest order that it has; one with no letter, all the letters."""
     samples = cache(counted.samples)
-    chains, parameters, together = [], 0, {}
-    if len(counted.labels) > 1 and (counts := samples(order).counts).shape[1] == 1:
-        seen = np.flatnonzero(counts.any(axis=(1, 2, 3, 4)))
-        estimates = plain_estimates(counts[seen if len(seen) < len(counts) else slice(None), 0], options)
-        together = dict(zip(seen.tolist(), estimates or (), strict=False))
-    for chain in range(len(counted.labels)):
-        if chain in together:
-            chains.append(chain_of(together[chain].terms))
-            parameters += together[chain].parameters
-            continue
+
+    def alone(chain: int) -> Estimate:
         lower = (samples(own_order).of_chain(chain) for own_order in range(order, -1, -1))
         sample = next((each for each in lower if each.counts.any()), None)
         terms, used = estimate(sample or samples(0).changed(lambda table: table.sum(axis=0)), options, alphabet)
         repeats = alphabet.size**order // terms.shape[2]
-        chains.append(chain_of(np.tile(terms, (repeats, 1)) if repeats > 1 else terms))
-        parameters += used if sample and repeats == 1 else 0
+        return Estimate(np.tile(terms, (repeats, 1)), 0) if repeats > 1 else Estimate(terms, used if sample else 0)
+
+    if len(counted.labels) > 1 and (counts := samples(order).counts).shape[1] == 1:
+        seen = np.asarray(counts.any(axis=(1, 2, 3, 4)))
+        if (tables := plain_estimates(counts[:, 0], seen, options)) is not None:
+            for chain in np.flatnonzero(~seen).tolist():
+                tables[chain] = alone(chain).terms[0]
+            parameters = int(seen.sum()) * tables[0, ..., 1:].size
+            return Model(order, options.kind, parameters, ChainStack(tables), counted.labels, counted.partition)
+    estimates = [alone(chain) for chain in range(len(counted.labels))]
+    chains, parameters = [chain_of(each.terms) for each in estimates], sum(each.parameters for each in estimates)
     return Model(order, options.kind, parameters, chains, counted.labels, counted.partition)
 
 

@@ -1,4 +1,5 @@
 from spatt.pmc.automaton.circles cimport Traces
+from spatt.pmc.automaton.clusters cimport Clusters
 from spatt.pmc.automaton.drift cimport Drift
 from spatt.pmc.pgf.law cimport Law
 from spatt.pmc.automaton.sweep cimport Sweep
@@ -8,6 +9,7 @@ cdef class ChainLaw(Law):
     cdef Sweep sweep
     cdef Traces traces
     cdef Drift drift
+    cdef Clusters clusters
     cdef long long phases
     cdef const long long[:, ::1] walks
     cdef const double[:, ::1] legs
@@ -20,7 +22,9 @@ cdef class ChainLaw(Law):
     cdef long long[::1] laps_at_one  # by leg
     cdef long long longest
     cdef readonly long long usual_steps  # that the first point took to converge
-    cdef readonly double point_work  # that it took
+    cdef readonly double point_work  # that it took, or would have without the clusters
+    cdef readonly double spared_work  # by the clusters, in the evaluation under way
+    cdef double step_work
     cdef double allowance  # the work that is left
     cdef const long long[::1] family_ends
     cdef const long long[::1] row_walks  # if the chains are set apart, where each one's walks begin
@@ -50,6 +54,7 @@ cdef class ChainLaw(Law):
     cdef double complex log_pgf(self, double complex theta, double complex y) noexcept nogil
     cdef void select(self, Py_ssize_t row) noexcept nogil
     cdef bint _add(self, Py_ssize_t walk) noexcept nogil
+    cdef bint _by_clusters(self, Py_ssize_t walk) noexcept nogil
     cdef bint _family(self, Py_ssize_t first, Py_ssize_t end) noexcept nogil
     cdef double _increment(self, Py_ssize_t walk) noexcept nogil
     cdef bint _walk(self, Py_ssize_t walk, double base) noexcept nogil

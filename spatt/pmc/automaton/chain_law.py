@@ -14,6 +14,7 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import INFINITY, NAN, fabs
 from cython.cimports.spatt.pmc.automaton.circles import Traces
+from cython.cimports.spatt.pmc.automaton.clusters import Clusters
 from cython.cimports.spatt.pmc.automaton.drift import Drift
 from cython.cimports.spatt.pmc.automaton.sweep import Sweep, squaring_work
 from cython.cimports.spatt.pmc.pgf.law import Law
@@ -21,6 +22,7 @@ from cython.cimports.spatt.pmc.pgf.parts import scale, size
 
 from spatt.arrays import Complexes
 from spatt.pmc.automaton.chain import PatternChain
+from spatt.pmc.automaton.cluster_graph import ClusterGraph
 from spatt.pmc.automaton.itinerary import ORIGIN, Itinerary
 from spatt.pmc.automaton.squaring import apply_powers
 from spatt.pmc.pgf.law import deferring_errors, raise_deferred
@@ -53,11 +55,18 @@ class Budget(NamedTuple):
 @cython.final
 @cython.cclass
 class ChainLaw(Law):
-    def __init__(self, chain: PatternChain, itinerary: Itinerary, longest: int, walks: Sequence[int] = ()) -> None:
-        """`walks` are the first and the end of those to take, if not all."""
+    def __init__(
+        self,
+        chain: PatternChain,
+        itinerary: Itinerary,
+        longest: int,
+        graph: ClusterGraph | None = None,
+        walks: Sequence[int] = (),
+    ) -> None:
+        """Plain walks try the `graph` first. `walks` are the first and the end of those to take, if not all."""
         Law.__init__(self, 1)
         self.sweep, self.longest, self.hasty = Sweep(chain, itinerary.starts), longest, True
-        self.allowance = PATIENT_WORK
+        self.allowance, self.step_work = PATIENT_WORK, self.sweep.states * (self.sweep.letters + 2.0) + _STEP_OVERHEAD
         self.walks, self.legs, self.stops, self.family_ends = itinerary.route
         self.first_walk, self.end_walk = 0, self.walks.shape[0]
         if walks:
@@ -70,6 +79,8 @@ class ChainLaw(Law):
         self.tables, self.table_bounds, self.periods = itinerary.tables, itinerary.table_bounds, itinerary.periods
         self.start_counts, self.lasting = chain.start_counts, itinerary.lasting
         self.drift = Drift(self.sweep, self.tables.shape[1], self.phases, longest)
+        if graph is not None:
+            self.clusters = Clusters(graph, self.sweep, itinerary.route.stops, itinerary.possible.size, self.phases)
         self.start_values = np.empty(self.start_counts.shape[0], np.complex128)
         self.start_clocks = np.zeros(self.start_counts.shape[0], np.int64)
         self.laps_at_one = np.zeros(self.legs.shape[0], np.int64)
@@ -109,6 +120,7 @@ class ChainLaw(Law):
         self.theta, self.total, self.doubt, self.gave_up = theta, 0, 0, self.allowance < 0
         self.sweep.aim(theta, y, self.given_theta)
         allowance: cython.double = self.allowance
+        self.spared_work = 0
         walk: cython.Py_ssize_t = self.first_walk
         while walk < self.end_walk:
             end: cython.Py_ssize_t = self.family_ends[walk]
@@ -116,16 +128,34 @@ class ChainLaw(Law):
                 return NAN
             walk = end
         self.usual_steps = self.usual_steps or self.slowest
-        self.point_work = self.point_work or allowance - self.allowance
+        self.point_work = self.point_work or allowance - self.allowance + self.spared_work
         return self.total if self.doubt <= _MOST_DOUBT * size(self.total) or self.given_theta != 0 else NAN
 
     def _add(self, walk: cython.Py_ssize_t) -> cython.bint:
-        """Add a walk's runs to the total, with whichever base suits it."""
+        """Add a walk's runs to the total, by the clusters or with whichever base suits it."""
+        if self.clusters is not None and not self.gave_up and self._by_clusters(walk):
+            return True
         before: cython.doublecomplex = self.total
         if not self.gave_up and self._walk(walk, 1):
             return True
         self.total = before
         return not self.gave_up and self._walk(walk, 0)
+
+    def _by_clusters(self, walk: cython.Py_ssize_t) -> cython.bint:
+        """They take a walk of one leg along a line, if no occurrence needs the record's end."""
+        leg: cython.Py_ssize_t = self.walks[walk - 1, 0] if walk else 0
+        if self.walks[walk, 0] > leg + 1 or self.walks[walk, 2] or self.walks[walk, 4]:
+            return False
+        self._enter(leg, self.walks[walk - 1, 1] if walk else 0, self.walks[walk, 1])
+        is_sure: cython.bint = self.clusters.follow(self.table, self.period, self.walks[walk, 3], self.stop, self.end)
+        if not self._afford(self.clusters.done * self.clusters.step_work) or not is_sure:
+            return False
+        self.spared_work += self.clusters.done * (self.step_work - self.clusters.step_work)
+        self.slowest = max(self.slowest, self.clusters.done)
+        for stop in range(self.stop, self.end):
+            known: cython.longlong = self.start_counts[self.stops[stop, 1], 0]
+            self._record(stop, self.clusters.logs[stop] + (scale(self.theta, known) if known else 0))
+        return True
 
     def _family(self, first: cython.Py_ssize_t, end: cython.Py_ssize_t) -> cython.bint:
         """Add drifting records of many lengths: log G / length is nearly a polynomial in 1 / length.
@@ -276,7 +306,7 @@ class ChainLaw(Law):
 
     def _converge(self, dense_work: cython.double) -> cython.bint:
         """Step until the vector repeats, the leg ends, or squaring would be less work than going on."""
-        step_work: cython.double = self.sweep.states * (self.sweep.letters + 2.0) + _STEP_OVERHEAD
+        step_work: cython.double = self.step_work
         self.sweep.remember()
         while True:
             while self.stop < self.end and self.stops[self.stop, 0] == self.done:

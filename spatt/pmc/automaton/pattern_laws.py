@@ -20,6 +20,7 @@ from spatt.patterns.matching import matcher_of
 from spatt.patterns.pattern import Pattern
 from spatt.pmc.automaton.chain import pattern_chain
 from spatt.pmc.automaton.chain_law import PATIENT_WORK, Budget, ChainLaw
+from spatt.pmc.automaton.cluster_graph import ClusterGraph, cluster_graph
 from spatt.pmc.automaton.dfa import Dfa, minimal_dfa
 from spatt.pmc.automaton.overlaps import chain_clumps
 from spatt.pmc.automaton.recursion import Extremes, Probabilities, Recursion
@@ -39,6 +40,7 @@ _LARGEST_SERIES = 1000  # a guess at the largest count that is worth a `Series`
 _USUAL_POINTS, _HINDERED_POINTS, _PATIENT_POINTS = 30, 60, 200
 _LONGEST_QUICK_AUTOMATON = 16  # a guess: up to so many letters, a mean is no quicker without one
 _COSTLY_POINT = 2e5  # measured: the work of a value of G from which a surrogate's own overhead is repaid
+_WALKS_FOR_CLUSTERS = 200  # a guess: fewer do not repay the making of a `ClusterGraph`
 _SLOWEST_NODE = 4  # a guess: a value that takes so many times the usual work is near a singularity
 _TRIFLING_WORK = 1e8  # a guess: a twentieth of a second
 _KEPT_AUTOMATA, _KEPT_STATES = 1024, 512  # bounds on memory: 45 MB for proteins
@@ -254,16 +256,22 @@ class PatternLaws:
         null = self.null
         self._chain_law: ChainLaw | SharedOut
         is_plain = null.given is None and not (null.rules.presence or null.rules.circular)
-        if is_plain and len(self._itinerary.walks) >= MANY_WALKS:
-            self._chain_law = SharedOut(self._chain, self._itinerary, longest, self._threads)
+        if is_plain and len(self._itinerary.route.walks) >= MANY_WALKS:
+            self._chain_law = SharedOut(self._chain, self._itinerary, longest, self._cluster_graph(), self._threads)
             return self._chain_law
-        law = self._chain_law = ChainLaw(self._chain, self._itinerary, longest)
+        law = self._chain_law = ChainLaw(self._chain, self._itinerary, longest, self._cluster_graph())
         if null.given is not None:
             from spatt.pmc.automaton.given import GivenLaw, joint_presence
 
             joint = joint_presence(law, null.runs) if null.rules.presence else law.joint
             return GivenLaw(joint, null.given[1], null.given[0].longest)
         return law if null.runs.records is None else PresenceLaw(law, len(null.runs.kinds), null.runs.records)
+
+    def _cluster_graph(self) -> ClusterGraph | None:
+        is_plain = self.null.given is None and not (self.null.background.ends or self._itinerary.drifts)
+        if not is_plain or len(self._itinerary.route.walks) < _WALKS_FOR_CLUSTERS:
+            return None
+        return cluster_graph(self._dfa, self._chain, self._itinerary.possible)
 
     def _extreme(self, sign: int) -> float:
         """The largest possible value of sign × count; with --given, a bound on it."""

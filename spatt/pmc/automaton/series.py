@@ -40,12 +40,11 @@ class Series:
 
     def work(self) -> float:
         """A guess at the most it costs, in the multiplications of a sweep; infinite if it does not apply."""
-        walks, bounds = self._itinerary.walks, self._itinerary.table_bounds
-        is_plain = all(len(walk.legs) == 1 and not walk.is_circle for walk in walks)
-        drifts = (np.diff(bounds) > self._itinerary.lasting + 1).any()
+        route, drifts = self._itinerary.route, self._itinerary.drifts
+        is_plain = len(route.legs) == len(route.walks) and not route.walks[:, 4].any()  # one leg each, and no circle
         if not is_plain or drifts or len(self._chain.entry_counts) or self._chain.size * self._count > _LARGEST_ARRAY:
             return math.inf
-        steps = sum(min(_LONGER * self._enough, walk.legs[0].length) for walk in walks)
+        steps = float(route.legs[:, 1].clip(0, _LONGER * self._enough).sum())
         step_work = self._chain.size * self._itinerary.letters * (self._count + 4) / 2.5 + 1e5 + 20 * self._count**2
         return steps * step_work
 

@@ -9,22 +9,25 @@ import numpy as np
 from spatt.arrays import Complexes
 from spatt.pmc.automaton.chain import PatternChain
 from spatt.pmc.automaton.chain_law import Budget, ChainLaw
+from spatt.pmc.automaton.cluster_graph import ClusterGraph
 from spatt.pmc.automaton.itinerary import Itinerary
 from spatt.pmc.pgf.law import Law
 from spatt.workers import ordered_map
 
 MANY_WALKS = 2000  # a guess: with fewer, starting threads for each value of G would cost too much
-_SHARES = 4  # a guess. It is the same for any number of threads, so that the rounding is too.
+_SHARES = 8  # a guess. It is the same for any number of threads, so that the rounding is too.
 
 
 class SharedOut(Law):
     """The sum of the shares' counts. It offers what `PatternLaws` asks of a `ChainLaw`."""
 
-    def __init__(self, chain: PatternChain, itinerary: Itinerary, longest: int, threads: int) -> None:
+    def __init__(
+        self, chain: PatternChain, itinerary: Itinerary, longest: int, graph: ClusterGraph | None, threads: int
+    ) -> None:
         super().__init__(1)
         ends = itinerary.route.family_ends
         bounds = sorted({0, *ends[np.arange(1, _SHARES + 1) * len(ends) // _SHARES - 1].tolist()})
-        self._shares = [ChainLaw(chain, itinerary, longest, walks) for walks in pairwise(bounds)]
+        self._shares = [ChainLaw(chain, itinerary, longest, graph, walks) for walks in pairwise(bounds)]
         self._threads = threads
 
     @property

@@ -1,5 +1,6 @@
 """The laws of one pattern's count in many small units at once, each under a chain of its own."""
 
+from collections.abc import Sequence
 from typing import cast
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from spatt.arrays import Bools, Floats, Ints, sums_by
 from spatt.counting.runs import Runs
 from spatt.models.background import Layout
-from spatt.models.markov import MarkovChain
+from spatt.models.markov import MarkovChain, solutions
 from spatt.patterns.pattern import Pattern
 from spatt.pmc.automaton.chain_law import ChainLaw
 from spatt.pmc.automaton.pattern_laws import SMALLEST_MEAN, PatternLaws
@@ -57,7 +58,7 @@ class UnitLaws(PatternLaws):
 
     def _build(self) -> Floats:
         self._embed([self._pattern])
-        law = self.law = ChainLaw(self._chain, self._itinerary, self.longest)
+        law = self.law = ChainLaw(self._chain, self._itinerary, self.longest, self._cluster_graph())
         law.set_apart(self.rows)
         moments: Floats = law.moments()
         if (is_tiny := moments[:, 0] < SMALLEST_MEAN).any():
@@ -70,5 +71,5 @@ class UnitLaws(PatternLaws):
         least = tables.min(axis=(1, 2), where=tables > 0, initial=1)
         if self.null.observed_start:  # a context that can be reached at all is, within as many steps as there are
             return np.asarray(least ** (tables.shape[1] + self.longest))
-        laws = np.array([cast("MarkovChain", chain).stationary for chain in self.null.background.chains])
+        laws = solutions(cast("Sequence[MarkovChain]", self.null.background.chains))[0]
         return np.asarray(laws.min(axis=(1, 2), where=laws > 0, initial=1) * least**self.longest)
