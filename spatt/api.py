@@ -23,20 +23,9 @@ AnyJob = TypeVar("AnyJob", bound=Options)
 Result = TypeVar("Result")
 
 __all__ = ["DataError", "LimitError", "SpattError", "SpattWarning", "Table", "Text", "UsageError", "plot", "tables"]
-__all__ += [
-    "conditional",
-    "count",
-    "cpspatt",
-    "distribution",
-    "exact",
-    "gaussian",
-    "ldspatt",
-    "model",
-    "simulate",
-    "sspatt",
-]
-__all__ += ["automaton", "automaton_dot", "block_boundaries", "lasso_path", "local_score", "locate", "located"]
-__all__ += ["compare", "discover"]
+__all__ += ["compare", "conditional", "count", "cpspatt", "exact", "gaussian", "ldspatt", "sspatt"]
+__all__ += ["automaton", "automaton_dot", "discover", "distribution", "locate", "located", "model", "simulate"]
+__all__ += ["block_boundaries", "lasso_path", "local_score"]
 
 _JOBS: dict[str, Any] = {}
 

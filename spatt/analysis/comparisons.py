@@ -14,7 +14,7 @@ from spatt.analysis.compare import CompareJob
 from spatt.analysis.control import WELL_MATCHED, is_rest, read_control, unmatched
 from spatt.analysis.pipeline.inputs import Inputs, Stream
 from spatt.analysis.pipeline.job import RowOptions
-from spatt.analysis.pipeline.patterns import on_both_strands, table_rows, typed_patterns
+from spatt.analysis.pipeline.patterns import on_both_strands, table_rows, typed_patterns, with_mismatches
 from spatt.analysis.pipeline.rank import Analysis, plain_counts, ranked_tables
 from spatt.analysis.pipeline.rows import PatternSet, Piece, RowSet, WordSet
 from spatt.arrays import Floats, Ints
@@ -160,9 +160,8 @@ class _Test(ABC):
             return None
         from spatt.comparison.odds import log_odds
 
-        if rows.families is not None and (mismatches := self.job.mismatches):
-            patterns = [rows.families.pattern(row)._replace(mismatches=mismatches) for row in range(rows.size)]
-            rows = PatternSet(patterns, self.alphabet.size)
+        if isinstance(rows, WordSet) and self.job.mismatches:
+            rows = with_mismatches(rows, self.job.mismatches)
         order, counts = self.job.order, np.zeros(rows.size, np.int64)
         odds = log_odds(words, self.alphabet, rows.span, lambda null: rows.laws({order: null}, order, counts, threads))
         if np.isnan(odds).any():

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from spatt.patterns.weights import WeightMatrix
 
 _INPUT_LETTERS = 20_000_000  # a bound on memory and time: a larger input is sampled
-_FEWEST_PIECES = 10
+_FEWEST_PIECES = 10  # a guess: three to hold back
 _MANY_COPIES = 0.2  # a guess at the share of the input above which the user should know
 
 

@@ -42,7 +42,7 @@ from spatt.sequences.alphabet import parse_alphabet
 if TYPE_CHECKING:
     from spatt.pmc.coding.laws import CodingLaws
 
-_TAIL_LEFT_OUT = 1e-6
+_TAIL_LEFT_OUT = 1e-6  # as the help of --counts says
 
 
 class DistributionJob(SequenceOptions, PatternOptions, CountingOptions, NullOptions, SavingOptions, StateOptions, Job):

@@ -173,7 +173,7 @@ def _table(scored: Scored, log_hazards: Floats, job: LocalScoreJob) -> Table:
         table["sum"] = column(_running_sums(hits.score, ranks)[rows] * scored.unit, as_score)
         table["sum_score"] = Column(signed_scores(log_pvalue, True), DECIMALS)
         table["sum_pvalue"] = Column(np.maximum(probabilities(log_pvalue), FLOOR), PROBABILITY)
-    if any(hasattr(name, "spans") for name in scored.records.names[:1]):  # they are parts of a genome
+    if job.has_parts:
         from spatt.analysis.pipeline.positions import placed_columns
 
         table |= placed_columns(scored.records.names, hits.record[rows], hits.start[rows], hits.end[rows])

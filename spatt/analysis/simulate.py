@@ -17,12 +17,12 @@ from spatt.models.options import ModelOptions
 from spatt.models.simulate.simulation import Drawer, fasta_text, shuffled
 from spatt.options import option
 from spatt.sequences.blocks import RECORD_END, Block
+from spatt.sequences.records import BLOCK
 from spatt.sequences.spool import Spool
 
 logger = logging.getLogger(__name__)
 
 Randomiser = Callable[[Iterable[Block], int], Iterator[Block]]
-_BLOCK = 1 << 20
 
 
 class SimulationJob(SequenceOptions, NullOptions, Job):
@@ -93,8 +93,8 @@ class _OneRecord:
         self._length = length
 
     def __iter__(self) -> Iterator[Block]:
-        for offset in range(0, self._length + 1, _BLOCK):
-            codes = np.zeros(min(_BLOCK, self._length + 1 - offset), np.uint8)
+        for offset in range(0, self._length + 1, BLOCK):
+            codes = np.zeros(min(BLOCK, self._length + 1 - offset), np.uint8)
             if offset + len(codes) > self._length:
                 codes[-1] = RECORD_END
             yield Block(codes, 0, 0, offset, 0, ["simulated"])

@@ -11,7 +11,7 @@ from spatt import limits
 from spatt.analysis.pipeline.inputs import Inputs, Stream
 from spatt.analysis.pipeline.job import NullOptions, TestJob
 from spatt.analysis.pipeline.judge import judge_laws
-from spatt.analysis.pipeline.patterns import table_rows
+from spatt.analysis.pipeline.patterns import states_in_a_list, table_rows
 from spatt.analysis.pipeline.rank import Analysis, Presenter, ranked_tables
 from spatt.analysis.pipeline.refusals import refuse_combinations, refuse_undeclared
 from spatt.analysis.pipeline.rows import RowSet
@@ -145,8 +145,7 @@ def run(job: TestJob, present: Presenter) -> Iterator[Table | Matrix]:
 
 
 def _null(job: TestJob, rows: Sequence[RowSet], draws: Draws, rules: Rules) -> CodingNull:
-    is_long_list = sum(len(each.patterns) for each in rows) > limits.LONG_LIST
-    return CodingNull(draws, rules, job.max_states or (limits.STATES_IN_A_LONG_LIST if is_long_list else limits.STATES))
+    return CodingNull(draws, rules, job.max_states or states_in_a_list(rows) or limits.STATES)
 
 
 def _laws(null: CodingNull, rows: Sequence[RowSet], threads: int) -> Iterator[CountLaws]:

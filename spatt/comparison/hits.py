@@ -15,7 +15,7 @@ from spatt.patterns.pattern import Pattern
 
 _HITS_AT_ONCE = 1 << 23  # a bound on memory, at 8 bytes each
 _LETTERS_TO_A_HIT = 8  # on a larger input the batches grow, so that it is read at most about so many times
-_FEWEST_PATTERNS = 32
+_FEWEST_PATTERNS = 32  # in a batch: as many matrices as one scanner takes
 
 
 class Hits(NamedTuple):

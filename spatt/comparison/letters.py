@@ -55,7 +55,7 @@ def read_sample(blocks: Iterable[Block], most: int) -> Letters:
     total = sum(len(block.codes) - block.lead for block in spool)
     if total <= most:
         return read_letters(spool)
-    logger.info(f"the control has {total:,} positions; about {most:,} of them are used")
+    logger.info(f"of {total:,} positions, a sample of about {most:,} is used")
     return read_letters(_sampled(spool, most / total))
 
 

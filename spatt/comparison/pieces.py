@@ -7,7 +7,7 @@ import numpy as np
 from spatt.arrays import Bools, Ints
 from spatt.comparison.letters import Letters, evenly_spread
 
-LONGEST_PIECE = 1000
+LONGEST_PIECE = 1000  # a guess: about a gene, beyond which letters depend little on each other
 FEW_RECORDS = 8  # a guess: so many whole records give no p-value that survives the correction for all words
 CLASSES_PER_DOUBLING = 4  # a guess: lengths within 19% may be alike
 

@@ -22,7 +22,7 @@ from spatt.methods.judgement import Tail
 if TYPE_CHECKING:
     from spatt.report.zones import Profile
 
-_BINS = 40
+_BINS = 40  # of a plotted profile
 _LADDER = [lead * 10**power for power in range(1, 9) for lead in (1, 2, 5)]
 _WIDEST = 0.6  # a guess: the ladder stops at this share of the median record
 

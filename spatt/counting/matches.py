@@ -13,7 +13,7 @@ from spatt.patterns.pattern import Pattern
 from spatt.sequences.blocks import RECORD_END, Block
 from spatt.workers import ordered_map
 
-_PIECE = 1 << 17
+_PIECE = 1 << 17  # letters; a bound on memory
 
 
 def counted_ends(

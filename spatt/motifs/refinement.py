@@ -16,15 +16,15 @@ from spatt.motifs.scans import NO_SITE, Best
 from spatt.motifs.seeds import ANY, Seed, best_seeds
 from spatt.workers import ordered_map
 
-WIDEST = 40
+WIDEST = 40  # columns of a motif
 _NARROWEST = 5
 _FLANK = 30  # how far beyond its ends a matrix looks for more
 # The rest are guesses, tried on real peaks and on planted motifs.
 _STAGES = ((40, 1), (12, 2), (3, 10))  # how many candidates go on, and for how many steps
 _RIVAL = 0.5  # a candidate goes on only with this share of the best merit
-_SLACK = 0.97
+_SLACK = 0.97  # a step may fall to this share of the best merit so far
 _SEED_SHARE = 0.85  # of its own letter, in a column of a seed
-_PRIOR_SITES = 2.0
+_PRIOR_SITES = 2.0  # the weight of the surroundings' frequencies in a column
 _NOISE = 1.5  # the mean log likelihood ratio of a column of random letters
 _TELLING = 4.0  # one in twenty such columns passes this
 _TELLING_BY_SITE = 0.15  # nats: however many the sites, a column with less is not worth its width

@@ -16,7 +16,7 @@ ANY = 4  # in a seed's gap
 # Letters, gap, letters. Halves of three and four letters meet every spacing up to 24 between them.
 _SHAPES = [(3, 0, 2), (3, 0, 3), (4, 0, 3), (4, 0, 4)]
 _SHAPES += [(3, gap, 3) for gap in range(1, 12)] + [(4, gap, 4) for gap in (*range(1, 12), *range(12, 25, 2))]
-_OF_A_SHAPE = 12
+_OF_A_SHAPE = 12  # a guess: how many of its best words become seeds
 
 
 class Seed(NamedTuple):

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _BACKING = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.5}
-_GRID = 1000
-_MOST_AS_VECTORS = 3000
+_GRID = 1000  # cells along an axis; one point is drawn in each
+_MOST_AS_VECTORS = 3000  # a guess: more points become one image, to keep the file small
 
 
 def span(*columns: Floats, margin: float = 0.07) -> tuple[float, float]:

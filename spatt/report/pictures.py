@@ -27,8 +27,8 @@ LAWS = {
 }
 _SCORE = "Score (±log₁₀ p)"
 _SIGNIFICANT = 0.05
-_NAMED = 7
-_ALL_NAMED = 20
+_NAMED = 7  # rows that are named, each way
+_ALL_NAMED = 20  # in a table of up to so many rows
 _TIGHT: dict[str, Any] = {"fontsize": 8, "handletextpad": 0.2, "columnspacing": 1}
 _GUIDE: dict[str, Any] = {"color": "0.35", "linewidth": 0.6, "zorder": 3}
 

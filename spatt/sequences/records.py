@@ -9,7 +9,7 @@ from spatt.arrays import Codes
 from spatt.sequences.blocks import GAP, RECORD_END, Block
 from spatt.sequences.spool import Scratch
 
-BLOCK = 1 << 20
+BLOCK = 1 << 20  # codes; a bound on memory
 IN_MEMORY = 12 << 20  # a bacterial chromosome fits; each thread may hold a few records
 
 _ENDINGS = {code: np.array([code], np.uint8) for code in (GAP, RECORD_END)}

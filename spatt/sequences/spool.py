@@ -12,7 +12,7 @@ from spatt.arrays import Codes
 from spatt.errors import DataError
 from spatt.sequences.blocks import Block
 
-_BLOCK_OVERHEAD = 400
+_BLOCK_OVERHEAD = 400  # guesses at the bytes of Python's objects
 _NAME_OVERHEAD = 80
 _REPLAYED_MEMORY = 8 << 20  # a bacterial genome
 _BATCH = 1 << 19  # small blocks go to disk together

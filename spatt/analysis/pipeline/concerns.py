@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from spatt.errors import SpattWarning
 
-_MOST_OF_A_KIND = 30
+_MOST_OF_A_KIND = 30  # about a screenful; the rest are only counted
 
 
 class Concern(NamedTuple):

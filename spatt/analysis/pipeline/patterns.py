@@ -80,7 +80,7 @@ def table_rows(job: RowOptions, alphabet: Alphabet, own: Mapping[int, WordSet] =
         if 2 * half + max(job.gaps) > limits.MATCH_LENGTH:
             raise LimitError(f"a dyad would be longer than the limit of {limits.MATCH_LENGTH:,} letters; lower --gaps")
         words += _dyads(all_words(alphabet, 2 * half, both), list(dict.fromkeys(job.gaps)))
-    rows: list[RowSet] = [_loosened(each, job.mismatches) if job.mismatches else each for each in words]
+    rows: list[RowSet] = [with_mismatches(each, job.mismatches) if job.mismatches else each for each in words]
     if patterns:
         rows.append(PatternSet(patterns, alphabet.size))
     if not rows:
@@ -110,6 +110,15 @@ def _dyads(words: WordFamilies, gaps: Sequence[int]) -> list[WordSet]:
     return [WordSet(words._replace(gap=gap), text.replace("\0", f".({gap})").split("\n"), half - 1) for gap in gaps]
 
 
-def _loosened(words: WordSet, mismatches: int) -> PatternSet:
+def with_mismatches(words: WordSet, mismatches: int) -> PatternSet:
     patterns = [words.families.pattern(row)._replace(mismatches=mismatches) for row in range(words.size)]
     return PatternSet(patterns, words.families.alphabet.size, words)
+
+
+def states_in_a_list(rows: Sequence[RowSet]) -> int | None:
+    """The limit on each pattern's automaton, if they are many."""
+    patterns = [pattern for each in rows for pattern in each.patterns]
+    if len(patterns) <= limits.LONG_LIST:
+        return None
+    has_matrices = any(pattern.sites is not None for pattern in patterns)
+    return limits.STATES_IN_A_LIBRARY if has_matrices else limits.STATES_IN_A_LONG_LIST

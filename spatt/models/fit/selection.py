@@ -12,7 +12,7 @@ from spatt.models.fit.samples import ContextCounts, CountsByOrder
 from spatt.models.options import Kind, ModelOptions
 from spatt.sequences.alphabet import Alphabet
 
-_COSTLY_CONTEXTS = 1024
+_COSTLY_CONTEXTS = 1024  # a guess: with fewer, one more order takes no time to try
 
 
 class Quality(NamedTuple):

@@ -17,7 +17,7 @@ from spatt.pmc.null import TailKernel
 
 _PLACES_IN_A_BATCH = 1e6  # a bound on memory
 _POSSIBLE = 0.42  # measured: how often a bacterial protein lets a position have a given letter
-_MOST_ROWS = 4096
+_MOST_ROWS = 4096  # in a batch; a bound on memory
 _MOST_CONVOLVED = 3e9  # a bound on the fallback's additions of logarithms: about a minute
 
 FilledProduct = tuple[Product, dict[int, str]]  # and why some of its rows failed
