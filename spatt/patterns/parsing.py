@@ -214,7 +214,7 @@ class _Parser:
             spellings = ambiguous_dna_values.get(character.upper().replace("U", "T"), "").replace("T", "TU")
             if codes := {self.alphabet.code(spelling) for spelling in spellings + spellings.lower()} - {None}:
                 return sum(1 << code for code in codes if code is not None)
-        from spatt.patterns.strangers import explanation
+        from spatt.patterns.bad_characters import explanation
 
         self.fail(explanation(self.text, at, self.alphabet, self.molecule), at)
 
