@@ -80,6 +80,8 @@ def local_score(job: LocalScoreJob) -> Table:
     else:
         if isinstance(track, str | os.PathLike):
             name, tracks = label(track), read_tracks(track, job.per_line)
+        elif np.ndim(track) != 1:
+            raise DataError(f"track: has {np.ndim(track)} dimension(s); give one row of numbers")
         else:
             name, tracks = "track", [plain_track("track", np.asarray(track, np.float64))]
         scored = score_tracks(tracks, name, job.minus or 0.0, job.resolution, wanted, job.independent)

@@ -181,3 +181,8 @@ def test_bad_scales(text, cause, tmp_path):
 def test_refusals(options, cure):
     with pytest.raises(UsageError, match=cure):
         local_score(Text("ACGT"), **options)
+
+
+def test_a_table_is_no_track():
+    with pytest.raises(DataError, match="2 dimension"):
+        local_score(track=np.array([[1.0, -2, 3], [-4, 1, -1]]))
