@@ -38,4 +38,4 @@ def _by_absences(trials: int, roomy: Bools, law: Any, counts: Ints, means: Float
     return np.where(means > trials / 2, logs, binomial_log_tails(counts, trials, means, upper))
 
 
-BINOMIAL = Method(Scope("sspatt", ANY_LAW), _judge)
+BINOMIAL = Method(Scope("sspatt", ANY_LAW), _judge, has_true_tails=True)

@@ -48,6 +48,7 @@ class Method(NamedTuple):
     judge: Callable[[CountLaws, Ints, Tail], Judgement]
     extras: tuple[str, ...] = ()  # its own columns
     batches: Callable[[Null, WordFamilies, int], Iterator[CountLaws]] | None = None  # its own, for so many threads
+    has_true_tails: bool = False  # those of some law of counts that has the row's mean
 
 
 def upper_tails(observed: Ints, expected: Floats, tail: Tail) -> Bools:

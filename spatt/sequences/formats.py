@@ -1,4 +1,4 @@
-"""FASTQ, GenBank and EMBL, read by Biopython and rewritten as FASTA."""
+"""FASTQ, GenBank and EMBL rewritten as FASTA. Biopython reads the last two."""
 
 import io
 import re
@@ -9,6 +9,7 @@ from operator import itemgetter
 from typing import Any
 
 from spatt.errors import DataError, SpattWarning
+from spatt.sequences.fastq import fastq_as_fasta
 
 _RELEASE_TITLE = "Genetic Sequence Data Bank"
 _LAYOUT = str.maketrans("", "", "0123456789 \t\n")
@@ -25,7 +26,7 @@ def as_fasta(
     if head.startswith((b"@HD\t", b"@SQ\t", b"@RG\t", b"@PG\t")):
         raise DataError(f"{file}: this is a SAM file; convert it with `samtools fasta`")
     if head.startswith(b"@"):
-        return _rewritten("FASTQ", _fastq, chunks, size, file)
+        return fastq_as_fasta(chunks, size, file)
     if head.startswith(b"LOCUS ") or _RELEASE_TITLE.encode() in head[:80]:
         return _rewritten("GenBank", lambda lines: _genbank(lines, on_entry), chunks, size, file)
     if head.startswith(b"ID   "):
@@ -61,19 +62,6 @@ class _Lines:
         self._lines = map(itemgetter(0), zip(text, self.numbers, strict=False))
         self._held = self.next_filled()
 
-    def __iter__(self) -> Iterator[str]:
-        return self._lines
-
-    def __next__(self) -> str:
-        """Before version 1.86, Biopython takes the first line so."""
-        if line := self.readline():
-            return line
-        raise StopIteration
-
-    def read(self, _: int) -> str:
-        """Biopython reads nothing, to see if it gets text."""
-        return ""
-
     def readline(self) -> str:
         line, self._held = self._held or next(self._lines, ""), ""
         return line
@@ -99,13 +87,6 @@ def _rewritten(
             f"{file}, line {next(lines.numbers) - 1}: the {kind} is cut short or malformed ({cause}); fetch or mend it"
         ) from None
     yield batch.getvalue().encode()
-
-
-def _fastq(lines: _Lines) -> Iterator[str]:
-    from Bio.SeqIO.QualityIO import FastqGeneralIterator
-
-    for title, letters, _ in FastqGeneralIterator(lines):
-        yield f">{title}\n{letters}\n"
 
 
 def _genbank(lines: _Lines, on_entry: OnEntry | None) -> Iterator[str]:

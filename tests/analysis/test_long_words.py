@@ -187,6 +187,33 @@ def test_a_table_in_pieces_is_the_whole_one(options, monkeypatch):
             assert list(other[name]) == (list(one[name]) if is_text else pytest.approx(one[name], rel=1e-12, abs=0))
 
 
+@pytest.mark.parametrize("test", [spatt.exact, spatt.sspatt])
+@pytest.mark.parametrize("tail", ["both", "over", "under"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"min_count": 1},
+        {"top": 20, "both_strands": True},
+        {"top": 3000},
+        {"top": 3000, "sort": "score"},
+        {"max_pvalue": 0.49},
+        {"max_pvalue": 0.9},
+        {"max_qvalue": 0.4, "order": 2},
+    ],
+)
+def test_unseen_words_that_are_not_judged_change_no_number(test, tail, options, monkeypatch):
+    """The means lie on both sides of a half, and the first piece has no word that is seen or expected."""
+    letters = "".join(random.Random(1).choices("ACGT", [1, 6, 9, 14], k=1500)).replace("AA", "AC")
+    source = spatt.Text(letters + letters[:300])
+    whole = test(source, length=6, tail=tail, **options)
+    monkeypatch.setattr(patterns, "_ALWAYS_LISTED", 100)
+    monkeypatch.setattr(many_words, "_ROWS_IN_A_PIECE", 256)
+    sifted = test(source, length=6, tail=tail, **options)
+    assert list(sifted["pattern"]) == list(whole["pattern"])
+    for name in "pvalue", "evalue", "qvalue":
+        assert sifted[name] == pytest.approx(whole[name], rel=1e-7, abs=0)
+
+
 def test_counts_are_spilled_before_they_overflow(monkeypatch):
     monkeypatch.setattr(counting, "MOST_IN_32_BITS", 1000)
     records = repetitive(6, records=5)

@@ -62,4 +62,5 @@ def read_file(folder, content, alphabet=DNA, **options):
     path = folder / "input.fa"
     path.write_bytes(content)
     blocks = list(read_blocks([path], alphabet, history=2, names=True, **options))
-    return spelled(blocks, alphabet), [name for block in blocks for name in block.names]
+    names = {record: name for block in blocks for record, name in enumerate(block.names, block.record)}
+    return spelled(blocks, alphabet), list(names.values())

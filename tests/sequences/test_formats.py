@@ -6,6 +6,7 @@ import pytest
 from Bio import SeqIO
 from Bio.Seq import Seq
 from Bio.SeqFeature import SeqFeature, SimpleLocation
+from Bio.SeqIO.QualityIO import FastqGeneralIterator
 from Bio.SeqRecord import SeqRecord
 from plain_reading import DNA, PROTEIN, read_file, spelled
 
@@ -77,6 +78,36 @@ def test_a_file_cut_inside_a_record_is_refused(tmp_path, kind):
 def test_fasta_after_another_format_is_refused(tmp_path, kind):
     with pytest.raises(DataError, match="malformed"):
         read_file(tmp_path, written(kind) + b">a\nACGT\n")
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_fastq_as_biopython_reads_it(tmp_path, monkeypatch, seed):
+    """Records may be wrapped or empty. Half of the files have lost or gained a line."""
+    generator, lines = random.Random(seed), []
+    for number in range(8):
+        length, width, title = generator.choice([0, 1, 9, 70]), generator.choice([4, 100]), f"r{number} a read"
+        for first, letters in (f"@{title}", "ACGT"), (generator.choice(["+", f"+{title}"]), "@+>I"):
+            text = "".join(generator.choices(letters, k=length))
+            lines += [first, *(text[start : start + width] for start in range(0, length or 1, width))]
+    if seed % 2:
+        place = generator.randrange(1, len(lines))
+        lines[place : place + 1] = lines[place : place + 1] * generator.choice([0, 2])
+    monkeypatch.setattr(sources, "CHUNK", generator.choice([3, 50, 10_000]))
+    content = generator.choice(["\n", "\r\n"]).join([*lines, ""])
+    try:
+        records = list(FastqGeneralIterator(io.StringIO(content, None)))
+    except ValueError:
+        with pytest.raises(DataError, match="malformed"):
+            read_file(tmp_path, content.encode())
+    else:
+        expected = "".join(letters + "/" for _, letters, _ in records), [title.split()[0] for title, _, _ in records]
+        assert read_file(tmp_path, content.encode()) == expected
+
+
+def test_a_fault_in_fastq_has_its_line(tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "CHUNK", 7)
+    with pytest.raises(DataError, match=r"line 44: .*one quality for each letter"):
+        read_file(tmp_path, b"@a\r\nACGT\r\n+\r\nIIII\r\n" * 10 + b"@b\nACG\n+\nIIII\n")
 
 
 def test_a_lost_line_is_noticed(tmp_path):

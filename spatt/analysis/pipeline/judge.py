@@ -12,9 +12,8 @@ from spatt.analysis.pipeline.inputs import Stream
 from spatt.analysis.pipeline.plan import Plan
 from spatt.analysis.pipeline.rank import plain_counts
 from spatt.analysis.pipeline.rows import Piece, RowSet
-from spatt.arrays import Ints
+from spatt.arrays import Floats, Ints
 from spatt.methods.judgement import Method, Tail
-from spatt.patterns.families import WordFamilies
 from spatt.pmc.null import CountLaws
 from spatt.report.scores import Scores
 from spatt.workers import ordered_map
@@ -28,20 +27,13 @@ def judge(method: Method, plan: Plan, sample: Sample, nulls: Nulls, stream: Stre
     runs = zip(sample.runs.kinds, sample.runs.copies, strict=True)
     letters = sum((run.length + run.wrapped_length) * copies for run, copies in runs)
     shown, firsts = plan.orders.shown(nulls.orders), np.cumsum([0, *(each.size for each in plan.rows)]).tolist()
-    has_neighbours = plan.job.mismatches == 1 and not (method.scope.fixes_counts or plan.orders.refused)
 
     def queue(pieces: Mapping[int, Piece]) -> Iterator[CountLaws]:
         for number, (each, observed) in pieces.items():
             if not each.size:
                 continue
             order = nulls.orders[number]
-            if isinstance(each.labels, WordFamilies) and has_neighbours and not np.ptp(order):
-                from spatt.pmc.words.neighbourhoods import Neighbourhoods
-                from spatt.pmc.words.word_laws import word_batches
-
-                null = nulls.by_order[int(np.max(order))]
-                yield from word_batches(null, Neighbourhoods(*each.labels), observed, stream.threads)
-            elif method.batches is None or each.families is None:
+            if method.batches is None or each.families is None:
                 yield from each.laws(nulls.by_order, order, observed, stream.threads)
             else:
                 yield from method.batches(nulls.by_order[int(order)], each.families, stream.threads)
@@ -59,7 +51,14 @@ def judge(method: Method, plan: Plan, sample: Sample, nulls: Nulls, stream: Stre
     from spatt.analysis.pipeline.sifting import sifted
 
     stage = progress.begin(method.scope.name, None, "row") if stream.is_whole_input else progress.Stage("")
-    return sifted(plan.job, plan.rows, sample.observed, sample.pieces, lambda at, piece: judged({at: piece}, stage))
+
+    def means(number: int, piece: Piece) -> Floats:
+        return np.concatenate([laws.bare_means() for laws in queue({number: piece})])
+
+    def score(number: int, piece: Piece) -> Scores:
+        return judged({number: piece}, stage)
+
+    return sifted(plan.job, plan.rows, sample.observed, sample.pieces, score, means if method.has_true_tails else None)
 
 
 def judge_laws(

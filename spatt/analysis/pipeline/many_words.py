@@ -114,6 +114,9 @@ class _Slice(WordSet):
         super().__init__(families)
         self._largest_count = largest_count
 
+    def take(self, rows: Ints) -> WordSet:
+        return _Slice(self.families.take(rows), self._largest_count)
+
     def laws(
         self, nulls: Mapping[int, "Null"], orders: int | Ints, counts: Ints, threads: int
     ) -> Iterator["CountLaws"]:

@@ -46,6 +46,8 @@ def prepare(job: TestJob, scope: Scope, rows: Sequence[RowSet] | None = None) ->
     alphabet, rows = inputs.alphabet, rows or table_rows(job, inputs.alphabet)
     refuse_undeclared(scope, job, rows)
     orders = Orders(rows, job.part(ModelOptions), alphabet.size, scope)
+    if scope.fixes_counts or orders.refused:
+        rows = [each.one_by_one() for each in rows]
     fitter = Fitter(orders.to_fit, alphabet, orders.highest, inputs.background_blocks, choice_for(job, scope))
     if stored := fitter.stored_features:
         refuse_combinations(job, scope.name, stored)

@@ -75,6 +75,10 @@ class RowSet(ABC):
     def laws(self, nulls: Mapping[int, Null], orders: int | Ints, counts: Ints, threads: int) -> Iterator[CountLaws]:
         """Consecutive batches of rows, each under the null of its order."""
 
+    def one_by_one(self) -> RowSet:
+        """The same rows, with a batch of laws for each of the `patterns`."""
+        return self
+
     def _in_phase(self, words: WordCounts | None, rules: Rules) -> Ints:
         assert words is not None
         return in_phase(words.of_length(self.span), rules)
@@ -92,6 +96,9 @@ class WordSet(RowSet):
     def __init__(self, families: WordFamilies, labels: Sequence[str] | None = None, default_order: int = 1) -> None:
         self.families, self.labels, self.default_order = families, labels or families, default_order
         self.size, self.shortest, self.longest = len(families.words), families.span, families.span
+
+    def take(self, rows: Ints) -> WordSet:
+        return WordSet(self.families.take(rows))
 
     def traits(self) -> Iterator[tuple[str, str]]:
         if self.families.gap:
@@ -118,6 +125,14 @@ class PatternSet(RowSet):
         self.shortest, self.longest = np.array([(each.shortest, each.longest) for each in patterns]).T
         self.labels = [pattern.label for pattern in patterns] if words is None else words.labels
         self.default_order = 1 if words is None else words.default_order
+        self._are_neighbourhoods = isinstance(self.labels, WordFamilies) and patterns[0].mismatches == 1
+
+    def one_by_one(self) -> RowSet:
+        from copy import copy
+
+        rows = copy(self)
+        rows._are_neighbourhoods = False
+        return rows
 
     def traits(self) -> Iterator[tuple[str, str]]:
         for pattern, varies in zip(self.patterns, np.less(self.shortest, self.longest), strict=True):
@@ -159,6 +174,13 @@ class PatternSet(RowSet):
         return counts_within(self.labels, self._in_phase(words, rules), self.patterns[0].mismatches)
 
     def laws(self, nulls: Mapping[int, Null], orders: int | Ints, counts: Ints, threads: int) -> Iterator[CountLaws]:
+        if self._are_neighbourhoods and not np.ptp(orders):
+            from spatt.pmc.words.neighbourhoods import Neighbourhoods
+            from spatt.pmc.words.word_laws import word_batches
+
+            assert isinstance(self.labels, WordFamilies)
+            yield from word_batches(nulls[int(np.max(orders))], Neighbourhoods(*self.labels), counts, threads)
+            return
         from spatt.pmc.automaton.pattern_laws import PatternLaws
 
         for pattern, order in zip(self.patterns, np.full(self.size, orders).tolist(), strict=True):
