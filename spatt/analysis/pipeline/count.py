@@ -16,6 +16,7 @@ from spatt.counting.words import WordCounts
 from spatt.errors import NothingUsable, UsageError
 from spatt.models.background import Layout
 from spatt.models.fit.models import Counted
+from spatt.models.heterogeneous.mixed_bases import BaseCensus
 from spatt.patterns.pattern import Branch
 from spatt.sequences.spool import Replay, Spool
 from spatt.workers import feed
@@ -35,6 +36,8 @@ def count(plan: Plan, stream: Stream) -> Sample:
     has_letters = plan.job.seqlen is None and (plan.listed is None or plan.inputs.sources)
     sample = _of_letters(plan, stream) if has_letters else _of_length_alone(plan)
     if plan.listed is not None:
+        if has_letters:
+            plan.listed.check_totals(sample.runs)
         return sample._replace(
             observed=plan.listed.observed(plan.rows, on_both_strands(plan.job, plan.inputs.alphabet))
         )
@@ -60,8 +63,12 @@ def _of_letters(plan: Plan, stream: Stream) -> Sample:
     # A record or a window is alone in its unit, so --fit auto has no choice there.
     if census := fitter.census() if stream.is_whole_input or plan.job.by == "file" else None:
         replay = Replay(plan.inputs.reader(plan.history, fitter.needs_names) if stream.is_whole_input else None)
-        consumers += [(census.add, False)] + [(replay.add, True)] * (fitter.choice.against_gc is None)
+        bases = BaseCensus(plan.inputs.alphabet)
+        consumers += [(census.add, False), (bases.add, False)]
+        consumers += [(replay.add, True)] * (fitter.choice.against_gc is None)
     observed, words, pieces = plan.tally.take(blocks, stream.threads, consumers)
+    if census and (mixed := bases.warning(plan.job.order if isinstance(plan.job.order, int) else 1)):
+        fitter.warn_once(mixed)
     if census and (by_gc := fitter.by_gc(census, replay.blocks, fitter.order)):
         collector, sites, consumers = by_place(counted := by_gc)
         feed(replay.blocks(), consumers, 1, bool)

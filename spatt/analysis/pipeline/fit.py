@@ -9,6 +9,7 @@ import numpy as np
 
 from spatt import limits
 from spatt.analysis.pipeline.count import Sample
+from spatt.analysis.pipeline.patterns import states_in_a_list
 from spatt.analysis.pipeline.plan import Plan
 from spatt.arrays import Ints
 from spatt.models.background import Background
@@ -77,9 +78,6 @@ def null_of(plan: Plan, sample: Sample, models: Models, order: int, with_ends: b
         background = Background(
             0, rules.phases, [*uniform(alphabet, rules.phases).chains] * len(background.chains), background.layout
         )
-    is_long_list = sum(len(each.patterns) for each in plan.rows) > limits.LONG_LIST
-    has_matrices = is_long_list and any(one.sites is not None for each in plan.rows for one in each.patterns)
-    in_a_list = limits.STATES_IN_A_LIBRARY if has_matrices else limits.STATES_IN_A_LONG_LIST
     return Null(
         alphabet,
         background,
@@ -87,7 +85,7 @@ def null_of(plan: Plan, sample: Sample, models: Models, order: int, with_ends: b
         rules,
         observed_start=job.start == "observed",
         max_states=job.max_states or limits.STATES,
-        max_dfa_states=job.max_states or (in_a_list if is_long_list else None),
+        max_dfa_states=job.max_states or states_in_a_list(plan.rows),
         given=None if plan.given is None else (plan.given, sample.given_count),
         fitted_counts=sample.words if models.fitted_on_input else None,
         fitted_words=partial(models.words_fitted, order),

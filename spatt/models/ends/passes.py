@@ -20,6 +20,11 @@ from spatt.models.background import EndWeights
 from spatt.models.ends.powers import accumulate, powers
 
 _CONVERGED = 1e-14  # a bound: a few times what rounding leaves
+# As when a model of reads that all begin with one primer meets a segment shorter than that.
+_IMPOSSIBLE_LENGTH = (
+    "some segment has a length that the model's fitted ends make impossible; "
+    "save the model with --pseudocount 1, or give --start stationary"
+)
 
 
 class Lengths(NamedTuple):
@@ -79,7 +84,7 @@ class Passes:
         """The law of the first context of a segment that has so many letters after it, from that phase on."""
         weights: Floats = self.before[0, phase] * self.after[min(steps, len(self.after) - 1), phase]
         if not weights.any():
-            raise NothingUsable("the model's fitted ends allow no segment of some length here; give --start stationary")
+            raise NothingUsable(_IMPOSSIBLE_LENGTH)
         return np.asarray(weights / weights.sum())
 
     def around(self, lengths: Lengths, inside: int) -> tuple[Floats, Floats]:
@@ -121,7 +126,7 @@ class Passes:
         by_steps = np.einsum("tpc,pc->tp", self.before, self._end)
         totals: Floats = by_steps[self._folded(steps), (phases + steps) % len(self.steps)]
         if not totals.all():
-            raise NothingUsable("the model's fitted ends allow no segment of some length here; give --start stationary")
+            raise NothingUsable(_IMPOSSIBLE_LENGTH)
         return totals
 
     def _folded(self, steps: Ints, known: int = 0) -> Ints:

@@ -8,7 +8,7 @@ import numpy as np
 from spatt.arrays import Bools, Floats, Ints
 from spatt.models.fit.models import Counted, fitted_model
 from spatt.models.fit.samples import ContextCounts, CountsByOrder
-from spatt.models.heterogeneous.gc import GcCensus
+from spatt.models.heterogeneous.gc import GcCensus, word_bias
 from spatt.models.markov import MarkovChain
 from spatt.models.model import Model
 from spatt.models.options import ModelOptions, Start
@@ -36,17 +36,8 @@ class Choice(NamedTuple):
 
 
 def gc_is_mixed(census: GcCensus, order: int) -> bool:
-    """Whether the spread of GC between records would, alone, put some word well above its expected count.
-
-    With v the variance of GC between records and p its mean, a word of G and C is in excess by v / p² for each pair of
-    its letters that are farther apart than the order.
-    """
-    letters, mean, variance = census.spread()
-    return bool(variance) and any(
-        math.comb(length - order, 2) * variance / share**2 * math.sqrt(letters * (share / 2) ** length) > _GC_BIAS
-        for share in (mean, 1 - mean)
-        for length in range(order + 2, order + 8)
-    )
+    """Whether the spread of GC between records would, alone, put some word well above its expected count."""
+    return word_bias(*census.spread(), order) > _GC_BIAS
 
 
 def may_be_one_genome(census: GcCensus) -> bool:
