@@ -1,4 +1,5 @@
-# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return"
+# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, name-defined"
+# ruff: noqa: F821
 """How a chain forgets its context. A *deviation* is T^steps[source, target] less the target's stationary chance."""
 
 import cython
@@ -9,15 +10,21 @@ from spatt.arrays import Floats, Ints
 from spatt.models.markov import MarkovChain
 from spatt.workers import ordered_map
 
-_WIDTH = cython.declare(cython.Py_ssize_t, 8)  # targets followed at once: a guess, one cache line
 _FEW_CONTEXTS = 256  # a guess: up to so many, threads cost more than they save
-_GROUPS_AT_ONCE = 16  # a guess: enough to hide the cost of a task
-LEAST_ROUGH_TOLERANCE = 1e-4  # a measurement: ten times what single precision loses of the deviations' sum
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio, whose multiples spread evenly
+TARGETS_IN_A_TASK = 16 * WIDTH  # a guess: enough to hide the cost of a task
 
 
 def exits_of(chain: MarkovChain) -> Floats:
     """The weight of all that can follow a context, as [phase of the next letter, context]."""
     return np.resize(chain.exits, chain.transitions.shape[:2])
+
+
+def probes(contexts: int, groups: int = 1) -> Floats:
+    """Pseudo-random numbers of mean 0 and mean square 1, as [group, context, column]."""
+    codes = np.arange(1, 1 + groups * contexts * WIDTH, dtype=np.uint64) * _GOLDEN
+    codes = (codes ^ codes >> np.uint64(32)) * _GOLDEN  # importing numpy's generators takes longer
+    return (codes.view(np.int64) * (3**0.5 / 2.0**63)).reshape(groups, contexts, WIDTH)
 
 
 def mixing_steps(chain: MarkovChain, tolerance: float, most: int) -> int | None:
@@ -32,8 +39,7 @@ def mixing_steps(chain: MarkovChain, tolerance: float, most: int) -> int | None:
     transitions, stationary = chain.transitions.copy(), chain.stationary
     phases, contexts, _ = transitions.shape
     # A rare target is the worst case, so each counts for as much as the others.
-    signs = np.sin(np.arange(1.0, 1 + contexts * _WIDTH) ** 2).reshape(contexts, _WIDTH)
-    deviations = signs / np.where(stationary[0] > 0, stationary[0], np.inf)[:, None]
+    deviations = probes(contexts)[0] / np.where(stationary[0] > 0, stationary[0], np.inf)[:, None]
     spare, earlier, exits = np.empty_like(deviations), np.inf, exits_of(chain)[0, :, None]
     for steps in range(0, most + 1, 2 * phases):
         deviations -= exits * (stationary[0] @ deviations)
@@ -42,9 +48,14 @@ def mixing_steps(chain: MarkovChain, tolerance: float, most: int) -> int | None:
             return steps
         earlier = largest
         for phase in list(range(phases - 1, -1, -1)) * 2:
-            _step[cython.double](transitions[phase], deviations, spare)
+            _step(transitions[phase], deviations, spare)
             deviations, spare = spare, deviations
     return None
+
+
+def _step(table: cython.double[:, ::1], values: cython.double[:, ::1], averages: cython.double[:, ::1]) -> None:
+    chances: cython.p_double = cython.address(table[0, 0])
+    step_back(chances, cython.address(values[0, 0]), cython.address(averages[0, 0]), table.shape[0], table.shape[1])
 
 
 def deviations(
@@ -54,140 +65,122 @@ def deviations(
 
     `steps` is what the slowest targets need for `tolerance`. Others stop sooner, and leave zeros.
     """
-    # No deviation ever grows, and the rest of them fall about geometrically, to the tolerance in `steps` steps.
-    negligible = np.full(len(targets), tolerance * min(1, 4 / (steps + 1)))
-    return _deviations(chain, sources, targets, steps, negligible, threads, phase, np.float64)
-
-
-def rough_deviations(
-    chain: MarkovChain, sources: Ints, targets: Ints, steps: int, tolerances: Floats, threads: int
-) -> Floats:
-    """The same in single precision, with a tolerance for each pair. `steps` is what the least may need.
-
-    A target that the stationary chain never reaches is not followed.
-    """
-    # The slowest deviations fall by a factor e in so many steps, so all the rest sum to about as many times the last.
-    lasting = max(2.0, steps / -np.log(LEAST_ROUGH_TOLERANCE))
-    negligible = np.where(chain.stationary[0, targets] > 0, tolerances / lasting, np.inf)
-    return _deviations(chain, sources, targets, steps, negligible, threads, 0, np.float32)
-
-
-def _deviations(
-    chain: MarkovChain,
-    sources: Ints,
-    targets: Ints,
-    steps: int,
-    negligible: Floats,
-    threads: int,
-    phase: int,
-    kind: type,
-) -> Floats:
     result = np.zeros((len(sources), steps))
     if not (steps and len(targets) and chain.order):
         return result
     # By the steps back from the target.
-    tables: Floats = chain.transitions[(phase - np.arange(chain.phases)) % chain.phases].astype(kind)
+    tables = chain.transitions[(phase - np.arange(chain.phases)) % chain.phases]
     stationary, exits = chain.stationary[phase], exits_of(chain)[(phase - chain.order) % chain.phases]
-    firsts = np.flatnonzero(np.diff(targets, prepend=-1))
-    sizes, floors = np.diff(firsts, append=len(targets)), np.minimum.reduceat(negligible, firsts)
-    # Targets that may stop at about the same step are followed together.
-    ranking = np.argsort(floors, kind="stable")
-    pairs = np.argsort(np.repeat(ranking.argsort(), sizes), kind="stable")
-    bounds = np.append(0, sizes[ranking].cumsum())
-    entries = sources[pairs] * _WIDTH + np.repeat(np.arange(len(ranking)) % _WIDTH, sizes[ranking])
+    bounds = np.flatnonzero(np.diff(targets, prepend=-1, append=-1))
+    distinct = targets[bounds[: len(bounds) - 1]]
+    entries = sources * WIDTH + np.repeat(np.arange(len(distinct)) % WIDTH, np.diff(bounds))
+    # No deviation ever grows, and the rest of them fall about geometrically, to the tolerance in `steps` steps.
+    negligible = tolerance * min(1, 4 / (steps + 1))
 
     def follow(first: int) -> None:
-        values = np.empty((2, len(exits) + 1, _WIDTH), kind)  # the odd size keeps the two out of each other's cache
-        for start in range(first, min(first + _WIDTH * _GROUPS_AT_ONCE, len(ranking)), _WIDTH):
-            own = slice(bounds[start], bounds[min(start + _WIDTH, len(ranking))])
-            columns = np.resize(ranking[start : start + _WIDTH], _WIDTH)
-            chosen = targets[firsts[columns]]
+        values = np.empty((2, len(exits) + 1, WIDTH))  # the odd size keeps the two out of each other's cache
+        for start in range(first, min(first + TARGETS_IN_A_TASK, len(distinct)), WIDTH):
+            own = slice(bounds[start], bounds[min(start + WIDTH, len(distinct))])
+            chosen = np.resize(distinct[start : start + WIDTH], WIDTH)
             limits = stationary[chosen]
-            _arrive(tables, chosen, chain.order, exits, limits, values[0])
-            _follow(
-                tables, values, floors[columns] * limits.clip(1e-300), entries[own], chain.order, pairs[own], result
-            )
+            floors = negligible * limits.clip(1e-300)
+            _follow(tables, chain.order, exits, chosen, limits, floors, values, entries[own], result[own])
 
-    list(
-        ordered_map(
-            follow, range(0, len(ranking), _WIDTH * _GROUPS_AT_ONCE), threads if len(exits) > _FEW_CONTEXTS else 1
-        )
-    )
+    tasks = range(0, len(distinct), TARGETS_IN_A_TASK)
+    list(ordered_map(follow, tasks, threads if len(exits) > _FEW_CONTEXTS else 1))
     return result
 
 
-def _arrive(
-    tables: cython.floating[:, :, ::1],
-    targets: cython.const[cython.longlong][::1],
-    order: cython.int,
-    exits: cython.const[cython.double][::1],
-    limits: cython.const[cython.double][::1],
-    values: cython.floating[:, ::1],
-) -> None:
-    """The deviations after `order` steps. So far one path leads from each context to a target, and few are begun."""
-    letters: cython.Py_ssize_t = tables.shape[2]
-    begun: cython.Py_ssize_t = 1  # the ways to choose the letters before the target's
-    spelled = cython.declare(cython.Py_ssize_t[8])
-    step: cython.Py_ssize_t
-    oldest: cython.Py_ssize_t
-    rest: cython.Py_ssize_t
-    column: cython.Py_ssize_t
-    with cython.nogil:
-        for column in range(8):
-            values[0, column] = 1
-        for step in range(1, order + 1):
-            stride: cython.Py_ssize_t = tables.shape[1] // begun
-            table: cython.pointer[cython.floating] = cython.address(tables[step % tables.shape[0], 0, 0])
-            for column in range(8):
-                spelled[column] = targets[column] // begun
-            for oldest in range(letters - 1, -1, -1):
-                for rest in range(begun):
-                    path: cython.Py_ssize_t = oldest * begun + rest
-                    for column in range(8):
-                        values[path, column] = values[rest, column] * table[path * stride + spelled[column]]
-            begun *= letters
-        for rest in range(begun):
-            for column in range(8):
-                values[rest, column] -= exits[rest] * limits[column]
-
-
 def _follow(
-    tables: cython.floating[:, :, ::1],
-    values: cython.floating[:, :, ::1],
+    tables: cython.double[:, :, ::1],
+    order: cython.int,
+    exits: cython.double[::1],
+    targets: cython.const[cython.longlong][::1],
+    limits: cython.double[::1],
     floors: cython.const[cython.double][::1],
+    values: cython.double[:, :, ::1],
     entries: cython.const[cython.longlong][::1],
-    taken: cython.int,
-    pairs: cython.const[cython.longlong][::1],
     result: cython.double[:, ::1],
 ) -> None:
     step: cython.Py_ssize_t
     entry: cython.Py_ssize_t
     pair: cython.Py_ssize_t
+    current: cython.p_double = cython.address(values[0, 0, 0])
+    spare: cython.p_double = cython.address(values[1, 0, 0])
     with cython.nogil:
+        arrive(tables, cython.address(targets[0]), order, cython.address(exits[0]), cython.address(limits[0]), current)
         for step in range(result.shape[1]):
             if step:
-                _step(tables[(taken + step) % tables.shape[0]], values[(step - 1) % 2], values[step % 2])
-            current: cython.pointer[cython.floating] = cython.address(values[step % 2, 0, 0])
+                table: cython.p_double = cython.address(tables[(order + step) % tables.shape[0], 0, 0])
+                step_back(table, current, spare, tables.shape[1], tables.shape[2])
+                current, spare = spare, current
             for pair in range(entries.shape[0]):
-                result[pairs[pair], step] = current[entries[pair]]
+                result[pair, step] = current[entries[pair]]
             entry = 0
-            while entry < tables.shape[1] * _WIDTH and fabs(current[entry]) <= floors[entry & (_WIDTH - 1)]:
+            while entry < tables.shape[1] * WIDTH and fabs(current[entry]) <= floors[entry & (WIDTH - 1)]:
                 entry += 1
-            if entry == tables.shape[1] * _WIDTH:
+            if entry == tables.shape[1] * WIDTH:
                 break
 
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def _step(
-    table: cython.floating[:, ::1], values: cython.floating[:, ::1], averages: cython.floating[:, ::1]
+def arrive(
+    tables: cython.floating[:, :, ::1],
+    targets: cython.p_const_longlong,
+    order: cython.int,
+    exits: cython.pointer[cython.floating],
+    limits: cython.pointer[cython.floating],
+    values: cython.pointer[cython.floating],
 ) -> cython.void:
-    chances: cython.pointer[cython.floating] = cython.address(table[0, 0])
-    if table.shape[1] == 4:  # a constant lets the compiler unroll
-        _average(chances, cython.address(values[0, 0]), cython.address(averages[0, 0]), table.shape[0], 4)
+    """The deviations after `order` steps. So far one path leads from each context to a target, and few are begun."""
+    letters: cython.Py_ssize_t = tables.shape[2]
+    begun: cython.Py_ssize_t = 1  # the ways to choose the letters before the target's
+    spelled = cython.declare(cython.Py_ssize_t[8])
+    weights: cython.floating[8] = [0, 0, 0, 0, 0, 0, 0, 0]
+    ends: cython.floating[8] = [0, 0, 0, 0, 0, 0, 0, 0]
+    step: cython.Py_ssize_t
+    oldest: cython.Py_ssize_t
+    rest: cython.Py_ssize_t
+    column: cython.Py_ssize_t
+    for column in range(WIDTH):
+        values[column], ends[column] = 1, limits[column]
+    for step in range(1, order + 1):
+        stride: cython.Py_ssize_t = tables.shape[1] // begun
+        table: cython.pointer[cython.floating] = cython.address(tables[step % tables.shape[0], 0, 0])
+        begin_alike: cython.bint = True
+        for column in range(WIDTH):
+            spelled[column] = targets[column] // begun
+            begin_alike &= spelled[column] == spelled[0]
+        for oldest in range(letters - 1, -1, -1):
+            rest = 0
+            while rest < begun:  # the compiler would vectorise a counted loop, rather than the columns
+                path: cython.Py_ssize_t = oldest * begun + rest
+                if begin_alike:
+                    for column in range(WIDTH):
+                        weights[column] = values[rest * WIDTH + column] * table[path * stride + spelled[0]]
+                else:
+                    for column in range(WIDTH):
+                        weights[column] = values[rest * WIDTH + column] * table[path * stride + spelled[column]]
+                if step == order:
+                    for column in range(WIDTH):
+                        weights[column] -= exits[path] * ends[column]
+                for column in range(WIDTH):
+                    values[path * WIDTH + column] = weights[column]
+                rest += 1
+        begun *= letters
+
+
+def step_back(
+    table: cython.pointer[cython.floating],
+    values: cython.pointer[cython.floating],
+    averages: cython.pointer[cython.floating],
+    contexts: cython.Py_ssize_t,
+    letters: cython.Py_ssize_t,
+) -> cython.void:
+    """Average each column of [context, column] over the next letter."""
+    if letters == 4:  # a constant lets the compiler unroll
+        _average(table, values, averages, contexts, 4)
     else:
-        _average(chances, cython.address(values[0, 0]), cython.address(averages[0, 0]), table.shape[0], table.shape[1])
+        _average(table, values, averages, contexts, letters)
 
 
 @cython.cfunc
@@ -207,15 +200,15 @@ def _average(
     column: cython.Py_ssize_t
     totals: cython.floating[8] = [0, 0, 0, 0, 0, 0, 0, 0]
     for suffix in range(suffixes):
-        following: cython.pointer[cython.floating] = values + suffix * letters * 8
+        following: cython.pointer[cython.floating] = values + suffix * letters * WIDTH
         context: cython.Py_ssize_t = suffix
-        while context < contexts:  # the compiler would vectorise a counted loop, rather than the columns
+        while context < contexts:  # as in `arrive`
             chances: cython.pointer[cython.floating] = table + context * letters
-            for column in range(8):
+            for column in range(WIDTH):
                 totals[column] = chances[0] * following[column]
             for letter in range(1, letters):
-                for column in range(8):
-                    totals[column] += chances[letter] * following[letter * 8 + column]
-            for column in range(8):
-                averages[context * 8 + column] = totals[column]
+                for column in range(WIDTH):
+                    totals[column] += chances[letter] * following[letter * WIDTH + column]
+            for column in range(WIDTH):
+                averages[context * WIDTH + column] = totals[column]
             context += suffixes

@@ -11,7 +11,7 @@ from spatt.arrays import Floats, Ints
 from spatt.models.background import EndWeights
 from spatt.models.markov import MarkovChain
 from spatt.patterns.families import WordFamilies, first_letters
-from spatt.pmc.mixing import LEAST_ROUGH_TOLERANCE, deviations, mixing_steps, rough_deviations
+from spatt.pmc.mixing import deviations, mixing_steps
 from spatt.pmc.null import LONGEST_REACH, Null
 from spatt.pmc.words.chain_sums import ChainSums
 from spatt.pmc.words.cumulants import CumulantLaw
@@ -25,20 +25,14 @@ if TYPE_CHECKING:
     from spatt.pmc.words.word_law import WordLaw
 
 _DEVIATIONS_AT_ONCE = 1 << 23  # a bound on memory: 64 MB
-_MANY_CONTEXTS = 4096  # a measurement: from here on the deviations take most of the time
-_ROUGH_ERROR = 1e-6  # a bound on what rough deviations add to the logarithm of a tail; a twentieth of it is usual
-_FAR_SHIFT, _END_SHIFT = (
-    1e-7,
-    1e-9,
-)  # bounds on what the deviations, and the ends' terms, that are left out add to log G
-_FINEST, _COARSEST_FAR, _COARSEST_END = (
-    1e-14,
-    1e-8,
-    1e-10,
-)  # bounds on their own errors: rounding; the variance's digits
+# Measurements: the deviations take most of the time if each chain has more than few contexts, and all have many.
+_FEW_CONTEXTS, _MANY_CONTEXTS = 256, 4096
+# Bounds on what the deviations, and the ends' terms, that are left out add to log G.
+_FAR_SHIFT, _END_SHIFT = 1e-7, 1e-9
+# Bounds on their own errors, set by rounding and by the variance's digits.
+_FINEST, _COARSEST_FAR, _COARSEST_END = 1e-14, 1e-8, 1e-10
 _PRESENT_PER_MEAN = 4  # a guess at the largest plain count over the average, where the rows' counts are not plain
 _LOG_PER_COUNT, _LEAST_LOG = 3, 60  # guesses: |log G| stays under 3 n + 60 on an inversion's circle
-_ROUGH_MISFITS = 0.05  # a guess: if a larger share of the rows needs fine deviations, all get them
 _SLOWEST_MIXING = 10_000  # steps: a guess at where finding the deviations costs more than automata
 _MOST_OBSERVED_STARTS = 64  # a guess: each is a law of its own, and for more of them automata are quicker
 
@@ -102,7 +96,8 @@ def circles_are_long(null: Null, span: int) -> bool:
 class WordForm:
     def __init__(self, null: Null, far_error: float, sources: list[Source], families: WordFamilies) -> None:
         self.null, self.far_error, self.sources = null, far_error, sources
-        rules = null.rules
+        self.contexts, rules = null.alphabet.size**null.background.order, null.rules
+        self._length, self._members = families.length, members_of(families.take(slice(0, 1))).shape[1]
         self.has_series = not (rules.renewal or rules.presence) and all(
             suits_series(each, families.length) for each in sources
         )
@@ -153,32 +148,33 @@ class WordForm:
         pairs = _DEVIATIONS_AT_ONCE // sum(
             source.chain.phases * (source.steps + source.chain.phases * ALL_SUMS) for source in self.sources
         )
-        if families.alphabet.size ** (2 * self.null.background.order) <= pairs or isinstance(families, Neighbourhoods):
+        if self.contexts**2 <= pairs or isinstance(families, Neighbourhoods):
             return len(families.words)
         # From a word to its partner, one context decides the other.
-        contexts = families.alphabet.size**self.null.background.order
-        return max(64, pairs if families.partners is None else max(pairs // 4, (pairs - contexts) // 2))
+        return max(64, pairs if families.partners is None else max(pairs // 4, (pairs - self.contexts) // 2))
 
-    def tolerances(self, families: WordFamilies, counts: Ints, means: Floats) -> Floats:
-        """How much of the deviations' sum each row's tail can do without. Only the error of K″ is of that order."""
-        places = self.null.trials(families.length)
-        return np.asarray(_ROUGH_ERROR * places / (np.square(counts - means) + np.maximum(counts, means) + 1))
+    def suits_rough_deviations(self, families: WordFamilies) -> bool:
+        """Whether they save time. They are relative to the stationary law, which must cover what the ends reach."""
+        is_plain = self.has_series and self.null.rules.phases == 1 and not isinstance(families, Neighbourhoods)
+        is_costly = self.contexts > _FEW_CONTEXTS and self.contexts * len(self.sources) >= _MANY_CONTEXTS
+        return is_plain and is_costly and all(each.ends is None or each.chain.stationary.all() for each in self.sources)
 
-    def rough(self, families: WordFamilies, counts: Ints, means: Floats) -> "WordForm | None":
-        """The form for `rough_deviations`, if they save time and nearly all the rows can take them."""
-        (source, *others), order = self.sources, self.null.background.order
-        is_plain = self.has_series and self.has_roots and not others
-        is_plain &= source.ends is None or bool(source.chain.stationary.all())
-        if not is_plain or families.alphabet.size**order < _MANY_CONTEXTS:
-            return None
-        if np.mean(self.tolerances(families, counts, means) < LEAST_ROUGH_TOLERANCE) > _ROUGH_MISFITS:
-            return None
-        mixing = mixing_steps(source.chain, LEAST_ROUGH_TOLERANCE, source.steps + order)
-        return (
-            None
-            if mixing is None
-            else WordForm(self.null, 0, [source._replace(steps=max(1, mixing - order))], families)
-        )
+    def pairs_of(self, families: WordFamilies) -> Ints:
+        """[row, i, j]: word j's first context × contexts + word i's last."""
+        words = np.stack([families.words] if families.partners is None else [families.words, families.partners], axis=1)
+        firsts = first_letters(words, families.alphabet.size, families.length, self.null.background.order)
+        pairs: Ints = firsts[:, None, :] * self.contexts + (words % self.contexts)[:, :, None]
+        return pairs
+
+    def series_part(self, source: Source, pairs: Ints, far: Floats, far_error: float) -> SeriesPart:
+        return SeriesPart(ChainSums(source, self._length, self._members, pairs, far, far_error))
+
+    def series(
+        self, parts: list[SeriesPart], families: WordFamilies, far_rows: Ints | None, means: Floats, radii: Floats
+    ) -> CumulantLaw:
+        rules = self.null.rules
+        shape = families.alphabet.size, families.length, self.null.background.order, rules.phases, rules.phase
+        return CumulantLaw(parts, Members(shape, members_of(families), far_rows), means, radii)
 
 
 def _source(null: Null, part: Part, runs: Ints, far_error: float, end_error: float) -> Source | None:
@@ -222,36 +218,32 @@ def _slowest(chain: MarkovChain) -> int:
 class SharedRows:
     """Rows that share the chains' deviations, which are computed if and when a method needs them."""
 
-    def __init__(self, form: WordForm, families: WordFamilies, threads: int, tolerances: Floats | None = None) -> None:
-        """With each row's tolerance, the form is a rough one, and whoever uses it must keep to those."""
-        self._tolerances = tolerances
+    def __init__(self, form: WordForm, families: WordFamilies, threads: int) -> None:
         self.form, self._families, self._threads = form, families, threads
-        self._contexts = families.alphabet.size**form.null.background.order
         self._lock = threading.Lock()
         self._far: list[Floats] = []  # for each part, [phase in which the later word ends, pair, step]
         self._pairs: Ints | None = None  # None if they are all there
         self._series: list[SeriesPart] = []
 
     def series(self, families: WordFamilies, means: Floats, radii: Floats) -> CumulantLaw:
-        form, null, words = self.form, self.form.null, members_of(families)
+        form = self.form
         with self._lock:
             if not self._series:
                 self._compute()
-                pairs = np.arange(self._contexts**2) if self._pairs is None else self._pairs
+                pairs = np.arange(form.contexts**2) if self._pairs is None else self._pairs
                 self._series = [
-                    SeriesPart(ChainSums(source, families.length, words.shape[1], pairs, far, form.far_error))
+                    form.series_part(source, pairs, far, form.far_error)
                     for source, far in zip(form.sources, self._far, strict=True)
                 ]
-        far_rows = None if self._pairs is None else np.searchsorted(self._pairs, self._keys(families))
-        shape = families.alphabet.size, families.length, null.background.order, null.rules.phases, null.rules.phase
-        return CumulantLaw(self._series, Members(shape, words, far_rows), means, radii)
+        far_rows = None if self._pairs is None else np.searchsorted(self._pairs, form.pairs_of(families))
+        return form.series(self._series, families, far_rows, means, radii)
 
     def laws(self, families: WordFamilies) -> "list[WordLaw]":
         """One for each part."""
         from spatt.pmc.words.word_law import WordLaw
         from spatt.pmc.words.word_rows import WordRows
 
-        form, keys = self.form, self._keys(families)
+        form, keys = self.form, self.form.pairs_of(families)
         with self._lock:
             self._compute()
         keys = keys if self._pairs is None else np.searchsorted(self._pairs, keys)
@@ -266,27 +258,14 @@ class SharedRows:
             for (chain, ends, _, runs), far in zip(form.sources, self._far, strict=True)
         ]
 
-    def _keys(self, families: WordFamilies) -> Ints:
-        """[row, i, j]: word j's first context × contexts + word i's last."""
-        words = np.stack([families.words] if families.partners is None else [families.words, families.partners], axis=1)
-        firsts = first_letters(words, families.alphabet.size, families.length, self.form.null.background.order)
-        keys: Ints = firsts[:, None, :] * self._contexts + (words % self._contexts)[:, :, None]
-        return keys
-
     def _compute(self) -> None:
         if self._far:
             return
-        if self._contexts**2 > len(self._families.words) and not isinstance(self._families, Neighbourhoods):
-            pairs = self._pairs = np.unique(self._keys(self._families))
+        if self.form.contexts**2 > len(self._families.words) and not isinstance(self._families, Neighbourhoods):
+            pairs = self._pairs = np.unique(self.form.pairs_of(self._families))
         else:
-            pairs = np.arange(self._contexts**2)
-        targets, sources = np.divmod(pairs, self._contexts)
-        if self._tolerances is not None:
-            keys, least = self._keys(self._families), np.full(len(pairs), np.inf)
-            np.minimum.at(least, np.searchsorted(pairs, keys.ravel()), self._tolerances.repeat(keys[0].size))
-            (source,) = self.form.sources
-            self._far = [rough_deviations(source.chain, sources, targets, source.steps, least, self._threads)[None]]
-            return
+            pairs = np.arange(self.form.contexts**2)
+        targets, sources = np.divmod(pairs, self.form.contexts)
         inside, error = self._families.length - self.form.null.background.order, self.form.far_error
         for chain, _, steps, _ in self.form.sources:
             phases = (np.arange(chain.phases) + 1 - inside) % chain.phases

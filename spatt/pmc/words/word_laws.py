@@ -14,7 +14,6 @@ from spatt.patterns.families import WordFamilies
 from spatt.patterns.pattern import Pattern
 from spatt.pmc.clumps import Clumps, from_overlaps, no_clumps
 from spatt.pmc.few_words import are_few, listed_probabilities
-from spatt.pmc.mixing import LEAST_ROUGH_TOLERANCE
 from spatt.pmc.null import Null, TailKernel
 from spatt.pmc.pgf.combined import PresenceLaw, Stack, sum_of
 from spatt.pmc.pgf.law import Law
@@ -24,6 +23,8 @@ from spatt.pmc.words.word_form import SharedRows, WordForm, circles_are_long, pa
 
 if TYPE_CHECKING:
     from spatt.pmc.automaton.pattern_laws import PatternLaws
+    from spatt.pmc.words.cumulants import CumulantLaw
+    from spatt.pmc.words.rough_rows import RoughRows
 
 _ROWS_AT_ONCE = 16384  # a guess, as is the next: enough to hide the cost of a batch, few enough to share out
 _AUTOMATA_AT_ONCE = 32
@@ -31,6 +32,7 @@ _BATCHES = 16  # a guess: enough to keep the threads busy to the end
 _LEAST_ROWS, _LEAST_SERIES_ROWS = 256, 2048  # measurements: fewer under one chain cost less than their batch does
 _WIDE_GAP = 10  # a measurement: from here on an automaton is built mostly without the interpreter's lock
 _MARGIN = 1.001  # a bound: |y| ≤ 1 + |z|, and a little for rounding
+_ROUGH_ROWS = 1 << 20  # a bound on memory, over all the chains
 _BUILDING = threading.Lock()
 
 
@@ -43,7 +45,6 @@ def word_batches(null: Null, families: WordFamilies, counts: Ints, threads: int)
         from spatt.pmc.words.dyad_presence import presence_tables
 
         tables = presence_tables(null, families)
-    rough = None if form is None or means is None else form.rough(families, counts, means)
     is_quick = form is not None and form.has_series and not isinstance(families, Neighbourhoods)
     least = _LEAST_SERIES_ROWS if is_quick else max(_BATCHES, _LEAST_ROWS // len(null.background.chains))
     step = (
@@ -51,12 +52,13 @@ def word_batches(null: Null, families: WordFamilies, counts: Ints, threads: int)
         if form is None and means is None and tables is None
         else min(_ROWS_AT_ONCE, max(least, rows // _BATCHES))
     )
-    for wide in _slices(slice(0, rows), rows if rough is None else rough.rows_at_once(families)):
-        rough_part, tolerances = None, np.empty(0)
-        if rough is not None and means is not None:
-            tolerances = rough.tolerances(families, counts[wide], means[wide])
-            tolerances[tolerances < LEAST_ROUGH_TOLERANCE] = np.inf  # such a row takes the fine deviations
-            rough_part = SharedRows(rough, families.take(wide), threads, tolerances)
+    is_rough = form is not None and form.suits_rough_deviations(families)
+    for wide in _slices(slice(0, rows), _ROUGH_ROWS // len(form.sources) if form and is_rough else rows):
+        rough = None
+        if is_rough and form is not None and means is not None:
+            from spatt.pmc.words.rough_rows import RoughRows
+
+            rough = RoughRows(form, families.take(wide), counts[wide], means[wide], threads)
         for shared in _slices(wide, rows if form is None else form.rows_at_once(families)):
             part = None if form is None else SharedRows(form, families.take(shared), threads)
             for chosen in _slices(shared, step):
@@ -64,8 +66,8 @@ def word_batches(null: Null, families: WordFamilies, counts: Ints, threads: int)
                 laws = WordLaws(null, own, None if means is None else means[chosen], part)
                 if tables is not None:
                     laws.quick_moments = partial(tables.moments, own, counts[chosen])
-                if rough_part is not None:
-                    laws.rough = rough_part, tolerances[chosen.start - wide.start : chosen.stop - wide.start]
+                if rough is not None:
+                    laws.rough = rough, chosen.start - wide.start
                 yield laws
 
 
@@ -114,7 +116,7 @@ class WordLaws:
 
     def __init__(self, null: Null, families: WordFamilies, means: Floats | None, part: SharedRows | None) -> None:
         self.quick_moments: Callable[[], Floats] | None = None  # under --presence, of dyads
-        self.rough: tuple[SharedRows, Floats] | None = None  # for exact tails, with each row's tolerance
+        self.rough: tuple[RoughRows, int] | None = None  # for tails, with the place of the first row there
         self.null, self.shortest, self.longest = null, families.span, families.span
         self.families: WordFamilies | None = None if isinstance(families, Neighbourhoods) else families
         self.failures: list[Exception] = []
@@ -151,8 +153,11 @@ class WordLaws:
         return [(slice(row, row + 1), each) for row in range(self.rows) for _, each in self._automaton(row).clumps()]
 
     def tails(self, kernel: TailKernel, counts: Ints, upper: Bools, exactly: bool) -> Floats:
-        if exactly and self.rough is not None:
-            return self._by_rough_series(kernel, counts, upper, *self.rough)
+        if self.rough is not None:
+            rough, first = self.rough
+            if (is_served := rough.serves(slice(first, first + self.rows), counts)).any():
+                logs = self._by_series(kernel, counts, upper, exactly, is_served)
+                return self._with_own_deviations(kernel, counts, upper, exactly, logs)
         logs = self._by_series(kernel, counts, upper, exactly)
         if not len(rows := np.isnan(logs).nonzero()[0]):
             return logs
@@ -169,38 +174,46 @@ class WordLaws:
             (logs[row],) = self._automaton(row).tails(kernel, counts[row : row + 1], upper[row : row + 1], exactly)
         return logs
 
-    def _by_rough_series(
-        self, kernel: TailKernel, counts: Ints, upper: Bools, part: SharedRows, tolerances: Floats
+    def _with_own_deviations(
+        self, kernel: TailKernel, counts: Ints, upper: Bools, exactly: bool, logs: Floats
     ) -> Floats:
-        """The few rows that it does not serve get fine deviations of their own."""
+        """Fill in the few rows that rough deviations did not serve."""
         assert self._part is not None
-        means = self.means()
-        logs = WordLaws(self.null, self._families, means, part)._by_series(kernel, counts, upper, True)
-        logs[part.form.tolerances(self._families, counts, means) < tolerances] = np.nan
-        for some in _slices(
-            slice(0, len(rows := np.isnan(logs).nonzero()[0])), self._part.form.rows_at_once(self._families)
-        ):
+        form, rows = self._part.form, np.isnan(logs).nonzero()[0]
+        for some in _slices(slice(0, len(rows)), form.rows_at_once(self._families)):
             own = rows[some]
             families = self._families.take(own)
-            others = WordLaws(self.null, families, means[own], SharedRows(self._part.form, families, 1))
+            others = WordLaws(self.null, families, self.means()[own], SharedRows(form, families, 1))
             others.failures = self.failures
-            logs[own] = others.tails(kernel, counts[own], upper[own], True)
+            logs[own] = others.tails(kernel, counts[own], upper[own], exactly)
             self.automata_used += others.automata_used
         return logs
 
-    def _by_series(self, kernel: TailKernel, counts: Ints, upper: Bools, exactly: bool) -> Floats:
+    def _by_series(
+        self, kernel: TailKernel, counts: Ints, upper: Bools, exactly: bool, roughly: Bools | None = None
+    ) -> Floats:
+        """`roughly` marks the only rows to try, which then take rough deviations."""
         logs, part, means = np.full(self.rows, np.nan), self._part, self._means
         if part is None or means is None or not part.form.has_series:
             return logs
-        is_small = exactly & (np.maximum(counts, means) <= LARGEST_COUNT) & (upper == (counts > means)) & (means > 0)
-        if len(rows := is_small.nonzero()[0]):
+
+        def series(rows: Ints, radii: Floats) -> "CumulantLaw":
+            if roughly is None or self.rough is None:
+                return part.series(self._families.take(rows), means[rows], radii)
+            return self.rough[0].series(self.rough[1] + rows, radii)
+
+        if exactly and not means.all():  # the count of an impossible word is 0
+            logs[means == 0] = np.where(upper & (counts > 0), -np.inf, 0)[means == 0]
+        is_open = means > 0 if roughly is None else roughly & (means > 0)
+        is_small = exactly & (np.maximum(counts, means) <= LARGEST_COUNT) & (upper == (counts > means))
+        if len(rows := (is_small & is_open).nonzero()[0]):
             # The series must serve on a circle through the saddle point of Poisson's law.
             radii = _MARGIN + np.maximum(1, counts[rows] / means[rows] * (counts[rows] > 1))
-            logs[rows] = part.series(self._families.take(rows), means[rows], radii).log_tails(counts[rows], upper[rows])
-        if len(rows := (~is_small & (means > 0)).nonzero()[0]):
+            logs[rows] = series(rows, radii).log_tails(counts[rows], upper[rows])
+        if len(rows := (~is_small & is_open).nonzero()[0]):
             # An inversion keeps some three standard deviations from the mean.
             radii = _MARGIN + np.maximum(1, (counts[rows] + 1 + 4 * np.sqrt(counts[rows])) / means[rows])
-            law = part.series(self._families.take(rows), means[rows], radii)
+            law = series(rows, radii)
             logs[rows] = self.null.tails(kernel, law, self.shortest, counts[rows], means[rows], upper[rows])
         return logs
 

@@ -1,0 +1,82 @@
+"""The power series at a high order, where the deviations take most of the time and a tail needs few of their digits."""
+
+import threading
+
+import numpy as np
+
+from spatt.arrays import Bools, Floats, Ints
+from spatt.patterns.families import WordFamilies
+from spatt.pmc.few_words import listed_probabilities
+from spatt.pmc.words.cumulants import CumulantLaw
+from spatt.pmc.words.rough_deviations import LEAST_TOLERANCE, RoughDeviations
+from spatt.pmc.words.source import Source
+from spatt.pmc.words.word_form import WordForm
+
+_ERROR = 1.5e-6  # a bound on what rough deviations add to the logarithm of a tail; a hundredth of it is usual
+_MISFITS = 0.05  # a guess: if a larger share of the rows needs fine deviations, all get them
+
+
+def _sensitivities(counts: Ints, means: Floats) -> Floats:
+    """By how much a tail's logarithm moves with K's term in y², times the squared mean. Other terms are far smaller."""
+    return np.asarray(np.square(counts - means) + np.maximum(counts, means) + 1)
+
+
+class RoughRows:
+    """Rows whose deviations are computed, if and when a method needs them, as far as these counts' tails need."""
+
+    def __init__(self, form: WordForm, families: WordFamilies, counts: Ints, means: Floats, threads: int) -> None:
+        self._form, self._families, self._counts, self._means, self._threads = form, families, counts, means, threads
+        self._lock = threading.Lock()
+        self._served: Floats | None = None  # each row's largest sensitivity; 0 if it needs fine deviations
+        self._deviations: list[RoughDeviations] = []
+
+    def serves(self, rows: slice, counts: Ints) -> Bools:
+        with self._lock:
+            if self._served is None:
+                self._served = self._compute()
+        return _sensitivities(counts, self._means[rows]) <= self._served[rows]
+
+    def series(self, rows: Ints, radii: Floats) -> CumulantLaw:
+        places = self._places[rows]
+        own = places.ravel()
+        tables = (each.table(own)[None] for each in self._deviations)
+        families, sources = self._families.take(rows), self._form.sources
+        parts = [
+            self._form.series_part(source._replace(steps=far.shape[2]), self._pairs[own], far, 0)
+            for source, far in zip(sources, tables, strict=True)
+        ]
+        return self._form.series(parts, families, np.arange(len(own)).reshape(places.shape), self._means[rows], radii)
+
+    def _compute(self) -> Floats:
+        families, sources = self._families, self._form.sources
+        sensitivities = _sensitivities(self._counts, self._means)
+        tolerances = self._tolerances(sensitivities)
+        is_served = tolerances.min(axis=0) >= LEAST_TOLERANCE
+        if is_served.mean() < 1 - _MISFITS:
+            return np.zeros(len(is_served))
+        tolerances[:, ~is_served] = np.inf
+        keys = self._form.pairs_of(families)
+        self._pairs, places = np.unique(keys, return_inverse=True)
+        self._places = places.reshape(keys.shape)
+        targets, origins = np.divmod(self._pairs, self._form.contexts)
+        for source, own in zip(sources, tolerances, strict=True):
+            least = np.full(len(targets), np.inf)
+            np.minimum.at(least, places.ravel(), own.repeat(keys[0].size))
+            steps = max(1, source.steps)
+            self._deviations.append(RoughDeviations(source.chain, origins, targets, least, steps, self._threads))
+        return np.where(is_served, sensitivities, 0)
+
+    def _tolerances(self, sensitivities: Floats) -> Floats:
+        """[chain, row]: how much of the deviations' sum a tail can do without. It adds mean² / places times that."""
+        sources, means = self._form.sources, self._means
+        places = np.array([_places(each, self._families.length) for each in sources])[:, None]
+        own_means = places * np.array([listed_probabilities(each.chain, self._families)[0] for each in sources])
+        own_means += (means - own_means.sum(axis=0)).clip(0) * (own_means > 0)  # what the ends add may be any chain's
+        with np.errstate(divide="ignore", invalid="ignore"):
+            tolerances = _ERROR / len(sources) * places * np.square(means / own_means) / sensitivities
+        return np.where((own_means > 0) & (means > 0), tolerances, np.inf)
+
+
+def _places(source: Source, length: int) -> float:
+    is_circle, lengths, copies = source.runs[:, :3].T
+    return float(np.where(is_circle, lengths, lengths - length + 1) @ copies)
