@@ -14,12 +14,13 @@ from cython.cimports.spatt.pmc.pgf.law import Law
 from cython.cimports.spatt.pmc.pgf.saddle import Saddle
 
 from spatt.arrays import Bools, Floats, Ints
-from spatt.methods.judgement import ANY_LAW, Judgement, Method, Scope, Tail, upper_tails
+from spatt.methods.judgement import ANY_LAW, UPPER_FROM, Judgement, Method, Scope, Tail, upper_tails
 from spatt.pmc.null import CountLaws
 
 CHERNOFF, BAHADUR_RAO, POINT = range(3)
 _CHERNOFF = cython.declare(cython.int, CHERNOFF)
 _POINT = cython.declare(cython.int, POINT)
+_TIE = cython.declare(cython.double, 1 - UPPER_FROM)  # a count so near its mean is not beyond it, on either side
 
 
 def log_approximations(form: cython.int, law: Law, counts: Ints, means: Floats, upper: Bools) -> Floats:
@@ -37,7 +38,7 @@ class _Approximation(TailFinder):
     @cython.nogil
     @cython.exceptval(check=False)
     def tail(self, count: cython.longlong, mean: cython.double, side: cython.int) -> cython.double:
-        if self.form == _POINT or side * (count - mean) > 0:
+        if self.form == _POINT or side * (count - mean) > _TIE * mean:
             return _away_from_mean(self.form, self.saddle, count, mean)
         if self.form == _CHERNOFF or count < side or mean == 0:
             return 0

@@ -241,7 +241,8 @@ def test_a_pair_of_options(pair):
         check(pair)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SPATT_MIXTURES", "20"))))
+# In 207 a chain has steps of chance 1e-15; in 320 the terms that give the count of --given cancel.
+@pytest.mark.parametrize("seed", sorted({*range(int(os.environ.get("SPATT_MIXTURES", "20"))), 207, 320}))
 def test_a_mixture_of_options_on_a_random_pattern(seed):
     random = random_module.Random(seed)
     text, rows = random_pattern(random)

@@ -18,9 +18,13 @@ def cyclic_stationary(tables):
             phase, context, letter
         ]
     matrix = (steps.reshape(phases * contexts, -1) + np.eye(phases * contexts)) / 2
-    for _ in range(50):
+    # A step of chance 1e-300 takes a thousand squarings. Until the last few, the rows differ.
+    for _ in range(1100):
         matrix = matrix @ matrix
         matrix /= matrix.sum(axis=1, keepdims=True)
+        if np.ptp(matrix, axis=0).max() < 1e-9:
+            break
+    matrix = np.linalg.matrix_power(matrix, 64)
     law = np.where(matrix[0] > 1e-200, matrix[0], 0).reshape(phases, contexts)
     return law / law.sum(axis=1, keepdims=True)
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spatt.arrays import Codes, Indices
+from spatt.arrays import Bools, Codes, Indices
 from spatt.pmc.automaton.chain import PatternChain
 from spatt.pmc.automaton.dfa import PATTERN, Dfa
 
@@ -75,7 +75,8 @@ class _Builder:
 
         @cache
         def before(states: bytes, column: int) -> bytes:
-            return bytes(np.frombuffer(states, bool)[dfa.successors[:, column]])
+            leading: Bools = np.frombuffer(states, bool)[dfa.successors[:, column]]
+            return leading.tobytes()
 
         @cache
         def finals_of(states: bytes) -> bytes:

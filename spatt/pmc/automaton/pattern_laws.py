@@ -261,9 +261,9 @@ class PatternLaws:
             return self._chain_law
         law = self._chain_law = ChainLaw(self._chain, self._itinerary, longest, self._cluster_graph())
         if null.given is not None:
-            from spatt.pmc.automaton.given import GivenLaw, joint_presence
+            from spatt.pmc.automaton.given import GivenLaw, JointCounts, JointPresence
 
-            joint = joint_presence(law, null.runs) if null.rules.presence else law.joint
+            joint = JointPresence(law, null.runs) if null.rules.presence else JointCounts(law)
             return GivenLaw(joint, null.given[1], null.given[0].longest)
         return law if null.runs.records is None else PresenceLaw(law, len(null.runs.kinds), null.runs.records)
 
