@@ -24,7 +24,7 @@ def probes(contexts: int, groups: int = 1) -> Floats:
     """Pseudo-random numbers of mean 0 and mean square 1, as [group, context, column]."""
     codes = np.arange(1, 1 + groups * contexts * WIDTH, dtype=np.uint64) * _GOLDEN
     codes = (codes ^ codes >> np.uint64(32)) * _GOLDEN  # importing numpy's generators takes longer
-    return (codes.view(np.int64) * (3**0.5 / 2.0**63)).reshape(groups, contexts, WIDTH)
+    return codes.view(np.int64).reshape(groups, contexts, WIDTH).astype(np.float64) * (3**0.5 / 2.0**63)
 
 
 def mixing_steps(chain: MarkovChain, tolerance: float, most: int) -> int | None:

@@ -226,6 +226,19 @@ def test_the_choice_of_bins_at_the_maximal_order_does_not_depend_on_other_rows()
     assert alone["pvalue"][0] in among["pvalue"]
 
 
+@pytest.mark.parametrize("test", [spatt.exact, spatt.conditional])
+def test_the_maximal_order_chooses_as_its_number_does(test):
+    text, words = text_of(peaks(1, 1000)), ["gcg", "gccg", "ggcgcc", "ggcgccga", "ggcgccgat"]
+    among = test(text, order="max", patterns=words)
+    scores = dict(zip(among["pattern"], among["score"], strict=True))
+    is_binned = []
+    for word in words:
+        numbered = test(text, order=len(word) - 2, patterns=word)["score"][0]
+        assert scores[word] == numbered == test(text, order="max", patterns=word)["score"][0]
+        is_binned.append(numbered != test(text, order=len(word) - 2, patterns=word, fit="all")["score"][0])
+    assert is_binned[0] and not is_binned[-1]
+
+
 def test_a_bin_that_the_background_hardly_has_is_warned_of():
     rich = text_of(drawn(np.random.default_rng(2), [200] * 200, chances=[0.12, 0.38, 0.38, 0.12]))
     with pytest.warns(SpattWarning, match="too small"):

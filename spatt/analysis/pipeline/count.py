@@ -15,6 +15,7 @@ from spatt.counting.runs import RunCollector, Runs, single_run
 from spatt.counting.words import WordCounts
 from spatt.errors import NothingUsable, UsageError
 from spatt.models.background import Layout
+from spatt.models.fit.choice import gc_is_mixed
 from spatt.models.fit.models import Counted
 from spatt.models.heterogeneous.mixed_bases import BaseCensus
 from spatt.patterns.pattern import Branch
@@ -30,6 +31,8 @@ class Sample(NamedTuple):
     counted: Counted  # what a model is fitted on
     sites: Mapping[tuple[Branch, ...], Ints] = {}  # see `SiteCounter`
     pieces: Mapping[int, Iterator[Piece]] = {}  # see `Counts`
+    # Under -m max: the orders at which --fit auto chooses no bins although it does at others, and their sample.
+    unbinned: "tuple[range, Sample] | None" = None
 
 
 def count(plan: Plan, stream: Stream) -> Sample:
@@ -69,14 +72,19 @@ def _of_letters(plan: Plan, stream: Stream) -> Sample:
     observed, words, pieces = plan.tally.take(blocks, stream.threads, consumers)
     if census and (mixed := bases.warning(plan.job.order if isinstance(plan.job.order, int) else 1)):
         fitter.warn_once(mixed)
-    if census and (by_gc := fitter.by_gc(census, replay.blocks, fitter.order)):
-        collector, sites, consumers = by_place(counted := by_gc)
-        feed(replay.blocks(), consumers, 1, bool)
     if not (runs := collector.runs()).kinds:
         raise NothingUsable(f"the sequences have no letter of {plan.inputs.alphabet.name}")
     given_count = 0 if plan.given is None else int(observed.pop()[0])
     counted = (counted or fitter.pooled(words))._replace(runs=runs)
-    return Sample(observed, given_count, runs, words, counted, sites, pieces)
+    sample = Sample(observed, given_count, runs, words, counted, sites, pieces)
+    if not (census and (by_gc := fitter.by_gc(census, replay.blocks, fitter.order, plan.orders.lowest))):
+        return sample
+    collector, sites, consumers = by_place(by_gc)
+    feed(replay.blocks(), consumers, 1, bool)
+    runs, stop = collector.runs(), fitter.order + 1
+    unmixed = (order for order in range(2, stop) if plan.job.order == "max" and not gc_is_mixed(census, order))
+    unbinned = range(next(unmixed, stop), stop), sample
+    return sample._replace(runs=runs, counted=by_gc._replace(runs=runs), sites=sites, unbinned=unbinned)
 
 
 def _of_length_alone(plan: Plan) -> Sample:

@@ -32,10 +32,13 @@ def fit(plan: Plan, sample: Sample, is_whole_input: bool = True) -> Nulls:
     models = plan.fitter.fit(sample.counted)
     orders = plan.orders.under(models)
     distinct = sorted({order for each in orders for order in np.array(each, ndmin=1).tolist()})
-    nulls = {order: null_of(plan, sample, models, order) for order in distinct}
-    if is_whole_input:
-        for order, null in nulls.items():
-            logger.info(f"model of order {order}{_description(plan, models, null) if order >= 0 else ': uniform'}")
+    nulls = {}
+    for order in distinct:
+        own = sample.unbinned[1] if sample.unbinned and order in sample.unbinned[0] else sample
+        own_models = models if own is sample else plan.fitter.fit(own.counted)
+        nulls[order] = null = null_of(plan, own, own_models, order)
+        if is_whole_input:
+            logger.info(f"model of order {order}{_description(plan, own_models, null) if order >= 0 else ': uniform'}")
     if plan.job.background:
         _warn_of_a_small_background(plan, sample, models, orders)
     return Nulls(nulls, orders, models)

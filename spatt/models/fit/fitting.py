@@ -151,11 +151,15 @@ class Fitter:
         chooses = self.choice.gc and self.preset is None and gc_codes(self.alphabet)
         return GcCensus(self.alphabet) if chooses else None
 
-    def by_gc(self, census: GcCensus, again: Callable[[], Iterable[Block]], order: int) -> Counted | None:
-        """The counts by bin of GC, if --fit auto chooses those. `again` gives the blocks, to be read several times."""
+    def by_gc(
+        self, census: GcCensus, again: Callable[[], Iterable[Block]], order: int, lowest: int = 1
+    ) -> Counted | None:
+        """The counts by bin of GC, if --fit auto chooses those. `again` gives the blocks, to be read several times.
+
+        Unless -m is a number, the choice is that of the `lowest` order.
+        """
         asked = self.options.order
-        # Any order but a number depends on the rows, and the choice must not.
-        if not gc_is_mixed(census, asked if isinstance(asked, int) else 1):
+        if not gc_is_mixed(census, asked if isinstance(asked, int) else lowest):
             return None
         _, mean, variance = census.spread()
         finding = f"the records differ in GC content ({mean:.0%} ± {math.sqrt(variance):.0%})"
