@@ -17,6 +17,7 @@ from spatt.sequences.blocks import RECORD_END, Block
 
 _RECORD_END = cython.declare(cython.uchar, RECORD_END)
 _COPIED_TABLE_ENTRIES = 1 << 22  # a bound on the memory of the threads' own tables
+_KEPT_WORDS = 1 << 16  # a bound on the memory of the sums that are kept on the way to shorter words
 MOST_IN_32_BITS = 2**32 - 1
 # Measurements: a table of pairs of words pays if it stays in the cache, and if the block is many times as long.
 _MOST_PAIRED_WORDS = cython.declare(cython.int, 4**7)
@@ -73,17 +74,23 @@ class WordCounts:
         """The same in whatever type of integer costs least, to be read and not kept."""
         if length in self._totals:
             return self._totals[length]
-        own = slice(self._starts[length], self._starts[length + 1])
-        parts = [part[own].reshape(self.phases, -1) for table in self._tables for part in (table.low, *table.spilled)]
-        if length == self.longest and len(parts) == 1:
+        if length == self.longest and len(parts := self._parts(length)) == 1:
             return parts[0]
-        counts = parts.pop().astype(np.int64)
-        if length < self.longest:
-            longer = self.compact(length + 1) if length + 1 == self.longest else self.of_length(length + 1)
-            counts += longer.reshape(self.phases, self.letters, -1).sum(axis=1, dtype=np.int64)
-        for part in parts:
-            counts += part
+        from_next = any(each > length for each in self._totals) or self.letters ** (length + 1) <= _KEPT_WORDS
+        if length < self.longest and from_next:
+            parts = [*self._parts(length), self.of_length(length + 1)]
+        else:
+            parts = [part for each in range(length, self.longest + 1) for part in self._parts(each)]
+        counts = parts[0].astype(np.int64)
+        for part in parts[1:]:
+            by_start = part.reshape(self.phases, -1, counts.shape[1])
+            counts += part if part.shape == counts.shape else by_start.sum(axis=1, dtype=np.int64)
         return counts
+
+    def _parts(self, length: int) -> list[np.ndarray]:
+        """Each table's [phase, word]. Below the longest, those are only the words that open a segment."""
+        own = slice(self._starts[length], self._starts[length + 1])
+        return [part[own].reshape(self.phases, -1) for table in self._tables for part in (table.low, *table.spilled)]
 
 
 class _Table:
