@@ -18,10 +18,6 @@ class Saddle:
     def __init__(self, law: Law) -> None:
         self.law = law
 
-    def approach(self, target: float, side: int, guess: float) -> bool:
-        """`find`, to within half a spread."""
-        return self.find(target, side, guess, 0.4, 0)
-
     def find(
         self,
         target: cython.double,
