@@ -155,10 +155,10 @@ def choice_for(job: Options, scope: "Scope | None" = None) -> "Choice":
     # A circle has no ends, and a method that fixes the counts of words fixes the ends with them.
     is_moot = null.start == "auto" and ("circular" in features or (scope is not None and scope.fixes_counts))
     no_records = "seqlen" if "sources" in features and "count_file" in features else "seqlen count_file"
-    # With ends, dyads have a closed form only for the mean, if a half holds a context. Their automata can be huge.
+    # With ends, dyads do without automata only if a half holds a context. Their automata can be huge.
     half = job.named().get("dyads")
     is_deep = isinstance(half, int) and isinstance(null.order, int) and null.order > half
-    dyads = " dyads" * (null.start == "auto" and (is_deep or (scope is not None and scope.name == "gaussian")))
+    dyads = " dyads" * (null.start == "auto" and is_deep)
     return Choice(
         null.fit == "auto",
         "stationary" if is_moot else null.start,

@@ -1,0 +1,39 @@
+cimport cython
+
+from spatt.pmc.words.dyad_links cimport Links
+
+cdef struct Front:
+    unsigned long long lags  # bit d: whether an open occurrence began d letters before the last one
+    unsigned long long partners  # the same for those of dyad 1; the highest bit says which dyad began the cluster
+    int values  # where they are, as [offset, chain]
+    int offsets  # how many of them may not be 0
+
+cdef struct Layer:  # the fronts of the clusters of one size
+    Front *fronts
+    double *values
+    int count, used
+
+@cython.final
+cdef class Clusters:
+    cdef Links links
+    cdef int largest
+    cdef double most_work, work
+    cdef double[:, :, :, ::1] sums  # [size, first dyad × 2 + last, extent, chain]: chances, given the first occurrence
+    cdef int sizes  # the largest in `sums`
+    cdef double total  # the weight of the clusters of that size
+    cdef double growth  # how much more the clusters of one size weigh than those of the last, at most
+    cdef const double *weights  # [first dyad, chain]
+    cdef Layer layer, following
+    cdef unsigned char[:, ::1] front_store
+    cdef double[:, ::1] value_store, products
+    cdef float[::1] stakes  # the weight of each way to extend a front, in the order in which they are met
+    cdef int extensions
+    cdef int[::1] slots  # a hash table of `following`
+    cdef unsigned long long slot_mask
+
+    cdef void add_pairs(self, const double *weights) noexcept nogil
+    cdef bint add_larger(self, double radius, double density, double attraction, double allowed) noexcept nogil
+    cdef double _sum_size(self) noexcept nogil
+    cdef double _keep_heavy(self, double allowed) noexcept nogil
+    cdef double _extend(self, Front *front, bint keeping) noexcept nogil
+    cdef Front *_front(self, unsigned long long lags, unsigned long long partners, int closed) noexcept nogil

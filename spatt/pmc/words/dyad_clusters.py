@@ -1,0 +1,279 @@
+# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, misc, has-type, attr-defined, index"
+# mypy: disable-error-code="name-defined"
+# ruff: noqa: F821
+"""The chances of a dyad's clusters, summed by their size, their extent, and the dyads that begin and end them.
+
+A *cluster* is a set of occurrences in which each left half ends before the last occurrence's right half does. Clusters
+grow by an occurrence at a time. What can follow depends only on the *front*: the occurrences that are still open, as
+their right halves are to come. So all clusters with one front grow together, and it holds their chances, without the
+links to those halves, by the *offset* from a cluster's first occurrence to the first open one.
+
+Each size is summed in full from the fronts of the last. Its lightest clusters then grow no further, as long as all that
+could grow from them stays within the error that is allowed.
+"""
+
+import math
+import mmap
+from typing import TYPE_CHECKING
+
+import cython
+import numpy as np
+from cython.cimports.libc.math import NAN
+from cython.cimports.libc.string import memset
+from cython.cimports.spatt.pmc.words.dyad_links import Links, add_scaled
+
+if TYPE_CHECKING:
+    from spatt.pmc.words.dyad_tables import DyadTables
+
+_MARGIN = cython.declare(cython.double, 3)  # a measurement: on what smaller clusters say of the growth of larger ones
+_USUALLY_OPEN = cython.declare(cython.int, 4)  # a guess at how many occurrences of a large cluster are open
+_FASTEST_GROWTH = cython.declare(cython.double, 0.6)  # a guess: beyond it the sizes needed are too many
+# Guesses: a size may take all the error that is left but for so many times the growth, and this share in any case.
+_RESERVE = cython.declare(cython.double, 20)
+_LEAST_SHARE = cython.declare(cython.double, 0.3)
+# Bounds on memory, 50 MB in all for each thread. Few rows touch much of it.
+_MOST_FRONTS = cython.declare(cython.int, 1 << 17)
+_MOST_VALUES = cython.declare(cython.int, 3 << 19)
+_MOST_EXTENSIONS = cython.declare(cython.int, 1 << 22)
+_EXTENSION_WORK = cython.declare(cython.double, 8)  # a measurement: it costs as much as so many offsets
+_SWEEP_WORK, _WORK_PER_GAP = 2e4, 1.6  # measurements: a value of G from an automaton costs 2e4 × 1.6^gap offsets
+_SEARCHES = cython.declare(cython.int, 12)  # a bound on the search for the lightest clusters
+_FIRST_IS_PARTNER = cython.declare(cython.ulonglong, 1 << 63)
+_SCATTER = cython.declare(cython.ulonglong, 0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
+
+
+def _reserve(shape: tuple[int, ...], kind: type) -> np.ndarray:
+    """Memory that costs nothing until it is used. numpy's own would be cleared a huge page at a time."""
+    pages = mmap.mmap(-1, math.prod(shape) * np.dtype(kind).itemsize, mmap.MAP_PRIVATE)
+    return np.frombuffer(pages, kind).reshape(shape)
+
+
+@cython.final
+@cython.cclass
+class Clusters:
+    """Of the row that `links` has selected."""
+
+    def __init__(self, tables: "DyadTables", links: Links, sweeps: int) -> None:
+        """No row may take more work than so many values of G from its automaton."""
+        self.links, self.largest = links, tables.largest_cluster
+        self.most_work = sweeps * _SWEEP_WORK * _WORK_PER_GAP ** (tables.reach - tables.half)
+        self.sums = _reserve((self.largest + 1, 4, self.largest * tables.reach, links.chains), np.float64)
+        self.products = np.empty((tables.reach + 6, links.chains))
+        self.front_store = _reserve((2, _MOST_FRONTS * cython.sizeof(Front)), np.uint8)
+        self.value_store = _reserve((2, _MOST_VALUES), np.float64)
+        self.stakes, self.slots = _reserve((_MOST_EXTENSIONS,), np.float32), _reserve((2 * _MOST_FRONTS,), np.intc)
+        self.layer.fronts = cython.cast(cython.pointer[Front], cython.address(self.front_store[0, 0]))
+        self.following.fronts = cython.cast(cython.pointer[Front], cython.address(self.front_store[1, 0]))
+        self.layer.values = cython.address(self.value_store[0, 0])
+        self.following.values = cython.address(self.value_store[1, 0])
+
+    def add_pairs(self, weights: cython.p_const_double) -> cython.void:
+        """Begin `sums` with the clusters of two. `weights` are the expected counts of the dyads."""
+        dyad: cython.int
+        chain: cython.int
+        chains: cython.int = self.links.chains
+        lone: cython.double = 0
+        for dyad in range(self.links.members):
+            front: cython.pointer[Front] = self.layer.fronts + dyad
+            front.lags, front.partners = 1, _FIRST_IS_PARTNER | 1 if dyad else 0
+            front.values, front.offsets = dyad * chains, 1
+            for chain in range(chains):
+                # Chances are given the first occurrence, so its own link is divided out.
+                own: cython.double = self.links.links[2 * dyad, 2 * dyad + 1, self.links.reach, chain]
+                self.layer.values[front.values + chain] = 1 / own if own else 0
+                lone += weights[front.values + chain]
+        self.layer.count, self.weights, self.work, self.sizes = self.links.members, weights, 0, 1
+        self.total = self._sum_size()
+        self.growth = self.total / lone
+
+    def add_larger(
+        self, radius: cython.double, density: cython.double, attraction: cython.double, allowed: cython.double
+    ) -> cython.bint:
+        """Go on until log G errs by less than `allowed` while |z - 1| ≤ radius; false if that is out of reach.
+
+        `density` is an occurrence's chance at any place, and `attraction` the most that another adds to that in all.
+        """
+        power: cython.double = radius * radius
+        self.growth = max(self.growth, attraction)
+        while self.total == self.total and self.growth * radius < _FASTEST_GROWTH:
+            ratio: cython.double = self.growth * radius
+            # One more occurrence may overlap any that is open, and two at once.
+            onward: cython.double = self.links.reach * density + _MARGIN * min(self.sizes, _USUALLY_OPEN) * attraction
+            power *= radius
+            error_per_weight: cython.double = power * max(onward, _MARGIN * self.growth) / ((1 - ratio) * (1 - ratio))
+            if self.total * error_per_weight <= allowed:
+                return True
+            share: cython.double = max(_LEAST_SHARE, 1 - _RESERVE * ratio)
+            dropped: cython.double = self._keep_heavy(share * allowed / error_per_weight)
+            if dropped != dropped or self.sizes == self.largest:
+                return False
+            kept: cython.double = self.total - dropped
+            self.total, allowed = self._sum_size(), allowed - dropped * error_per_weight
+            self.growth = max(self.growth, self.total / kept)
+        return False
+
+    def _sum_size(self) -> cython.double:
+        """Sum the clusters of the next size. Return their weight, or nan if they are too many."""
+        pair: cython.int
+        front: cython.int
+        entries: cython.int = (self.sizes * (self.links.reach - 1) + 1) * self.links.chains
+        self.sizes, self.extensions = self.sizes + 1, 0
+        for pair in range(4 if self.links.members == 2 else 1):
+            memset(cython.address(self.sums[self.sizes, pair, 0, 0]), 0, entries * cython.sizeof(cython.double))
+        total: cython.double = 0
+        for front in range(self.layer.count):
+            if self.work > self.most_work or self.extensions + 2 * self.links.reach > _MOST_EXTENSIONS:
+                return NAN
+            total += self._extend(self.layer.fronts + front, False)
+        return total
+
+    def _keep_heavy(self, allowed: cython.double) -> cython.double:
+        """Go on to the fronts of the heavy clusters. Return the weight of the others, or nan if memory is short."""
+        entry: cython.int
+        front: cython.int
+        threshold: cython.double = allowed / self.extensions
+        for _ in range(_SEARCHES):
+            lighter: cython.double = 0
+            for entry in range(self.extensions):
+                lighter += self.stakes[entry] if self.stakes[entry] <= threshold else 0
+            if lighter > allowed:
+                break
+            threshold *= 3
+        # Those under the threshold are dropped while the allowance lasts.
+        dropped: cython.double = 0
+        for entry in range(self.extensions):
+            if self.stakes[entry] <= threshold and dropped + self.stakes[entry] <= allowed:
+                dropped, self.stakes[entry] = dropped + self.stakes[entry], 0
+        self.slot_mask = 1
+        while cython.cast(cython.int, self.slot_mask) < 2 * min(self.extensions, _MOST_FRONTS) - 1:
+            self.slot_mask = 2 * self.slot_mask + 1
+        memset(cython.address(self.slots[0]), -1, (self.slot_mask + 1) * cython.sizeof(cython.int))
+        self.following.count = self.following.used = self.extensions = 0
+        for front in range(self.layer.count):
+            dropped += self._extend(self.layer.fronts + front, True)
+        self.layer, self.following = self.following, self.layer
+        return dropped
+
+    def _extend(
+        self,
+        front: cython.pointer[Front],
+        keeping: cython.bint,
+    ) -> cython.double:
+        """Add one occurrence in every way. A first pass adds the clusters to `sums`, and returns their weight.
+
+        One that is `keeping` adds those that still have a stake to their fronts. It returns 0, or nan without room.
+        """
+        # The last left half, which ends at 0, and then the right halves that are to come.
+        halves = cython.declare(cython.int[64])
+        ends = cython.declare(cython.int[64])
+        reach: cython.int = self.links.reach
+        chains: cython.int = self.links.chains
+        chain: cython.int
+        lag: cython.int
+        closed: cython.int
+        dyad: cython.int
+        offset: cython.int
+        opened: cython.int = 0
+        halves[0], ends[0] = 2 * (front.partners & 1), 0
+        for lag in range(reach - 1, -1, -1):
+            halves[opened + 1], ends[opened + 1] = 2 * (front.partners >> lag & 1) + 1, reach - lag
+            opened += front.lags >> lag & 1
+        first: cython.int = front.partners >> 63
+        values: cython.p_double = self.layer.values + front.values
+        weights: cython.p_double = cython.address(self.products[0, 0])
+        before: cython.p_double = weights + chains  # the links up to the new left half
+        around: cython.p_double = before + chains
+        factors: cython.p_double = around + chains
+        after: cython.p_double = factors + chains  # [rank, chain]: the links from that right half to the last
+        link: cython.p_double
+        for chain in range(chains):
+            weights[chain], before[chain], after[opened * chains + chain] = values[chain], 1, 1
+        for offset in range(1, front.offsets):
+            for chain in range(chains):
+                weights[chain] += values[offset * chains + chain]
+        for chain in range(chains):
+            weights[chain] *= self.weights[first * chains + chain]
+        for closed in range(opened - 1, 0, -1):
+            link = cython.address(
+                self.links.links[halves[closed], halves[closed + 1], ends[closed + 1] - ends[closed], 0]
+            )
+            for chain in range(chains):
+                after[closed * chains + chain] = after[(closed + 1) * chains + chain] * link[chain]
+        total: cython.double = 0
+        extension: cython.int = self.extensions
+        for closed in range(opened):
+            earlier: cython.int = halves[closed]
+            later: cython.int = halves[closed + 1]
+            start: cython.int = ends[closed]
+            stop: cython.int = ends[closed + 1]
+            for chain in range(chains):
+                around[chain] = before[chain] * after[(closed + 1) * chains + chain]
+            for dyad in range(self.links.members):
+                fits: cython.ulonglong = self.links.fits[earlier][2 * dyad] << start
+                fits &= self.links.fits[halves[opened]][2 * dyad + 1]
+                goes_on: cython.ulonglong = self.links.fits[2 * dyad][later]
+                into: cython.p_double = cython.address(self.links.links[earlier, 2 * dyad, 0, 0])
+                out_of: cython.p_double = cython.address(self.links.links[2 * dyad, later, 0, 0])
+                closing: cython.p_double = cython.address(self.links.links[halves[opened], 2 * dyad + 1, 0, 0])
+                sums: cython.p_double = cython.address(self.sums[self.sizes, 2 * first + dyad, reach - ends[1], 0])
+                for lag in range(max(start, 1), stop):
+                    if not fits >> lag & goes_on >> (stop - lag) & 1:
+                        continue
+                    link = into + (lag - start) * chains
+                    stake: cython.double = 0
+                    if not keeping and front.offsets == 1:  # as most are, and one loop is then far quicker than two
+                        for chain in range(chains):
+                            chance: cython.double = around[chain] * link[chain] * closing[lag * chains + chain]
+                            chance *= out_of[(stop - lag) * chains + chain]
+                            sums[lag * chains + chain] += chance * values[chain]
+                            stake += chance * weights[chain]
+                        self.stakes[extension] = stake
+                    elif not keeping:
+                        for chain in range(chains):
+                            factors[chain] = around[chain] * link[chain] * closing[lag * chains + chain]
+                            factors[chain] *= out_of[(stop - lag) * chains + chain]
+                            stake += factors[chain] * weights[chain]
+                        add_scaled(sums + lag * chains, values, factors, front.offsets, chains)
+                        self.stakes[extension] = stake
+                    elif self.stakes[extension]:
+                        still_open: cython.ulonglong = (cython.cast(cython.ulonglong, 1) << reach) - 1
+                        grown: cython.pointer[Front] = self._front(
+                            front.lags << lag & still_open | 1,
+                            front.partners << lag & still_open | dyad | front.partners & _FIRST_IS_PARTNER,
+                            self.sizes - 1 - opened + closed,
+                        )
+                        if grown == cython.NULL:
+                            return NAN
+                        offset = stop - ends[1]
+                        grown.offsets = max(grown.offsets, offset + front.offsets)
+                        for chain in range(chains):
+                            factors[chain] = before[chain] * link[chain]
+                        link = self.following.values + grown.values + offset * chains
+                        add_scaled(link, values, factors, front.offsets, chains)
+                    total, extension = total + stake, extension + 1
+            link = cython.address(self.links.links[earlier, later, stop - start, 0])
+            for chain in range(chains):
+                before[chain] *= link[chain]
+        self.work += (extension - self.extensions) * (_EXTENSION_WORK + front.offsets)
+        self.extensions = extension
+        return total
+
+    def _front(self, lags: cython.ulonglong, partners: cython.ulonglong, closed: cython.int) -> cython.pointer[Front]:
+        """Find it in `following`, or add it; null if there is no room. Its clusters have so many closed occurrences."""
+        front: cython.pointer[Front]
+        slot: cython.ulonglong = (lags * _SCATTER + partners + (partners >> 32)) * _SCATTER >> 40 & self.slot_mask
+        while closed and self.slots[slot] >= 0:  # with none closed, only one cluster has this front
+            front = self.following.fronts + self.slots[slot]
+            if front.lags == lags and front.partners == partners:
+                return front
+            slot = slot + 1 & self.slot_mask
+        entries: cython.int = (closed * (self.links.reach - 1) + 1) * self.links.chains
+        if self.following.count == _MOST_FRONTS or self.following.used + entries > _MOST_VALUES:
+            return cython.NULL
+        if closed:
+            self.slots[slot] = self.following.count
+        front = self.following.fronts + self.following.count
+        front.lags, front.partners, front.values, front.offsets = lags, partners, self.following.used, 0
+        memset(self.following.values + front.values, 0, entries * cython.sizeof(cython.double))
+        self.following.count, self.following.used = self.following.count + 1, self.following.used + entries
+        return front

@@ -1,0 +1,108 @@
+"""The all-dyads form, against each dyad's automaton and against the plain recursion.
+
+SPATT_SEEDS=0-2000 runs more cases than the usual few.
+"""
+
+import os
+
+import numpy as np
+import pytest
+from pipeline_nulls import null_and_rows, write_records
+
+import spatt
+from spatt.methods.inversion import log_tails
+from spatt.pmc.automaton.pattern_laws import PatternLaws
+from spatt.pmc.words.dyad_rows import DyadRows
+
+SEEDS = range(*map(int, os.environ.get("SPATT_SEEDS", "0-10").split("-")))
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+
+def peaks(random, lengths=(120, 500), records=150, primer=""):
+    """Of any composition, some with a repeat, and some with a gap that cuts off a few letters."""
+    for _ in range(records):
+        text = "".join(random.choice(list("acgt"), random.integers(*lengths), p=random.dirichlet(np.full(4, 40))))
+        text += str(random.choice(["a", "ca", "gat"])) * int(random.integers(12) * (random.random() < 0.1))
+        text = primer * (random.random() < 0.8) + text + primer * (random.random() < 0.3)
+        yield text[:25] + "n" + text[25:] if random.random() < 0.02 else text
+
+
+def random_case(random, tmp_path, monkeypatch, starts, **options):
+    """With 30 of its rows. The first begin with a run of one letter, and so overlap themselves."""
+    half, start = int(random.integers(3, 5)), str(random.choice(starts))
+    lengths, records = [((120, 500), 150), ((8, 40), 1500), ((20_000, 30_000), 4)][random.integers(3)]
+    is_circular = records == 4 and start == "stationary" and not options and random.random() < 0.5
+    null, families = null_and_rows(
+        monkeypatch,
+        write_records(tmp_path / "in.fa", peaks(random, lengths, records, "atg" * (start != "stationary"))),
+        dyads=half,
+        gaps=[int(random.integers(1, 7))],
+        order=int(random.integers(3 if start == "observed" else 4)),
+        both_strands=bool(random.random() < 0.6),
+        fit=str(random.choice(["all", "all" if start == "observed" else "gc"])),
+        start=start,
+        circular=is_circular,
+        **options,
+    )
+    families = families.take(np.append(random.integers(300, size=10), random.integers(len(families.words), size=20)))
+    automata = [PatternLaws(null, families.pattern(row)) for row in range(30)]
+    return null, families, automata, np.array([(each.means()[0], each.variances()[0]) for each in automata])
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_counts_against_automata(seed, tmp_path, monkeypatch):
+    random = np.random.default_rng([seed, 7])
+    null, families, automata, moments = random_case(random, tmp_path, monkeypatch, ["stationary", "fitted", "observed"])
+    rows, means = DyadRows(null, families), moments[:, 0].copy()
+    np.testing.assert_allclose(rows.moments(means), moments, rtol=1e-8)
+    counts = random.poisson(means * random.choice([0.2, 1, 1, 1.5, 4], 30))
+    upper, radii = counts > means, 1.001 + np.maximum(1, counts / means * (counts > 1))
+    found = rows.series(np.arange(30), counts, means, radii).log_tails(counts, upper)
+    expected = [each.tails(log_tails, counts[[row]], upper[[row]], True)[0] for row, each in enumerate(automata)]
+    served = ~np.isnan(found)
+    assert served.mean() > 0.6
+    np.testing.assert_allclose(found[served], np.array(expected)[served], rtol=0, atol=1e-6)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_presence_against_automata(seed, tmp_path, monkeypatch):
+    random = np.random.default_rng([seed, 8])
+    null, families, _, expected = random_case(random, tmp_path, monkeypatch, ["stationary", "fitted"], presence=True)
+    counts = random.poisson(expected[:, 0]).clip(max=null.trials(families.span))
+    found = DyadRows(null, families, counts).moments(None)
+    served = ~np.isnan(found[:, 0])
+    assert families.length == 6 or served.mean() > 0.6
+    errors = np.abs(found / expected - 1)[served]
+    assert (errors * (10 + np.abs(counts - expected[:, 0]))[served, None] < 1e-6).all()
+
+
+@pytest.mark.parametrize(("both_strands", "start"), [(False, "fitted"), (True, "stationary")])
+def test_tails_against_the_plain_recursion(both_strands, start, tmp_path, monkeypatch):
+    path = write_records(tmp_path / "in.fa", peaks(np.random.default_rng(1), (60, 64), 300, "atg"))
+    null, families = null_and_rows(monkeypatch, path, dyads=3, gaps=[2], both_strands=both_strands, start=start)
+    families = families.take(np.arange(70, 2000, 400))
+    automata = [PatternLaws(null, families.pattern(row)) for row in range(5)]
+    means, counts = np.array([each.means()[0] for each in automata]), np.array([0, 2, 9, 25, 40])
+    law = DyadRows(null, families).series(np.arange(5), counts, means, 2 + counts / means)
+    expected = [each._by_recursion(True, n, n > mean) for each, n, mean in zip(automata, counts, means, strict=True)]
+    np.testing.assert_allclose(law.log_tails(counts, counts > means), expected, rtol=0, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("test", "options"),
+    [
+        (spatt.sspatt, {"dyads": 4, "presence": True, "both_strands": True}),
+        (spatt.exact, {"dyads": 3, "presence": True}),
+        (spatt.exact, {"dyads": 3, "both_strands": True, "tail": "under"}),
+        (spatt.exact, {"dyads": 2, "order": 1}),
+        (spatt.gaussian, {"dyads": 3, "start": "fitted"}),
+        (spatt.gaussian, {"dyads": 2, "order": 3}),
+    ],
+)
+def test_a_table_of_dyads_has_the_rows_of_its_patterns(test, options, tmp_path):
+    path = write_records(tmp_path / "in.fa", peaks(np.random.default_rng(0), records=600))
+    options = {"order": 2, "start": "stationary", "fit": "all"} | options
+    table = test(path, dyads=options.pop("dyads"), gaps=[3], **options)
+    scores = dict(list(zip(table["pattern"], table["score"], strict=True))[:: len(table["score"]) // 12])
+    alone = test(path, patterns=[label.partition("|")[0] for label in scores], **options)
+    assert sorted(alone["score"]) == pytest.approx(sorted(scores.values()), abs=5e-7)
