@@ -56,6 +56,13 @@ def random_options(random):
     return options
 
 
+def by_series(laws, counts, upper):
+    logs = np.full(laws.rows, np.nan)
+    if laws._has_series:
+        laws._by_series(laws._series, logs, log_tails, counts, upper, exactly=True)
+    return logs
+
+
 def compare_with_automata(random, null, families, rows=10):
     """The share of some rows that the series served."""
     families = families.take(np.append([0, 17], random.integers(len(families.words), size=rows - 2)))
@@ -66,7 +73,7 @@ def compare_with_automata(random, null, families, rows=10):
     (laws,) = word_laws.word_batches(null, families, counts, 1)
     np.testing.assert_allclose(laws.means(), means, rtol=1e-8)
     np.testing.assert_allclose(laws.variances(), [each.variances()[0] for each in automata], rtol=1e-7)
-    found = laws._by_series(log_tails, counts, upper, exactly=True)
+    found = by_series(laws, counts, upper)
     for row in np.flatnonzero(~np.isnan(found)):
         expected = automata[row].tails(log_tails, counts[[row]], upper[[row]], exactly=True)[0]
         assert found[row] == pytest.approx(expected, abs=2e-7), (row, counts[row], means[row])
@@ -164,7 +171,7 @@ def test_against_the_plain_recursion(seed):
     )
     counts = np.arange(4)
     (laws,) = word_laws.word_batches(null, families, counts, 1)
-    found = laws._by_series(log_tails, counts, counts > 0, exactly=True)
+    found = by_series(laws, counts, counts > 0)
     is_served = ~np.isnan(found)
     assert is_served[:2].all() or words_overlap(words)
     np.testing.assert_allclose(found[is_served], np.append(lower[0], upper[1:4])[is_served], rtol=0, atol=1e-7)

@@ -6,7 +6,7 @@ With K = Σ a_j z^j the chances of the counts follow from one another: n p_n = �
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import NAN, exp, expm1, fabs, log
+from cython.cimports.libc.math import INFINITY, NAN, exp, expm1, fabs, log, sqrt
 from cython.cimports.spatt.pmc.pgf.law import Law
 
 from spatt.arrays import Bools, Floats, Ints
@@ -18,6 +18,7 @@ _ERROR = cython.declare(cython.double, 1e-7)  # a bound on a tail's relative err
 _ROUNDING = cython.declare(cython.double, 1e-12)  # a bound on what the recursion loses of a chance
 _NEGLIGIBLE = cython.declare(cython.double, 1e-10)  # a bound on the share of a tail that is left out
 _SMALLEST = cython.declare(cython.double, 1e-250)  # a bound: below it the terms of a tail might underflow
+_DROP = cython.declare(cython.double, 32)  # a bound: where log |G| has fallen by so much, an error of 1 is harmless
 _PADDING = cython.declare(cython.int, MOST_DEGREE)  # noqa: F821
 
 
@@ -32,7 +33,8 @@ class PolynomialLaw(Law):
         """Keep the polynomial only if |G| falls steadily round every circle that it covers.
 
         Then the terms of an inversion do not cancel, and the recursion is stable. With r the radius, the drop in
-        log |G| at the angle φ is Σ a_j r^j (1 - cos jφ), and 1 - cos jφ ≤ j² (1 - cos φ).
+        log |G| at the angle φ is Σ a_j r^j (1 - cos jφ), and 1 - cos jφ ≤ j² (1 - cos φ). Also |y|² is
+        (r - 1)² + 2r (1 - cos φ).
         """
         power: cython.int
         lower: cython.int
@@ -47,10 +49,18 @@ class PolynomialLaw(Law):
             against = (against + power * power * max(0.0, -self.in_z[power])) * circle
         if not (self.degree and 2 * against < self.in_z[1]):
             self.degree = 0
+        elif self.near < self.radius:
+            square: cython.double = self.near * self.near - 2 * _DROP / (self.in_z[1] - against)
+            self.width = sqrt(square) if square > 0 else -1
+        else:
+            self.width = INFINITY
 
     def log_pgf(self, theta: cython.doublecomplex, y: cython.doublecomplex) -> cython.doublecomplex:
         power: cython.int
-        if not (self.degree and y.real * y.real + y.imag * y.imag <= self.radius * self.radius):
+        square: cython.double = y.real * y.real + y.imag * y.imag
+        if not (self.degree and square <= self.radius * self.radius):
+            return NAN
+        if square > self.near * self.near and not fabs(sqrt(square + 2 * y.real + 1) - 1) <= self.width:
             return NAN
         total: cython.doublecomplex = 0
         for power in range(self.degree, 0, -1):
@@ -82,7 +92,7 @@ class PolynomialLaw(Law):
         if not self.degree:
             return NAN
         if count == upper:
-            return log(-expm1(self.in_z[0])) if upper else self.in_z[0]
+            return NAN if self.near < 1 else log(-expm1(self.in_z[0])) if upper else self.in_z[0]
         rates[2] = rates[3] = rates[4] = 0
         pace: cython.double = 0
         for power in range(1, self.degree + 1):
@@ -115,7 +125,11 @@ class PolynomialLaw(Law):
         for power in range(self.degree, 0, -1):
             value = (value + self.terms[power]) * (circle - 1)
         shift: cython.double = (self.doubt + _ROUNDING) * exp(value - count * log(circle) - log_tail)
-        return min(log_tail, 0.0) if shift < _ERROR and 1 + circle <= self.radius else NAN
+        return (
+            min(log_tail, 0.0)
+            if shift < _ERROR and 1 + circle <= self.radius and fabs(circle - 1) <= self.width
+            else NAN
+        )
 
 
 @cython.cfunc

@@ -18,23 +18,26 @@ from spatt.pmc.words.source import Source
 
 _FALL = 32.0  # a guess: over a long run, the other roots' part must fall to e^-32
 _FEW_LAGS = 80  # a guess: about when all but the slowest of a chain's memories have died
+_KNOWN_LAGS = (21, 25, 29, 35, 41, 61, 81, 101, 121, 141)  # guesses at where they have
 _ROWS_AT_ONCE = 256  # a guess: what stays in the cache
-_GEOMETRIC_ERROR = 2e-9  # a bound on what a geometric tail may add to `far_error`
+_GEOMETRIC_ERROR = 1e-6  # a bound on what a geometric tail may add to `far_error`; a variance keeps seven digits
 _HALVINGS = 10  # a bound on the search for a circle
 _WIDE_SIZE = 0.03  # a guess: an average word's D on the wide circle, which leaves room for |y| and for frequent words
 _LARGEST_LOG = 300  # a bound: e^(rate × t) must be a float
 
 
 def _geometric_from(table: Floats, decay: float, errors: Floats) -> Floats | None:
-    """The first lags of [1, row, lag], if the others follow from the last of those to within each row's error."""
+    """The first lags of [1, row, lag], if the others follow from the last of those with each row's error in all."""
     lags = table.shape[2]
     if not lags:
         return table
-    for known in range(_FEW_LAGS // 2, min(lags, 2 * _FEW_LAGS), _FEW_LAGS // 4):
+    for known in (each for each in _KNOWN_LAGS if each < lags):
         decays = decay ** np.arange(1, lags - known + 1)
         for first in range(0, table.shape[1], _ROWS_AT_ONCE):
             rows = slice(first, first + _ROWS_AT_ONCE)
-            if (np.abs(table[0, rows, known:] - table[0, rows, known - 1 : known] * decays) > errors[rows, None]).any():
+            misses = table[0, rows, known - 1 : known] * decays
+            misses -= table[0, rows, known:]
+            if (np.abs(misses, out=misses).sum(axis=1) > errors[rows]).any():
                 break
         else:
             return np.ascontiguousarray(table[:, :, :known])
@@ -77,10 +80,10 @@ class ChainSums:
         here, following = self.far[0, :, steps // 3], self.far[0, :, steps // 3 + 1]
         if not (here.any() and 0 < (decay := float(here @ following / (here @ here))) < 1):
             return
-        errors = _GEOMETRIC_ERROR / steps * self._entering[0, firsts]
+        errors = _GEOMETRIC_ERROR * self._entering[0, firsts]
         tables = (
             _geometric_from(self.far, decay, errors),
-            _geometric_from(self.departures, decay, 2 * end_error * self.exits[0]),
+            _geometric_from(self.departures, decay, 2 * end_error * self.departures.shape[2] * self.exits[0]),
         )
         if tables[0] is not None and tables[1] is not None:
             self.far, self.departures, self.decay = tables[0], tables[1], decay

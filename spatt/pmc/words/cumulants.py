@@ -24,7 +24,7 @@ from cython.cimports.spatt.pmc.words.short_runs import ShortRuns, add_log
 from spatt.arrays import Floats
 
 _ORDERS = cython.declare(cython.int, MOST_DEGREE + 2)
-_TOLERANCE = cython.declare(cython.double, 1e-9)  # a bound on each of the errors of K, over min(1, |K|)
+_TOLERANCE = cython.declare(cython.double, 5e-10)  # a bound on each of the errors of K, over min(1, |K|)
 _FAR_TOLERANCE = cython.declare(cython.double, 1e-7)  # a bound on what the deviations that are left out add to K
 _MEANS_AGREE = cython.declare(cython.double, 1e-10)  # a guess: a first term that is further off has cancelled
 
@@ -37,7 +37,7 @@ class CumulantLaw(PolynomialLaw):
     row: Members
     short_runs: ShortRuns
     means: cython.const[cython.double][::1]
-    radii: cython.const[cython.double][::1]
+    radii: cython.const[cython.double][:, ::1]
     # The part under way.
     matrices: cython.double[::1]  # [power of x, member, next member]: D
     right: cython.double[::1]  # [power of x, order, member]: x^power R
@@ -47,7 +47,7 @@ class CumulantLaw(PolynomialLaw):
     closing: cython.double
 
     def __init__(self, parts: list[SeriesPart], row: Members, means: Floats, radii: Floats) -> None:
-        """Each row's series must serve for |y| up to its radius."""
+        """`radii` is [(near, radius), row]: see `PolynomialLaw`."""
         PolynomialLaw.__init__(self, len(means))
         self.parts, self.addresses = parts, np.array([id(part) for part in parts], np.uintp)
         self.row, self.means, self.radii = row, means, radii
@@ -62,7 +62,7 @@ class CumulantLaw(PolynomialLaw):
     def select(self, row: cython.Py_ssize_t) -> cython.void:
         order: cython.int
         self.row.select(row)
-        self.degree, self.radius, self.doubt = 0, self.radii[row], 0
+        self.degree, self.near, self.radius, self.doubt = 0, self.radii[0, row], self.radii[1, row], 0
         for order in range(_ORDERS):
             self.terms[order] = 0
         tolerance: cython.double = _TOLERANCE * min(1.0, self.means[row] * self.radius) / self.addresses.shape[0]
@@ -112,19 +112,18 @@ def _add_part(
     if not ratio < 1:
         return False
     root: cython.double = radius * mass / (1 - radius * law.spread)  # a bound on |x|
+    share: cython.double = law.near / radius
+    near: cython.double = ratio * share
     # Each of a segment's three logarithms is taken to be of size 2 at most, where the series stops converging.
-    at_ends: cython.double = 6 * part.all_segments * ratio / (1 - ratio)
-    left_out: cython.double = at_ends + 2 * part.all_periods * part.largest_root * ratio / (1 - ratio)
-    degree: cython.int = 0
-    end_degree: cython.int = 0
-    while left_out > tolerance or degree < 2:
-        if degree == MOST_DEGREE:
-            return False
-        degree, left_out = degree + 1, left_out * ratio
-        if at_ends > tolerance or end_degree < 2:
-            end_degree, at_ends = degree, at_ends * ratio
+    at_ends: cython.double = 6 * part.all_segments
+    in_all: cython.double = at_ends + 2 * part.all_periods * part.largest_root
+    loosely: cython.double = 0.25 / law.addresses.shape[0]
+    degree: cython.int = max(_needed(in_all, near, near, tolerance), _needed(in_all, ratio, ratio, loosely))
+    if degree > MOST_DEGREE:
+        return False
+    end_degree: cython.int = max(_needed(at_ends, near, near, tolerance), _needed(at_ends, ratio, ratio, loosely))
     law.degree = max(law.degree, degree)
-    law.doubt += left_out + at_ends
+    law.doubt += 2 * tolerance
     # The deviations that are left out count for more in the lower tail. Bounds stand in for most calls of exp.
     tilted: cython.double = root * (radius - 1) / radius
     fading: cython.double = mass * part.memory
@@ -146,13 +145,12 @@ def _add_part(
         _measure(law, part, WIDE, size, phases, counted)
         below = _shortest_for_root(law, part, mass, root, tolerance)
     if part.periods[below]:
-        terms: cython.int = 0
-        left_out = (part.periods[below] * root + 6 * part.segments[below]) * ratio / (1 - ratio)
-        while left_out > tolerance or terms < 2:
-            if terms == TERMS:
-                return False
-            terms, left_out = terms + 1, left_out * root / part.largest_root
-        law.doubt += left_out
+        in_all = part.periods[below] * root + 6 * part.segments[below]
+        fall = root / part.largest_root
+        terms: cython.int = max(_needed(in_all, near, fall * share, tolerance), _needed(in_all, ratio, fall, loosely))
+        if terms > TERMS:
+            return False
+        law.doubt += tolerance
         members: cython.int = size * counted
         for which in range(terms):
             _fill(law, part, which, cython.address(law.matrices[which * members * members]), size, phases, counted)
@@ -160,6 +158,20 @@ def _add_part(
     if part.periods[below] < part.all_periods:
         law.short_runs.add(part, below, degree, law.terms)
     return True
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _needed(size: cython.double, ratio: cython.double, fall: cython.double, tolerance: cython.double) -> cython.int:
+    """How many terms bring size × ratio / (1 - ratio) under the tolerance, if each multiplies it by `fall`."""
+    left_out: cython.double = size * ratio * fall * fall
+    terms: cython.int = 2
+    tolerance *= 1 - ratio
+    while left_out > tolerance and terms <= MOST_DEGREE:
+        terms, left_out = terms + 1, left_out * fall
+    return terms
 
 
 @cython.cfunc

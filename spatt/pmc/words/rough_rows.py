@@ -1,6 +1,7 @@
-"""The power series at a high order, where the deviations take most of the time and a tail needs few of their digits."""
+"""The power series at a high order, where the deviations take most of the time and a row needs few of their digits."""
 
 import threading
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from spatt.pmc.words.source import Source
 from spatt.pmc.words.word_form import WordForm
 
 _ERROR = 1.5e-6  # a bound on what rough deviations add to the logarithm of a tail; a hundredth of it is usual
+_FOR_VARIANCE = 30  # a bound: with so many times the mean for a sensitivity, a variance keeps seven digits
 _MISFITS = 0.05  # a guess: if a larger share of the rows needs fine deviations, all get them
 
 
@@ -27,14 +29,19 @@ class RoughRows:
     def __init__(self, form: WordForm, families: WordFamilies, counts: Ints, means: Floats, threads: int) -> None:
         self._form, self._families, self._counts, self._means, self._threads = form, families, counts, means, threads
         self._lock = threading.Lock()
-        self._served: Floats | None = None  # each row's largest sensitivity; 0 if it needs fine deviations
+        self._served: Floats | None = None  # each row's largest sensitivity; -1 if it needs fine deviations
         self._deviations: list[RoughDeviations] = []
 
-    def serves(self, rows: slice, counts: Ints) -> Bools:
+    def batch(self, rows: slice) -> "RoughBatch":
+        return RoughBatch(self, rows.start, self._means[rows])
+
+    def serves(self, first: int, sensitivities: Floats, least_per_mean: float) -> Bools:
+        """For rows from the `first` on. The first to ask says what any row needs at least."""
         with self._lock:
             if self._served is None:
-                self._served = self._compute()
-        return _sensitivities(counts, self._means[rows]) <= self._served[rows]
+                needs = np.maximum(_sensitivities(self._counts, self._means), least_per_mean * self._means)
+                self._served = self._compute(needs)
+        return sensitivities <= self._served[first : first + len(sensitivities)]
 
     def series(self, rows: Ints, radii: Floats) -> CumulantLaw:
         places = self._places[rows]
@@ -47,13 +54,12 @@ class RoughRows:
         ]
         return self._form.series(parts, families, np.arange(len(own)).reshape(places.shape), self._means[rows], radii)
 
-    def _compute(self) -> Floats:
+    def _compute(self, sensitivities: Floats) -> Floats:
         families, sources = self._families, self._form.sources
-        sensitivities = _sensitivities(self._counts, self._means)
         tolerances = self._tolerances(sensitivities)
         is_served = tolerances.min(axis=0) >= LEAST_TOLERANCE
         if is_served.mean() < 1 - _MISFITS:
-            return np.zeros(len(is_served))
+            return np.full(len(is_served), -1.0)
         tolerances[:, ~is_served] = np.inf
         keys = self._form.pairs_of(families)
         self._pairs, places = np.unique(keys, return_inverse=True)
@@ -64,7 +70,7 @@ class RoughRows:
             np.minimum.at(least, places.ravel(), own.repeat(keys[0].size))
             steps = max(1, source.steps)
             self._deviations.append(RoughDeviations(source.chain, origins, targets, least, steps, self._threads))
-        return np.where(is_served, sensitivities, 0)
+        return np.where(is_served, sensitivities, -1)
 
     def _tolerances(self, sensitivities: Floats) -> Floats:
         """[chain, row]: how much of the deviations' sum a tail can do without. It adds mean² / places times that."""
@@ -75,6 +81,23 @@ class RoughRows:
         with np.errstate(divide="ignore", invalid="ignore"):
             tolerances = _ERROR / len(sources) * places * np.square(means / own_means) / sensitivities
         return np.where((own_means > 0) & (means > 0), tolerances, np.inf)
+
+
+class RoughBatch(NamedTuple):
+    """Consecutive rows of `RoughRows`."""
+
+    whole: RoughRows
+    first: int
+    means: Floats
+
+    def serves_tails(self, counts: Ints) -> Bools:
+        return self.whole.serves(self.first, _sensitivities(counts, self.means), 0)
+
+    def serves_variances(self) -> Bools:
+        return self.whole.serves(self.first, _FOR_VARIANCE * self.means, _FOR_VARIANCE)
+
+    def series(self, rows: Ints, radii: Floats) -> CumulantLaw:
+        return self.whole.series(self.first + rows, radii)
 
 
 def _places(source: Source, length: int) -> float:

@@ -34,7 +34,7 @@ _FINEST, _COARSEST_FAR, _COARSEST_END = 1e-14, 1e-8, 1e-10
 _PRESENT_PER_MEAN = 4  # a guess at the largest plain count over the average, where the rows' counts are not plain
 _LOG_PER_COUNT, _LEAST_LOG = 3, 60  # guesses: |log G| stays under 3 n + 60 on an inversion's circle
 _SLOWEST_MIXING = 10_000  # steps: a guess at where finding the deviations costs more than automata
-_MOST_OBSERVED_STARTS = 64  # a guess: each is a law of its own, and for more of them automata are quicker
+_MOST_OBSERVED_STARTS = 512  # a guess: each is a law of its own, and for more of them automata are quicker
 
 
 class Part(NamedTuple):

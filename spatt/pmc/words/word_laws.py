@@ -24,7 +24,7 @@ from spatt.pmc.words.word_form import SharedRows, WordForm, circles_are_long, pa
 if TYPE_CHECKING:
     from spatt.pmc.automaton.pattern_laws import PatternLaws
     from spatt.pmc.words.cumulants import CumulantLaw
-    from spatt.pmc.words.rough_rows import RoughRows
+    from spatt.pmc.words.rough_rows import RoughBatch
 
 _ROWS_AT_ONCE = 16384  # a guess, as is the next: enough to hide the cost of a batch, few enough to share out
 _AUTOMATA_AT_ONCE = 32
@@ -32,6 +32,7 @@ _BATCHES = 16  # a guess: enough to keep the threads busy to the end
 _LEAST_ROWS, _LEAST_SERIES_ROWS = 256, 2048  # measurements: fewer under one chain cost less than their batch does
 _WIDE_GAP = 10  # a measurement: from here on an automaton is built mostly without the interpreter's lock
 _MARGIN = 1.001  # a bound: |y| ≤ 1 + |z|, and a little for rounding
+_NEAR_SPREADS = 12  # a guess: so many standard deviations beyond its count, a tail has no term that matters
 _ROUGH_ROWS = 1 << 20  # a bound on memory, over all the chains
 _BUILDING = threading.Lock()
 
@@ -67,7 +68,7 @@ def word_batches(null: Null, families: WordFamilies, counts: Ints, threads: int)
                 if tables is not None:
                     laws.quick_moments = partial(tables.moments, own, counts[chosen])
                 if rough is not None:
-                    laws.rough = rough, chosen.start - wide.start
+                    laws.rough = rough.batch(slice(chosen.start - wide.start, chosen.stop - wide.start))
                 yield laws
 
 
@@ -111,18 +112,29 @@ def _weighted(ends: Floats, probabilities: Floats) -> Floats:
     return np.asarray(ends @ probabilities if len(ends) > 1 else ends * probabilities[0])
 
 
+def _radii(counts: Ints, means: Floats, largest: Floats | Ints) -> Floats:
+    """How far y matters to those tails, and how far it goes on a circle that tilts the mean to the `largest`."""
+    radii = np.empty((2, len(means)))
+    radii[0] = radii[1] = _MARGIN + np.maximum(1, largest / means)
+    if (is_large := means > _NEAR_SPREADS**2).any():
+        near = (np.abs(counts - means) + _NEAR_SPREADS * np.sqrt(np.maximum(counts, means))) / means
+        np.minimum(radii[0], near, out=radii[0], where=is_large)
+    return radii
+
+
 class WordLaws:
     """`CountLaws` of a batch of rows."""
 
     def __init__(self, null: Null, families: WordFamilies, means: Floats | None, part: SharedRows | None) -> None:
         self.quick_moments: Callable[[], Floats] | None = None  # under --presence, of dyads
-        self.rough: tuple[RoughRows, int] | None = None  # for tails, with the place of the first row there
+        self.rough: RoughBatch | None = None
         self.null, self.shortest, self.longest = null, families.span, families.span
         self.families: WordFamilies | None = None if isinstance(families, Neighbourhoods) else families
         self.failures: list[Exception] = []
         self.automata_used = 0
         self._families, self._means, self._part = families, means, part
         self.rows = len(families.words)
+        self._has_series = part is not None and means is not None and part.form.has_series
         self._moments: Floats | None = None
         self._automata: dict[int, PatternLaws] = {}
 
@@ -153,12 +165,16 @@ class WordLaws:
         return [(slice(row, row + 1), each) for row in range(self.rows) for _, each in self._automaton(row).clumps()]
 
     def tails(self, kernel: TailKernel, counts: Ints, upper: Bools, exactly: bool) -> Floats:
-        if self.rough is not None:
-            rough, first = self.rough
-            if (is_served := rough.serves(slice(first, first + self.rows), counts)).any():
-                logs = self._by_series(kernel, counts, upper, exactly, is_served)
-                return self._with_own_deviations(kernel, counts, upper, exactly, logs)
-        logs = self._by_series(kernel, counts, upper, exactly)
+        logs = np.full(self.rows, np.nan)
+        if exactly and self._means is not None and not self._means.all():  # the count of an impossible word is 0
+            logs[self._means == 0] = np.where(upper & (counts > 0), -np.inf, 0)[self._means == 0]
+        if self.rough is not None and (is_served := self.rough.serves_tails(counts)).any():
+            self._by_series(self.rough.series, logs, kernel, counts, upper, exactly, is_served)
+            for rows, others in self._with_fine_deviations(np.isnan(logs)):
+                logs[rows] = others.tails(kernel, counts[rows], upper[rows], exactly)
+            return logs
+        if self._has_series:
+            self._by_series(self._series, logs, kernel, counts, upper, exactly)
         if not len(rows := np.isnan(logs).nonzero()[0]):
             return logs
         if (law := self._word_law(rows)) is not None:
@@ -174,48 +190,43 @@ class WordLaws:
             (logs[row],) = self._automaton(row).tails(kernel, counts[row : row + 1], upper[row : row + 1], exactly)
         return logs
 
-    def _with_own_deviations(
-        self, kernel: TailKernel, counts: Ints, upper: Bools, exactly: bool, logs: Floats
-    ) -> Floats:
-        """Fill in the few rows that rough deviations did not serve."""
+    def _with_fine_deviations(self, is_left: Bools) -> Iterator[tuple[Ints, "WordLaws"]]:
+        """The few rows that rough deviations did not serve, and their laws."""
         assert self._part is not None
-        form, rows = self._part.form, np.isnan(logs).nonzero()[0]
+        form, rows = self._part.form, is_left.nonzero()[0]
         for some in _slices(slice(0, len(rows)), form.rows_at_once(self._families)):
-            own = rows[some]
-            families = self._families.take(own)
-            others = WordLaws(self.null, families, self.means()[own], SharedRows(form, families, 1))
+            families = self._families.take(rows[some])
+            others = WordLaws(self.null, families, self.means()[rows[some]], SharedRows(form, families, 1))
             others.failures = self.failures
-            logs[own] = others.tails(kernel, counts[own], upper[own], exactly)
+            yield rows[some], others
             self.automata_used += others.automata_used
-        return logs
+
+    def _series(self, rows: Ints, radii: Floats) -> "CumulantLaw":
+        assert self._part is not None
+        return self._part.series(self._families.take(rows), self.means()[rows], radii)
 
     def _by_series(
-        self, kernel: TailKernel, counts: Ints, upper: Bools, exactly: bool, roughly: Bools | None = None
-    ) -> Floats:
-        """`roughly` marks the only rows to try, which then take rough deviations."""
-        logs, part, means = np.full(self.rows, np.nan), self._part, self._means
-        if part is None or means is None or not part.form.has_series:
-            return logs
-
-        def series(rows: Ints, radii: Floats) -> "CumulantLaw":
-            if roughly is None or self.rough is None:
-                return part.series(self._families.take(rows), means[rows], radii)
-            return self.rough[0].series(self.rough[1] + rows, radii)
-
-        if exactly and not means.all():  # the count of an impossible word is 0
-            logs[means == 0] = np.where(upper & (counts > 0), -np.inf, 0)[means == 0]
-        is_open = means > 0 if roughly is None else roughly & (means > 0)
+        self,
+        series: "Callable[[Ints, Floats], CumulantLaw]",
+        logs: Floats,
+        kernel: TailKernel,
+        counts: Ints,
+        upper: Bools,
+        exactly: bool,
+        is_wanted: Bools | bool = True,
+    ) -> None:
+        means = self.means()
+        is_wanted = is_wanted & (means > 0)
         is_small = exactly & (np.maximum(counts, means) <= LARGEST_COUNT) & (upper == (counts > means))
-        if len(rows := (is_small & is_open).nonzero()[0]):
+        if len(rows := (is_small & is_wanted).nonzero()[0]):
             # The series must serve on a circle through the saddle point of Poisson's law.
-            radii = _MARGIN + np.maximum(1, counts[rows] / means[rows] * (counts[rows] > 1))
-            logs[rows] = series(rows, radii).log_tails(counts[rows], upper[rows])
-        if len(rows := (~is_small & is_open).nonzero()[0]):
+            own = counts[rows]
+            logs[rows] = series(rows, _radii(own, means[rows], own * (own > 1))).log_tails(own, upper[rows])
+        if len(rows := (~is_small & is_wanted).nonzero()[0]):
             # An inversion keeps some three standard deviations from the mean.
-            radii = _MARGIN + np.maximum(1, (counts[rows] + 1 + 4 * np.sqrt(counts[rows])) / means[rows])
-            law = series(rows, radii)
-            logs[rows] = self.null.tails(kernel, law, self.shortest, counts[rows], means[rows], upper[rows])
-        return logs
+            own = counts[rows]
+            law = series(rows, _radii(own, means[rows], own + 1 + 4 * np.sqrt(own)))
+            logs[rows] = self.null.tails(kernel, law, self.shortest, own, means[rows], upper[rows])
 
     def _stack(self, rows: list[int]) -> Law | None:
         """These rows' automata as one law. Small ones are built under the interpreter's lock, so threads take turns."""
@@ -233,10 +244,16 @@ class WordLaws:
         return law if runs.records is None else PresenceLaw(law, len(runs.kinds), runs.records)
 
     def _both_moments(self) -> Floats:
+        if self._moments is None and self.rough is not None and (is_served := self.rough.serves_variances()).any():
+            self._moments = moments = np.where(self.means()[:, None] > 0, np.nan, np.zeros(2))
+            rows = (is_served & (self.means() > 0)).nonzero()[0]
+            moments[rows] = self.rough.series(rows, np.ones((2, len(rows)))).moments()
+            for rows, others in self._with_fine_deviations(np.isnan(moments[:, 1])):
+                moments[rows] = others._both_moments()
         if self._moments is None:
-            law, shared = self._word_law(), self._part
-            if law is None and shared is not None and self._means is not None and shared.form.has_series:
-                law = shared.series(self._families, self._means, np.ones(self.rows))
+            law = self._word_law()
+            if law is None and self._has_series:
+                law = self._series(np.arange(self.rows), np.ones((2, self.rows)))
             self._moments = moments = np.full((self.rows, 2), np.nan) if law is None else law.moments()
             if self.quick_moments is not None:
                 moments[:] = self.quick_moments()
