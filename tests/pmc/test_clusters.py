@@ -11,7 +11,7 @@ from spatt.counting.runs import Run, Runs
 from spatt.methods.inversion import log_tails
 from spatt.models.markov import ChainStack
 from spatt.patterns.parsing import parse_pattern
-from spatt.pmc.automaton import pattern_laws
+from spatt.pmc.automaton import cluster_graph
 from spatt.pmc.automaton.pattern_laws import PatternLaws
 
 
@@ -26,7 +26,7 @@ def laws_of(alphabet, tables, lengths, text, renewal=False):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_records_with_their_own_chains(seed, monkeypatch):
-    monkeypatch.setattr(pattern_laws, "_WALKS_FOR_CLUSTERS", 0)
+    monkeypatch.setattr(cluster_graph, "_FEWEST_WALKS", 0)
     random = np.random.default_rng([seed, 5])
     order, lengths = random.integers(3), [*random.integers(1, 30, 3).tolist(), int(random.integers(60, 200))]
     tables, renewal = [random_table(random, 4, order) for _ in lengths], random.random() < 0.2
@@ -51,7 +51,7 @@ def test_the_clusters_serve_sparse_chains_and_agree_with_the_sweep(text, monkeyp
     lengths = (10 ** random.uniform(0, 7, 30)).astype(int).tolist()
     values = []
     for least in 0, 31:
-        monkeypatch.setattr(pattern_laws, "_WALKS_FOR_CLUSTERS", least)
+        monkeypatch.setattr(cluster_graph, "_FEWEST_WALKS", least)
         laws = laws_of("protein", tables, lengths, text)
         moments = [laws.means()[0], laws.variances()[0]]
         assert (laws.law.spared_work != 0) == (least == 0)
@@ -84,7 +84,7 @@ def test_options_give_the_same_table_without_the_clusters(options, monkeypatch):
         key: value for key, value in ({"patterns": "ga.tc", "fit": "record"} | options).items() if value is not None
     }
     plain = spatt.exact(text, **options)
-    monkeypatch.setattr(pattern_laws, "_WALKS_FOR_CLUSTERS", 0)
+    monkeypatch.setattr(cluster_graph, "_FEWEST_WALKS", 0)
     table = spatt.exact(text, **options)
     np.testing.assert_allclose(table["expected"], plain["expected"], rtol=1e-11, equal_nan=False)
     np.testing.assert_allclose(table["score"], plain["score"], rtol=0, atol=1e-7, equal_nan=False)

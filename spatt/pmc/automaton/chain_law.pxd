@@ -1,6 +1,7 @@
 from spatt.pmc.automaton.circles cimport Traces
 from spatt.pmc.automaton.clusters cimport Clusters
 from spatt.pmc.automaton.drift cimport Drift
+from spatt.pmc.automaton.junctions cimport Junction, Junctions
 from spatt.pmc.pgf.law cimport Law
 from spatt.pmc.automaton.sweep cimport Sweep
 
@@ -10,6 +11,7 @@ cdef class ChainLaw(Law):
     cdef Traces traces
     cdef Drift drift
     cdef Clusters clusters
+    cdef Junctions junctions
     cdef long long phases
     cdef const long long[:, ::1] walks
     cdef const double[:, ::1] legs
@@ -49,7 +51,9 @@ cdef class ChainLaw(Law):
     cdef long long changing  # the steps that have a table of their own
     cdef Py_ssize_t stop, end
     cdef double complex growth  # over the last period
+    cdef double complex leg_log_scale  # what the steps since a junction have added
     cdef bint converged
+    cdef bint is_fading  # then it has converged only as far as a leg of this length needs
 
     cdef double complex log_pgf(self, double complex theta, double complex y) noexcept nogil
     cdef void select(self, Py_ssize_t row) noexcept nogil
@@ -59,6 +63,7 @@ cdef class ChainLaw(Law):
     cdef double _increment(self, Py_ssize_t walk) noexcept nogil
     cdef bint _walk(self, Py_ssize_t walk, double base) noexcept nogil
     cdef bint _leg(self, Py_ssize_t leg, Py_ssize_t stop, Py_ssize_t end) noexcept nogil
+    cdef bint _cross(self, Junction *junction, double dense_work) noexcept nogil
     cdef bint _circles(self, Py_ssize_t leg, Py_ssize_t first, Py_ssize_t end) noexcept nogil
     cdef long long _steps_to_forget(self, double other_work) noexcept nogil
     cdef void _enter(self, Py_ssize_t leg, Py_ssize_t stop, Py_ssize_t end) noexcept nogil

@@ -16,6 +16,7 @@ from cython.cimports.libc.math import INFINITY, NAN, fabs
 from cython.cimports.spatt.pmc.automaton.circles import Traces
 from cython.cimports.spatt.pmc.automaton.clusters import Clusters
 from cython.cimports.spatt.pmc.automaton.drift import Drift
+from cython.cimports.spatt.pmc.automaton.junctions import Junction, Junctions
 from cython.cimports.spatt.pmc.automaton.sweep import Sweep, squaring_work
 from cython.cimports.spatt.pmc.pgf.law import Law
 from cython.cimports.spatt.pmc.pgf.parts import scale, size
@@ -37,10 +38,10 @@ _STEP_OVERHEAD = cython.declare(cython.double, 40)  # measured, as work
 _DRIFT_OVERHEAD = cython.declare(cython.double, 100)  # a guess at the same under a drifting chain
 _ROUNDING = cython.declare(cython.double, 1e-15)  # a bound on the relative error of a sum of logarithms
 _MOST_DOUBT = cython.declare(cython.double, 1e-9)  # a bound on the share of log G that may be rounding
-_CANCELLED = cython.declare(
-    cython.double, 1e-5
-)  # a guess: a difference that is a larger share has lost too little to mind
+# A guess: a difference that is a larger share has lost too little to mind.
+_CANCELLED = cython.declare(cython.double, 1e-5)
 _HUGE_LOG = cython.declare(cython.double, 1e4)  # a bound: under it, an error of 1e-13 in the growth moves log G by 1e-9
+_FADING_REACH = cython.declare(cython.double, 4)  # a bound: a leg so many times as long has as many times the error
 _LAPS = cython.declare(cython.double, 3)  # a bound: the sweeps that a long circle takes in place of its trace
 _MOST_NODES = cython.declare(cython.int, 32)  # a guess: a family that needs more is not smooth
 _PREDICTED = cython.declare(cython.double, 2e-12)  # a bound on the relative miss of a good prediction in a family
@@ -78,7 +79,10 @@ class ChainLaw(Law):
         self.traces: Traces = Traces(chain, itinerary, itinerary.route.stops) if itinerary.circular else None
         self.tables, self.table_bounds, self.periods = itinerary.tables, itinerary.table_bounds, itinerary.periods
         self.start_counts, self.lasting = chain.start_counts, itinerary.lasting
-        self.drift = Drift(self.sweep, self.tables.shape[1], self.phases, longest)
+        if itinerary.drifts:
+            self.drift = Drift(self.sweep, self.tables.shape[1], self.phases, longest)
+        if self.legs.shape[0] > self.walks.shape[0] + 2:
+            self.junctions = Junctions(self.sweep, self.periods.shape[0])
         if graph is not None:
             self.clusters = Clusters(graph, self.sweep, itinerary.route.stops, itinerary.possible.size, self.phases)
         self.start_values = np.empty(self.start_counts.shape[0], np.complex128)
@@ -121,6 +125,8 @@ class ChainLaw(Law):
         self.sweep.aim(theta, y, self.given_theta)
         allowance: cython.double = self.allowance
         self.spared_work = 0
+        if self.junctions is not None:
+            self.junctions.evaluation += 1
         walk: cython.Py_ssize_t = self.first_walk
         while walk < self.end_walk:
             end: cython.Py_ssize_t = self.family_ends[walk]
@@ -203,7 +209,9 @@ class ChainLaw(Law):
         leg: cython.Py_ssize_t
         last: cython.Py_ssize_t = self.walks[walk, 0] - 1
         first_stop: cython.Py_ssize_t = self.walks[walk - 1, 1] if walk else 0
-        self.reference, self.log_scale = self.walks[walk, 3], 0
+        if self.junctions is not None and base != self.sweep.base:
+            self.junctions.evaluation += 1
+        self.reference, self.log_scale, self.converged = self.walks[walk, 3], 0, False
         self.sweep.begin(base)
         if self.walks[walk, 4]:
             return self._circles(last, first_stop, self.walks[walk, 1]) and self.total == self.total
@@ -229,9 +237,14 @@ class ChainLaw(Law):
 
     def _leg(self, leg: cython.Py_ssize_t, stop: cython.Py_ssize_t, end: cython.Py_ssize_t) -> cython.bint:
         """Sweep one leg, and record its stops."""
+        earlier: cython.Py_ssize_t = self.chain
+        is_junction: cython.bint = self.converged and self.junctions is not None and stop == end
         self._enter(leg, stop, end)
         dense_work: cython.double = squaring_work(self.sweep.states, end - stop, self.steps)
-        if not self._converge(dense_work):
+        if is_junction:
+            if not self._cross(self.junctions.between(earlier, self.chain), dense_work):
+                return False
+        elif not self._converge(dense_work):
             return False
         if self.done == self.steps:
             return True
@@ -239,6 +252,22 @@ class ChainLaw(Law):
             self._extrapolate()
             return True
         return self._afford(2 * dense_work) and _by_squaring(self)
+
+    def _cross(self, junction: cython.pointer[Junction], dense_work: cython.double) -> cython.bint:
+        """`_converge`, unless an earlier leg began in the same way."""
+        if self.junctions.replay(junction, self.chain, self.steps):
+            self.done, self.growth, self.converged = junction.done, junction.growth, True
+            self.log_scale += junction.log_scale
+            return self._afford(self.step_work)
+        self.junctions.open(junction, self.chain)
+        self.leg_log_scale = 0
+        if not self._converge(dense_work):
+            return False
+        if self.converged:
+            junction.done, junction.growth, junction.log_scale = self.done, self.growth, self.leg_log_scale
+            junction.longest = _FADING_REACH * self.steps if self.is_fading else INFINITY
+            self.junctions.close(junction)
+        return True
 
     def _circles(self, leg: cython.Py_ssize_t, first: cython.Py_ssize_t, end: cython.Py_ssize_t) -> cython.bint:
         """A long circle's matrix has rank one, and then its trace is what a second lap adds to the first."""
@@ -329,11 +358,12 @@ class ChainLaw(Law):
                 if self.growth != self.growth:
                     return False
                 self.log_scale += self.growth
+                self.leg_log_scale += self.growth
                 # An anchored pattern's growth tends to 0: it has converged when what is to come is negligible.
                 spread: cython.doublecomplex = scale(self.log_scale, 1.0 / self.steps)
-                is_fading: cython.bint = self.done > 2 * self.longest and size(spread) > size(self.growth)
+                self.is_fading = self.done > 2 * self.longest and size(spread) > size(self.growth)
                 is_steady: cython.bint = self.done >= self.changing + self.period
-                self.converged = is_steady and self.sweep.repeats(spread if is_fading else self.growth)
+                self.converged = is_steady and self.sweep.repeats(spread if self.is_fading else self.growth)
                 self.sweep.remember()
         self.slowest = max(self.slowest, self.done)
         return True

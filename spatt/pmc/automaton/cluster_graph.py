@@ -13,11 +13,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spatt.arrays import Bools, Codes, Indices
+from spatt.arrays import Codes, Indices
 from spatt.pmc.automaton.chain import PatternChain
 from spatt.pmc.automaton.dfa import PATTERN, Dfa
+from spatt.pmc.automaton.itinerary import Itinerary
 
 ZERO, ONE, FIRST_TRANSITION = range(3)  # the first slots of the weights; after the transitions come the `products`
+_FEWEST_WALKS = 200  # a guess: fewer do not repay the making of the graph
 _EDGES_FOR_A_STEP = 3  # a guess: with more edges for each of the chain's steps, elimination cannot save enough
 _MOST_EDGES = 200_000  # a bound on the work, to a second or so
 
@@ -43,9 +45,11 @@ class _Node(NamedTuple):
 _Edges = dict[tuple[int, int], int]  # into one node: from the source and the steps before, to the slot of the weight
 
 
-def cluster_graph(dfa: Dfa, chain: PatternChain, possible: Codes) -> ClusterGraph | None:
-    """None if it is no smaller than the chain. `possible` is as for `pattern_chain`."""
-    graph, steps = _Builder(dfa, chain, possible), chain.size * possible.shape[1]
+def cluster_graph(dfa: Dfa, chain: PatternChain, itinerary: Itinerary) -> ClusterGraph | None:
+    """For one pattern, with no --given. None if it would not pay, or if the tables change along a walk."""
+    if len(itinerary.route.walks) < _FEWEST_WALKS or itinerary.drifts or itinerary.background.ends:
+        return None
+    graph, steps = _Builder(dfa, chain, itinerary.possible), chain.size * itinerary.letters
     if not graph.explore(min(_EDGES_FOR_A_STEP * steps, _MOST_EDGES)):
         return None
     graph.eliminate()
@@ -75,12 +79,11 @@ class _Builder:
 
         @cache
         def before(states: bytes, column: int) -> bytes:
-            leading: Bools = np.frombuffer(states, bool)[dfa.successors[:, column]]
-            return leading.tobytes()
+            return np.frombuffer(states, bool).take(dfa.successors[:, column]).tobytes()
 
         @cache
         def finals_of(states: bytes) -> bytes:
-            return (np.frombuffer(states, bool) & finals).tobytes()
+            return np.asarray(np.frombuffer(states, bool) & finals).tobytes()
 
         last = finals.tobytes()
         self._last_occurrences = [self._number(_Node(last, context, True)) for context in sorted(contexts_of(last))]

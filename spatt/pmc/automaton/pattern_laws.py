@@ -40,7 +40,6 @@ _LARGEST_SERIES = 1000  # a guess at the largest count that is worth a `Series`
 _USUAL_POINTS, _HINDERED_POINTS, _PATIENT_POINTS = 30, 60, 200
 _LONGEST_QUICK_AUTOMATON = 16  # a guess: up to so many letters, a mean is no quicker without one
 _COSTLY_POINT = 2e5  # measured: the work of a value of G from which a surrogate's own overhead is repaid
-_WALKS_FOR_CLUSTERS = 200  # a guess: fewer do not repay the making of a `ClusterGraph`
 _SLOWEST_NODE = 4  # a guess: a value that takes so many times the usual work is near a singularity
 _TRIFLING_WORK = 1e8  # a guess: a twentieth of a second
 _KEPT_AUTOMATA, _KEPT_STATES = 1024, 512  # bounds on memory: 45 MB for proteins
@@ -268,10 +267,7 @@ class PatternLaws:
         return law if null.runs.records is None else PresenceLaw(law, len(null.runs.kinds), null.runs.records)
 
     def _cluster_graph(self) -> ClusterGraph | None:
-        is_plain = self.null.given is None and not (self.null.background.ends or self._itinerary.drifts)
-        if not is_plain or len(self._itinerary.route.walks) < _WALKS_FOR_CLUSTERS:
-            return None
-        return cluster_graph(self._dfa, self._chain, self._itinerary.possible)
+        return cluster_graph(self._dfa, self._chain, self._itinerary) if self.null.given is None else None
 
     def _extreme(self, sign: int) -> float:
         """The largest possible value of sign × count; with --given, a bound on it."""

@@ -30,6 +30,7 @@ cdef class Sweep:
     cdef double complex log_mean(self, Py_ssize_t start) noexcept nogil
     cdef double complex normalise(self, Py_ssize_t start) noexcept nogil
     cdef bint repeats(self, double complex growth) noexcept nogil
+    cdef bint matches(self, const double complex *other, double complex growth, double tolerance) noexcept nogil
     cdef bint is_within(self, double complex change, double share, double real, double imag) noexcept nogil
     cdef bint has_returned(self, double complex growth, Py_ssize_t start, int words) noexcept nogil
     cdef void remember(self) noexcept nogil

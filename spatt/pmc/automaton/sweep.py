@@ -138,12 +138,18 @@ class Sweep:
         return clog1p(total) if self.base else clog(total)
 
     def repeats(self, growth: cython.doublecomplex) -> cython.bint:
-        """Whether every value is as it was remembered, to 1e-13 of itself or, with base 1, of `growth`."""
+        """Whether every value is as it was remembered."""
+        return self.matches(self.earlier, growth, _TOLERANCE)
+
+    def matches(
+        self, other: cython.p_const_doublecomplex, growth: cython.doublecomplex, tolerance: cython.double
+    ) -> cython.bint:
+        """Whether every value is the other's, to that share of itself or, with base 1, of `growth`."""
         for state in range(self.states - 1, -1, -1):
-            change: cython.doublecomplex = self.values[state] - self.earlier[state]
+            change: cython.doublecomplex = self.values[state] - other[state]
             real: cython.double = fabs(self.values[state].real) + self.base * fabs(growth.real)
             imag: cython.double = fabs(self.values[state].imag) + self.base * fabs(growth.imag)
-            if not self.is_within(change, _TOLERANCE, real, imag):
+            if not self.is_within(change, tolerance, real, imag):
                 return False
         return True
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import INFINITY, NAN, exp, expm1, log
+from cython.cimports.libc.math import INFINITY, NAN, exp, expm1, isnan, log
 from cython.cimports.spatt.pmc.pgf.law import Law, clog, clog1p, log_add
 from cython.cimports.spatt.pmc.pgf.parts import scale, size
 
@@ -14,6 +14,7 @@ from spatt.counting.runs import RecordShapes
 from spatt.pmc.pgf.law import NOWHERE, raise_deferred
 
 _POWERS = cython.declare(cython.int, 16)  # a bound: where the series is used, each term is under `_SMALL` of the last
+_KEPT_CHANCES = 1 << 20  # a bound on memory
 _FEW_COPIES = cython.declare(cython.int, 8)  # a guess: so many multiplications cost less than a logarithm
 _SMALL = cython.declare(cython.double, 0.12)  # a bound: its 17th power is under the rounding
 
@@ -29,6 +30,10 @@ class Stack(Law):
     def __init__(self, laws: list[Law]) -> None:
         Law.__init__(self, len(laws))
         self.laws, self.addresses = laws, np.array([id(law) for law in laws], np.uintp)
+
+    def record_runs(self, values: Complexes) -> None:
+        for law in self.laws:
+            law.record_runs(values)
 
     @cython.cfunc
     @cython.nogil
@@ -88,10 +93,12 @@ class PresenceLaw(Law):
     copies: cython.const[cython.longlong][::1]
     log_absent: cython.double[::1]
     present: cython.double[::1]
+    kept: cython.double[:, ::1]  # by row, `log_absent` if it is known, and else nan
     likeliest: cython.double
     series: cython.double[16]  # K = Σ series[j] (likeliest × y)^(j + 1)
 
-    def __init__(self, occurrences: Law, kinds: int, records: RecordShapes) -> None:
+    def __init__(self, occurrences: Law, kinds: int, records: RecordShapes, keeps: bool = False) -> None:
+        """If it `keeps` what it has found, within a bound on memory, a row that is selected again costs less."""
         Law.__init__(self, occurrences.rows, NOWHERE)
         self.lowest_tilt = -1e15  # q itself may be e^-1,000,000
         by_run = np.zeros(kinds, np.complex128)
@@ -99,6 +106,8 @@ class PresenceLaw(Law):
         self.occurrences, self.by_run = occurrences, by_run
         self.bounds, self.kinds, self.copies = records
         self.log_absent, self.present = np.empty((2, self.copies.shape[0]))
+        rows = min(self.rows, _KEPT_CHANCES // len(records.copies)) if keeps else 0
+        self.kept = np.full((rows, len(records.copies)), np.nan)
 
     def moments(self) -> Floats:
         return self._sums(np.ones(self.copies.shape[0], bool))[:, :2]
@@ -137,15 +146,22 @@ class PresenceLaw(Law):
     def select(self, row: cython.Py_ssize_t) -> cython.void:
         record: cython.Py_ssize_t
         power: cython.int
-        self.occurrences.select(row)
-        whole: cython.doublecomplex = self.occurrences.at(-INFINITY, 0)
-        self.likeliest = 0 if whole == whole else NAN
-        if whole != whole:
-            return
+        is_kept: cython.bint = row < self.kept.shape[0] and self.kept[row, 0] == self.kept[row, 0]
+        self.likeliest = 0
+        if not is_kept:
+            self.occurrences.select(row)
+            if isnan(self.occurrences.at(-INFINITY, 0).real):
+                self.likeliest = NAN
+                return
         for record in range(self.copies.shape[0]):
             total: cython.double = 0
-            for entry in range(self.bounds[record], self.bounds[record + 1]):
-                total += self.by_run[self.kinds[entry]].real
+            if is_kept:
+                total = self.kept[row, record]
+            else:
+                for entry in range(self.bounds[record], self.bounds[record + 1]):
+                    total += self.by_run[self.kinds[entry]].real
+                if row < self.kept.shape[0]:
+                    self.kept[row, record] = total
             self.log_absent[record], self.present[record] = min(total, 0.0), max(0.0, -expm1(total))
             self.likeliest = max(self.likeliest, self.present[record])
         for power in range(_POWERS):
