@@ -53,11 +53,12 @@ def random_case(random, tmp_path, monkeypatch, starts, **options):
 def test_counts_against_automata(seed, tmp_path, monkeypatch):
     random = np.random.default_rng([seed, 7])
     null, families, automata, moments = random_case(random, tmp_path, monkeypatch, ["stationary", "fitted", "observed"])
-    rows, means = DyadRows(null, families), moments[:, 0].copy()
-    np.testing.assert_allclose(rows.moments(means), moments, rtol=1e-8)
+    means = moments[:, 0].copy()
+    rows = DyadRows(null, families, means)
+    np.testing.assert_allclose(rows.moments(), moments, rtol=1e-8)
     counts = random.poisson(means * random.choice([0.2, 1, 1, 1.5, 4], 30))
     upper, radii = counts > means, 1.001 + np.maximum(1, counts / means * (counts > 1))
-    found = rows.series(np.arange(30), counts, means, radii).log_tails(counts, upper)
+    found = rows.series(counts, np.arange(30), np.stack([radii, radii])).log_tails(counts, upper)
     expected = [each.tails(log_tails, counts[[row]], upper[[row]], True)[0] for row, each in enumerate(automata)]
     served = ~np.isnan(found)
     assert served.mean() > 0.6
@@ -69,7 +70,7 @@ def test_presence_against_automata(seed, tmp_path, monkeypatch):
     random = np.random.default_rng([seed, 8])
     null, families, _, expected = random_case(random, tmp_path, monkeypatch, ["stationary", "fitted"], presence=True)
     counts = random.poisson(expected[:, 0]).clip(max=null.trials(families.span))
-    found = DyadRows(null, families, counts).moments(None)
+    found = DyadRows(null, families, None, counts).moments()
     served = ~np.isnan(found[:, 0])
     assert families.length == 6 or served.mean() > 0.6
     errors = np.abs(found / expected - 1)[served]
@@ -83,7 +84,7 @@ def test_tails_against_the_plain_recursion(both_strands, start, tmp_path, monkey
     families = families.take(np.arange(70, 2000, 400))
     automata = [PatternLaws(null, families.pattern(row)) for row in range(5)]
     means, counts = np.array([each.means()[0] for each in automata]), np.array([0, 2, 9, 25, 40])
-    law = DyadRows(null, families).series(np.arange(5), counts, means, 2 + counts / means)
+    law = DyadRows(null, families, means).series(counts, np.arange(5), np.tile(2 + counts / means, (2, 1)))
     expected = [each._by_recursion(True, n, n > mean) for each, n, mean in zip(automata, counts, means, strict=True)]
     np.testing.assert_allclose(law.log_tails(counts, counts > means), expected, rtol=0, atol=1e-6)
 

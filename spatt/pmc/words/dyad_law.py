@@ -68,7 +68,8 @@ class DyadLaw(PolynomialLaw):
     def select(self, row: cython.Py_ssize_t) -> cython.void:
         count: cython.double = self.counts[row]
         mean: cython.double = self.means[row]
-        self.degree, self.radius, self.doubt = 0, self.radii[row], 0
+        self.degree, self.doubt = 0, 0
+        self.near = self.radius = self.radii[row]
         circle: cython.double = count / mean  # through the saddle point of Poisson's law
         near: cython.double = _SLACK * sqrt((circle - 1) * (circle - 1) + _WIDTH * circle / mean)
         whole: cython.double = min(self.radius, 1 + circle)

@@ -37,9 +37,9 @@ class _ByShape:
 
 
 class DyadRows:
-    def __init__(self, null: Null, families: WordFamilies, counts: Ints | None = None) -> None:
-        """Under --presence, `counts` say how accurate the laws must be."""
-        self._null, self._families, self._counts = null, families, counts
+    def __init__(self, null: Null, families: WordFamilies, means: Floats | None, counts: Ints | None = None) -> None:
+        """`means` are given where the counts are plain. Under --presence, `counts` say how accurate the laws must be."""
+        self._null, self._families, self._means, self._counts = null, families, means, counts
 
     @property
     def has_laws(self) -> bool:
@@ -51,12 +51,12 @@ class DyadRows:
 
         return self._null.shared(_ByShape).get(dyad_tables, self._families)
 
-    def series(self, rows: Ints, counts: Ints, means: Floats, radii: Floats) -> PolynomialLaw:
+    def series(self, counts: Ints, rows: Ints, radii: Floats) -> PolynomialLaw:
         """Those rows' laws, for the tails at their counts, if the batch `has_laws` of plain counts."""
         from spatt.pmc.words.dyad_law import DyadLaw
 
-        assert self._tables is not None
-        return DyadLaw(self._tables, self._families.take(rows), counts, means, radii)
+        assert self._tables is not None and self._means is not None
+        return DyadLaw(self._tables, self._families.take(rows), counts[rows], self._means[rows], radii[1])
 
     def presence(self, rows: Ints | slice) -> Law | None:
         """Those rows' laws, under --presence."""
@@ -65,9 +65,9 @@ class DyadRows:
             None if absences is None or runs.records is None else PresenceLaw(absences, len(runs.kinds), runs.records)
         )
 
-    def moments(self, means: Floats | None) -> Floats:
-        """[row, (mean, variance)]. `means` are given where the counts are plain."""
-        if means is None:
+    def moments(self) -> Floats:
+        """[row, (mean, variance)]."""
+        if (means := self._means) is None:
             absences = self._absences(slice(None))
             return np.full((len(self._families.words), 2), np.nan) if absences is None else absences.moments()
         if self._tables is not None:
