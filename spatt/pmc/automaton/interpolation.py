@@ -41,7 +41,8 @@ class Interpolated(PolynomialLaw):
         power: cython.int
         node: cython.int
         self.law.select(row)
-        self.radius, self.degree = self.radii[row], 1
+        self.near = self.radius = self.radii[row]
+        self.degree = 1
         for power in range(2 * _MOST_NODES + 3):
             self.terms[power] = self.vanishing[power] = 0
         self.terms[1], self.vanishing[2] = self.means[row] * self.radius, 1

@@ -66,8 +66,8 @@ class WordAutomata:
         return moments
 
     def polynomials(self, means: Floats, rows: Ints, radii: Floats) -> Interpolated:
-        """`means` are those of the whole batch."""
-        return Interpolated(self.law(rows), means[rows], radii)
+        """`means` are those of the whole batch. Of a row's two `radii`, the second holds every y that is asked for."""
+        return Interpolated(self.law(rows), means[rows], radii[1])
 
     def _stacked(self, rows: Ints) -> Law:
         if len(new := np.array([row for row in rows.tolist() if row not in self._laws], np.int64)):
