@@ -20,11 +20,11 @@ def exits_of(chain: MarkovChain) -> Floats:
     return np.resize(chain.exits, chain.transitions.shape[:2])
 
 
-def probes(contexts: int, groups: int = 1) -> Floats:
-    """Pseudo-random numbers of mean 0 and mean square 1, as [group, context, column]."""
-    codes = np.arange(1, 1 + groups * contexts * WIDTH, dtype=np.uint64) * _GOLDEN
+def probes(contexts: int, draw: int = 0) -> Floats:
+    """Pseudo-random numbers of mean 0 and mean square 1, as [context, column]."""
+    codes = (np.arange(contexts * WIDTH) + (1 + draw * contexts * WIDTH)).astype(np.uint64) * _GOLDEN
     codes = (codes ^ codes >> np.uint64(32)) * _GOLDEN  # importing numpy's generators takes longer
-    return codes.view(np.int64).reshape(groups, contexts, WIDTH).astype(np.float64) * (3**0.5 / 2.0**63)
+    return codes.view(np.int64).reshape(contexts, WIDTH).astype(np.float64) * (3**0.5 / 2.0**63)
 
 
 def mixing_steps(chain: MarkovChain, tolerance: float, most: int) -> int | None:
@@ -39,7 +39,7 @@ def mixing_steps(chain: MarkovChain, tolerance: float, most: int) -> int | None:
     transitions, stationary = chain.transitions.copy(), chain.stationary
     phases, contexts, _ = transitions.shape
     # A rare target is the worst case, so each counts for as much as the others.
-    deviations = probes(contexts)[0] / np.where(stationary[0] > 0, stationary[0], np.inf)[:, None]
+    deviations = probes(contexts) / np.where(stationary[0] > 0, stationary[0], np.inf)[:, None]
     spare, earlier, exits = np.empty_like(deviations), np.inf, exits_of(chain)[0, :, None]
     for steps in range(0, most + 1, 2 * phases):
         deviations -= exits * (stationary[0] @ deviations)

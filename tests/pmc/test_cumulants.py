@@ -15,7 +15,7 @@ import spatt
 from spatt.methods.inversion import log_tails
 from spatt.patterns.families import all_words
 from spatt.pmc.automaton.pattern_laws import PatternLaws
-from spatt.pmc.words import word_laws
+from spatt.pmc.words import rough_rows, word_form, word_laws
 from spatt.pmc.words.neighbourhoods import Neighbourhoods
 
 SEEDS = range(*map(int, os.environ.get("SPATT_SEEDS", "0-24").split("-")))
@@ -151,6 +151,30 @@ def test_rough_deviations_serve_a_high_order(both_strands):
             log_tails, np.array([counts[row], 3 * counts[row] + 30]), np.array([upper[row], True]), exactly=True
         )
         np.testing.assert_allclose([found[row], others[row]], expected, rtol=0, atol=4e-7)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("seed", SEEDS[::4])
+def test_rough_deviations_under_bins_and_ends(seed, tmp_path, monkeypatch):
+    random = np.random.default_rng([seed, 8])
+    monkeypatch.setattr(word_form, "_FEW_CONTEXTS", 0)
+    monkeypatch.setattr(word_form, "_MANY_CONTEXTS", 0)
+    monkeypatch.setattr(rough_rows, "_MISFITS", 1)
+    path, options = write_records(tmp_path / "in.fa", random_records(random)), random_options(random)
+    options |= {"length": int(random.integers(7, 10)), "order": int(random.integers(2, 6)), "phases": 1, "phase": None}
+    null, families = null_and_rows(monkeypatch, path, **options)
+    batches = word_laws.word_batches(
+        null, some := families.take(random.integers(len(families.words), size=300)), np.ones(300, np.int64), 1
+    )
+    means = np.concatenate([each.means() for each in batches])
+    rows = np.argsort(means)[[0, 100, 200, 280, 298, 299]]
+    automata = [PatternLaws(null, some.pattern(row)) for row in rows]
+    counts = random.poisson(1.5 * means[rows])
+    upper = counts > means[rows]
+    tails, moments = (next(word_laws.word_batches(null, some.take(rows), counts, 1)) for _ in range(2))
+    expected = [each.tails(log_tails, counts[[at]], upper[[at]], exactly=True)[0] for at, each in enumerate(automata)]
+    np.testing.assert_allclose(tails.tails(log_tails, counts, upper, exactly=True), expected, rtol=0, atol=1.5e-6)
+    np.testing.assert_allclose(moments.variances(), [each.variances()[0] for each in automata], rtol=1e-7, atol=1e-30)
 
 
 def words_overlap(words):

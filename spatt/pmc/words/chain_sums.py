@@ -6,6 +6,7 @@ inner circle, which holds the root; on an outer one, which must hold no other; a
 then lets the root serve shorter runs.
 """
 
+import copy
 import math
 
 import numpy as np
@@ -71,19 +72,27 @@ class ChainSums:
         if source.ends is not None or self._phases > 1:
             self.openings, self.closings = self._openings(), self._closings()
         self.decay = 0.0
-        if self._phases == 1 and len(places) and far.shape[2] > _FEW_LAGS:
-            self._cut_where_geometric(firsts, 0 if source.ends is None else source.ends.tolerance)
+        self._firsts, self._end_error = firsts, 0 if source.ends is None else source.ends.tolerance
 
-    def _cut_where_geometric(self, firsts: Ints, end_error: float) -> None:
+    def for_pairs(self, pairs: Ints, far: Floats) -> "ChainSums":
+        """The same for other pairs, whose deviations reach no further."""
+        sums = copy.copy(self)
+        sums.far = far
+        sums.between = sums._between(*np.divmod(pairs, self.exits.shape[1]))
+        return sums
+
+    def cut_where_geometric(self) -> None:
         """A chain that sticks in one state soon has only that to forget. Then each lag is `decay` times the last."""
         steps = self.far.shape[2]
+        if not (self._phases == 1 and len(self.runs.short) and steps > _FEW_LAGS):
+            return
         here, following = self.far[0, :, steps // 3], self.far[0, :, steps // 3 + 1]
         if not (here.any() and 0 < (decay := float(here @ following / (here @ here))) < 1):
             return
-        errors = _GEOMETRIC_ERROR * self._entering[0, firsts]
+        errors = _GEOMETRIC_ERROR * self._entering[0, self._firsts]
         tables = (
             _geometric_from(self.far, decay, errors),
-            _geometric_from(self.departures, decay, 2 * end_error * self.departures.shape[2] * self.exits[0]),
+            _geometric_from(self.departures, decay, 2 * self._end_error * self.departures.shape[2] * self.exits[0]),
         )
         if tables[0] is not None and tables[1] is not None:
             self.far, self.departures, self.decay = tables[0], tables[1], decay
@@ -129,13 +138,13 @@ class ChainSums:
         return result
 
     def _openings(self) -> Floats:
-        """[phase of a run's first letter, phase in which a word ends, its first context, sum]: A."""
+        """[a run's opening, phase in which a word ends, its first context, sum]: A."""
         phases = self._phases
-        result = np.zeros((phases, *self.exits.shape, ALL_SUMS))
-        for start, phase in np.ndindex(phases, phases):
+        result = np.zeros((len(self.arrivals), *self.exits.shape, ALL_SUMS))
+        for start, phase in np.ndindex(result.shape[:2]):
             if self.runs.opened[0, start]:
                 place = phase - (start + self._length - 1) % phases
-                arrivals = self.arrivals[(start + self.chain.order) % phases]
+                arrivals = self.arrivals[start - start % phases + (start + self.chain.order) % phases]
                 result[start, phase] = self._end_sums(arrivals, place, self._entering[phase])
         return result
 

@@ -200,8 +200,11 @@ def _measure(
             word: cython.int = member // counted
             phase: cython.int = first_phase + member % counted
             total += part.openings[edge, phase, law.row.prefixes[word, law.row.order], circle] * law.row.rests[member]
-            law.closing = max(law.closing, part.closings[edge, phase, law.row.suffixes[word, law.row.order], circle])
         law.opening = max(law.opening, total)
+    for edge in range(part.closings.shape[0]):
+        for member in range(members):
+            word, phase = member // counted, first_phase + member % counted
+            law.closing = max(law.closing, part.closings[edge, phase, law.row.suffixes[word, law.row.order], circle])
 
 
 @cython.cfunc
@@ -339,8 +342,8 @@ def _add_long_runs(
                 total += left[lower * members + member] * right[(order - lower) * members + member]
         series[order] = total * share
     add_log(law.terms, series, end_degree, -part.segments[below])
-    for edge in range(2 * part.openings.shape[0]):
-        copies: cython.double = part.closed[below, edge // 2] if edge % 2 else part.opened[below, edge // 2]
+    for edge in range(-part.closings.shape[0], part.openings.shape[0]):  # first the closings, by their complement
+        copies: cython.double = part.closed[below, ~edge] if edge < 0 else part.opened[below, edge]
         if not copies:
             continue
         for order in range(1, end_degree + 1):
@@ -348,14 +351,14 @@ def _add_long_runs(
         for member in range(members):
             word: cython.int = member // counted
             phase: cython.int = first_phase + member % counted
-            sums: cython.p_const_double = cython.address(
-                part.openings[edge // 2, phase, law.row.prefixes[word, law.row.order], 0]
-            )
-            vectors: cython.p_double = right + member
-            factor: cython.double = law.row.rests[member]
-            if edge % 2:
-                sums = cython.address(part.closings[edge // 2, phase, law.row.suffixes[word, law.row.order], 0])
-                vectors, factor = left + member, 1
+            sums: cython.p_const_double
+            vectors: cython.p_double = left + member
+            factor: cython.double = 1
+            if edge < 0:
+                sums = cython.address(part.closings[~edge, phase, law.row.suffixes[word, law.row.order], 0])
+            else:
+                sums = cython.address(part.openings[edge, phase, law.row.prefixes[word, law.row.order], 0])
+                vectors, factor = right + member, law.row.rests[member]
             for order in range(end_degree):
                 total = 0
                 for power in range(min(terms, order + 1)):

@@ -9,6 +9,7 @@ later a. Those norms are estimated for all contexts at once, from a few pseudo-r
 
 import cython
 import numpy as np
+from cython.cimports.libc.math import sqrt
 from cython.cimports.spatt.pmc.mixing import WIDTH, arrive, step_back
 
 from spatt.arrays import Floats, Ints
@@ -19,6 +20,7 @@ from spatt.workers import ordered_map
 LEAST_TOLERANCE = 1e-4  # a measurement: ten times what single precision loses of the deviations' sum
 _PROBE_GROUPS = 4  # a guess: with 32 probes, one estimate in a thousand is under 0.63 of the norm
 _EVEN_SHARE = 0.1  # a guess: the norms weight a context with its chance and this share of the average one
+_NORMS_AT_ONCE = 1 << 22  # a bound on memory: 16 MB
 _PATH_COST = cython.declare(cython.double, 2.5)  # a measurement: a step of a path, over a step of a context in a sweep
 
 
@@ -50,13 +52,18 @@ class RoughDeviations:
         self.bounds, self.targets = bounds, targets[bounds[: len(bounds) - 1]]
         sweeps, depths = np.full(len(bounds) - 1, -1), np.zeros(len(sources), np.int64)
         self.sweeps, self.depths = sweeps, depths
-        self._plan(tolerances, *_norms(chain, steps, threads))
+        stride = 1 + steps * self.contexts // _NORMS_AT_ONCE
+        self._plan(tolerances, *_norms(chain, steps, stride, threads), stride, steps - 1)
         self.offsets = np.append(0, (np.repeat(sweeps + 1, np.diff(bounds)) + depths).cumsum())
         self.values = np.empty(self.offsets[len(sources)] + 1, np.float32)
         # Targets that stop at the same step are followed together.
         ranking = np.argsort(sweeps, kind="stable")[np.count_nonzero(sweeps < 0) :]
         tasks = (ranking[first : first + TARGETS_IN_A_TASK] for first in range(0, len(ranking), TARGETS_IN_A_TASK))
         list(ordered_map(self._follow, tasks, threads))
+
+    def lengths(self) -> Ints:
+        """For how many steps each pair was followed."""
+        return np.diff(self.offsets)
 
     def table(self, pairs: cython.const[cython.longlong][::1]) -> Floats:
         """Those pairs' deviations as [pair, step], from `order` steps on, and then zeros."""
@@ -75,13 +82,14 @@ class RoughDeviations:
         tolerances: cython.const[cython.double][::1],
         later: cython.const[cython.float][:, ::1],
         norms: cython.const[cython.float][:, ::1],
+        stride: cython.Py_ssize_t,
+        last: cython.Py_ssize_t,
     ) -> None:
         """Find the cheapest length of each target's sweep, and the lengths of the paths that must follow it."""
         costs: cython.double[::1] = np.append(0, float(self.letters) ** np.arange(1, self.order + 1)).cumsum()
         target: cython.Py_ssize_t
         pair: cython.Py_ssize_t
         step: cython.Py_ssize_t
-        last: cython.Py_ssize_t = norms.shape[0] - 1
         with cython.nogil:
             for target in range(self.targets.shape[0]):
                 chance: cython.double = self.stationary[self.targets[target]]
@@ -95,7 +103,7 @@ class RoughDeviations:
                 step = 0
                 while step * self.contexts < least:
                     cost: cython.double = step * self.contexts
-                    norm: cython.double = norms[step, self.targets[target]] / chance
+                    norm: cython.double = norms[step // stride, self.targets[target]] / chance
                     pair = self.bounds[target]
                     while pair < self.bounds[target + 1] and cost < least:
                         depth: cython.int = _depth(self, later, pair, norm, tolerances[pair])
@@ -103,8 +111,8 @@ class RoughDeviations:
                         pair += 1
                     if cost < least:
                         best, least = step, cost
-                    step += 1
-                self.sweeps[target], norm = best, norms[best, self.targets[target]] / chance
+                    step += stride
+                self.sweeps[target], norm = best, norms[best // stride, self.targets[target]] / chance
                 for pair in range(self.bounds[target], self.bounds[target + 1]):
                     self.depths[pair] = min(_depth(self, later, pair, norm, tolerances[pair]), last - best)
 
@@ -202,63 +210,70 @@ def _walk(
         weights, longer, paths = longer, weights, paths * letters
 
 
-def _norms(chain: MarkovChain, steps: int, threads: int) -> tuple[np.ndarray, np.ndarray]:
-    """Σ ‖f_a - π‖ over the a beyond each depth, as [source, depth]; and ‖g_b‖ as [b - order, target]."""
+def _norms(chain: MarkovChain, steps: int, stride: int, threads: int) -> tuple[np.ndarray, np.ndarray]:
+    """Σ ‖f_a - π‖ over the a beyond each depth, as [source, depth]; and ‖g_b‖ as [(b - order) / stride, target]."""
     order, stationary, exits = chain.order, chain.stationary[0], exits_of(chain)[0]
-    scales = np.sqrt(stationary + _EVEN_SHARE / len(exits))
-    noise = probes(len(exits), _PROBE_GROUPS)
+    scales, times = np.sqrt(stationary + _EVEN_SHARE / len(exits)), np.arange(order + steps)
     # A step forwards is a step back in the chain that is read from right to left.
     mirror = np.arange(len(exits)).reshape([chain.letters] * order).T.ravel()
     mirrored = chain.transitions.reshape([chain.letters] * (order + 1)).T.reshape(len(exits), -1)
+    strides = np.where((times >= order) & ((times - order) % stride == 0), (times - order) // stride, -1)
     sides = (
-        (chain.transitions[0], noise / scales[:, None], exits, stationary),
-        (mirrored, noise * scales[mirror, None], stationary[mirror], exits[mirror]),
+        (np.minimum(times - 1, order), chain.transitions[0], 1 / scales, exits, stationary),
+        (strides, mirrored, scales[mirror], stationary[mirror], exits[mirror]),
     )
 
-    def follow(side: tuple[Floats, ...]) -> np.ndarray:
-        table, vectors, right, left = (np.ascontiguousarray(each, np.float32) for each in side)
-        return _probed_norms(table, vectors, right, left, order + steps + 1)
+    def follow(side: tuple[np.ndarray, ...]) -> np.ndarray:
+        table, weights, right, left = (np.ascontiguousarray(each, np.float32) for each in side[1:])
+        return _probed_norms(side[0], table, weights, right, left)
 
     onward, backward = ordered_map(follow, sides, threads)
-    beyond = onward[order + 1 :].sum(axis=0, keepdims=True)
-    later = np.vstack([beyond, onward[order:0:-1]]).cumsum(axis=0)[::-1]
-    return np.ascontiguousarray(later.T), backward[order : order + steps].take(mirror, axis=1)
+    later = np.zeros((len(exits), order + 1), np.float32)
+    later[:, : len(onward)] = onward[::-1].cumsum(axis=0)[::-1].T
+    return later, backward.take(mirror, axis=1)
 
 
 def _probed_norms(
+    slots: cython.const[cython.longlong][::1],
     table: cython.float[:, ::1],
-    noise: cython.float[:, :, ::1],
+    weights: np.ndarray,
     right: cython.float[::1],
     left: cython.float[::1],
-    steps: cython.Py_ssize_t,
 ) -> np.ndarray:
-    """The norms of the rows of (table^step - right × left) × the probes' scales, as [step, row]."""
+    """The norms of the rows of table^step - right × left, whose columns have those weights, as [slot, row].
+
+    Each step's are added to its slot, unless that is -1.
+    """
     contexts: cython.Py_ssize_t = table.shape[0]
-    squares: cython.float[:, ::1] = np.zeros((steps, contexts), np.float32)
-    other: cython.float[:, ::1] = np.empty((contexts, WIDTH), np.float32)
+    groups: cython.Py_ssize_t = _PROBE_GROUPS
+    noise = np.empty((groups + 1, contexts, WIDTH), np.float32)  # the one more takes each step's result
+    for number in range(groups):
+        noise[number] = probes(contexts, number) * weights[:, None]
+    vectors: cython.float[:, :, ::1] = noise
+    norms: cython.float[:, ::1] = np.zeros((np.max(slots) + 1, contexts), np.float32)
+    squares: cython.float[::1] = np.zeros(contexts, np.float32)
     limits = cython.declare(cython.double[8])
     group: cython.Py_ssize_t
     step: cython.Py_ssize_t
     context: cython.Py_ssize_t
     column: cython.Py_ssize_t
     with cython.nogil:
-        for group in range(noise.shape[0]):
-            current: cython.p_float = cython.address(noise[group, 0, 0])
-            spare: cython.p_float = cython.address(other[0, 0])
-            for step in range(steps):
+        for step in range(slots.shape[0]):
+            for group in range(groups):
+                current: cython.p_float = cython.address(vectors[(group + step * groups) % (groups + 1), 0, 0])
+                spare: cython.p_float = cython.address(vectors[(group + (step + 1) * groups) % (groups + 1), 0, 0])
                 for column in range(WIDTH):
                     limits[column] = 0
                 for context in range(contexts):
                     for column in range(WIDTH):
                         limits[column] += left[context] * current[context * WIDTH + column]
                 for context in range(contexts):
-                    square: cython.float = 0
+                    square: cython.float = squares[context] if group else 0
                     for column in range(WIDTH):
                         current[context * WIDTH + column] -= right[context] * cython.cast(cython.float, limits[column])
                         square += current[context * WIDTH + column] * current[context * WIDTH + column]
-                    squares[step, context] += square
+                    squares[context] = square
                 step_back(cython.address(table[0, 0]), current, spare, contexts, table.shape[1])
-                current, spare = spare, current
-    norms = np.asarray(squares)
-    norms /= noise.shape[0] * WIDTH
-    return np.sqrt(norms, out=norms)
+            for context in range(contexts if slots[step] >= 0 else 0):
+                norms[slots[step], context] += sqrt(squares[context] / (groups * WIDTH))
+    return np.asarray(norms)

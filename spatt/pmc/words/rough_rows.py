@@ -8,13 +8,16 @@ import numpy as np
 from spatt.arrays import Bools, Floats, Ints
 from spatt.patterns.families import WordFamilies
 from spatt.pmc.few_words import listed_probabilities
+from spatt.pmc.words.chain_sums import ChainSums
 from spatt.pmc.words.cumulants import CumulantLaw
 from spatt.pmc.words.rough_deviations import LEAST_TOLERANCE, RoughDeviations
+from spatt.pmc.words.series_part import SeriesPart
 from spatt.pmc.words.source import Source
 from spatt.pmc.words.word_form import WordForm
 
 _ERROR = 1.5e-6  # a bound on what rough deviations add to the logarithm of a tail; a hundredth of it is usual
 _FOR_VARIANCE = 30  # a bound: with so many times the mean for a sensitivity, a variance keeps seven digits
+_SAMPLE = 1024  # a guess: so many pairs, and the longest, set the circles of a chain's sums
 _MISFITS = 0.05  # a guess: if a larger share of the rows needs fine deviations, all get them
 
 
@@ -30,7 +33,7 @@ class RoughRows:
         self._form, self._families, self._counts, self._means, self._threads = form, families, counts, means, threads
         self._lock = threading.Lock()
         self._served: Floats | None = None  # each row's largest sensitivity; -1 if it needs fine deviations
-        self._deviations: list[RoughDeviations] = []
+        self._chains: list[tuple[ChainSums, RoughDeviations]] = []
 
     def batch(self, rows: slice) -> "RoughBatch":
         return RoughBatch(self, rows.start, self._means[rows])
@@ -46,30 +49,33 @@ class RoughRows:
     def series(self, rows: Ints, radii: Floats) -> CumulantLaw:
         places = self._places[rows]
         own = places.ravel()
-        tables = (each.table(own)[None] for each in self._deviations)
-        families, sources = self._families.take(rows), self._form.sources
-        parts = [
-            self._form.series_part(source._replace(steps=far.shape[2]), self._pairs[own], far, 0)
-            for source, far in zip(sources, tables, strict=True)
-        ]
+        families, pairs = self._families.take(rows), self._pairs[own]
+        parts = [SeriesPart(sums.for_pairs(pairs, deviations.table(own)[None])) for sums, deviations in self._chains]
         return self._form.series(parts, families, np.arange(len(own)).reshape(places.shape), self._means[rows], radii)
 
     def _compute(self, sensitivities: Floats) -> Floats:
         families, sources = self._families, self._form.sources
         tolerances = self._tolerances(sensitivities)
+        keys = self._form.pairs_of(families)
         is_served = tolerances.min(axis=0) >= LEAST_TOLERANCE
+        for chain, ends, _, _ in sources:
+            if ends is not None:  # a tolerance says nothing of a context that only begins a segment
+                only_begins = (chain.stationary[0] == 0) & ends.arrivals.any(axis=(0, 2))
+                is_served &= ~only_begins[keys[:, 0] // self._form.contexts].any(axis=1)
         if is_served.mean() < 1 - _MISFITS:
             return np.full(len(is_served), -1.0)
         tolerances[:, ~is_served] = np.inf
-        keys = self._form.pairs_of(families)
         self._pairs, places = np.unique(keys, return_inverse=True)
         self._places = places.reshape(keys.shape)
         targets, origins = np.divmod(self._pairs, self._form.contexts)
         for source, own in zip(sources, tolerances, strict=True):
             least = np.full(len(targets), np.inf)
             np.minimum.at(least, places.ravel(), own.repeat(keys[0].size))
-            steps = max(1, source.steps)
-            self._deviations.append(RoughDeviations(source.chain, origins, targets, least, steps, self._threads))
+            deviations = RoughDeviations(source.chain, origins, targets, least, max(1, source.steps), self._threads)
+            sample = np.append(deviations.lengths().argmax(), np.arange(0, len(targets), len(targets) // _SAMPLE | 1))
+            far = deviations.table(sample)[None]
+            sums = self._form.chain_sums(source._replace(steps=far.shape[2]), self._pairs[sample], far, 0)
+            self._chains.append((sums, deviations))
         return np.where(is_served, sensitivities, -1)
 
     def _tolerances(self, sensitivities: Floats) -> Floats:

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from spatt.arrays import Floats
+from spatt.arrays import Floats, Ints
 from spatt.pmc.words.source import Source
 
 _LONG_IN_WORDS, _LONG_IN_REACHES = 8, 1.5  # guesses: a shorter run would need an outer circle with other roots inside
@@ -32,16 +32,17 @@ def suits_series(source: Source, length: int) -> bool:
 class RunSums:
     def __init__(self, source: Source, length: int) -> None:
         phases, order = source.chain.phases, source.chain.order
-        is_circle, lengths, copies, _, starts = source.runs.T
+        is_circle, lengths, copies, _, openings = source.runs.T
+        starts = openings % phases
         firsts, lasts = starts + length - 1, starts + lengths - 1
         periods = np.where(is_circle, lengths, lasts // phases - firsts // phases + 1)
         is_long = lengths >= long_from(source, length)
         self.all_periods, self.all_segments = float(periods @ copies), float(copies.sum())
         self.shortest_long = float(periods[is_long].min()) if is_long.any() else math.inf
         short = np.flatnonzero(~is_long)
-        short = short[np.argsort(starts[short], kind="stable")]
-        # [run, (phase of its first letter, places, copies, periods)]
-        self.short = np.stack([starts, lengths - length + 1, copies, periods], axis=1)[short]
+        short = short[np.argsort(openings[short], kind="stable")]
+        # [run, (opening, places, copies, periods)]
+        self.short = np.stack([openings, lengths - length + 1, copies, periods], axis=1)[short]
         totals = np.ones((phases, 1)) if source.ends is None else source.ends.totals
         self.totals = totals[(starts[short] + order) % phases, np.minimum(lengths[short] - order, totals.shape[1] - 1)]
         # The root takes Z for 1.
@@ -50,15 +51,16 @@ class RunSums:
         self._entries = int(periods[short].max(initial=-1)) + 2
         entries = np.where(is_long, self._entries - 1, periods)
         self.periods = self._from_each(np.bincount(entries, periods * copies, self._entries))
-        # [entry, phase]: how many lines have their first letter there, and their last.
-        self.opened, self.closed = (
-            self._from_each(
-                np.bincount(
-                    entries * phases + each % phases, copies * (is_circle == 0), self._entries * phases
-                ).reshape(-1, phases)
+        lines = copies * (is_circle == 0)
+
+        def by_entry(columns: Ints, width: int) -> Floats:
+            return self._from_each(
+                np.bincount(entries * width + columns, lines, self._entries * width).reshape(-1, width)
             )
-            for each in (starts, lasts)
-        )
+
+        # How many lines have each opening, and their last letter in each phase.
+        self.opened = by_entry(openings, phases if source.ends is None else len(source.ends.arrivals))
+        self.closed = by_entry(lasts % phases, phases)
 
     def faded(self, rate: float) -> Floats:
         """The short runs, each weighted with e^(-rate × periods)."""

@@ -90,7 +90,7 @@ def _extend(
         own: cython.p_double = here + word * width
         own[0] = row.chances[member]
         if place < part.arrivals.shape[2]:
-            edge: cython.int = phase_of(start + row.order, row.phases)
+            edge: cython.int = start - phase_of(start, row.phases) + phase_of(start + row.order, row.phases)
             own[0] += part.arrivals[edge, row.prefixes[word, row.order], place] * row.rests[member]
         if place >= row.length:
             for order in range(width):

@@ -18,7 +18,7 @@ from spatt.pmc.words.cumulants import CumulantLaw
 from spatt.pmc.words.neighbourhoods import Neighbourhoods, members_of
 from spatt.pmc.words.run_sums import suits_series
 from spatt.pmc.words.series_part import ALL_SUMS, Members, SeriesPart
-from spatt.pmc.words.source import Source
+from spatt.pmc.words.source import Source, merged
 
 if TYPE_CHECKING:
     from spatt.models.ends.passes import Passes
@@ -34,7 +34,7 @@ _FINEST, _COARSEST_FAR, _COARSEST_END = 1e-14, 1e-8, 1e-10
 _PRESENT_PER_MEAN = 4  # a guess at the largest plain count over the average, where the rows' counts are not plain
 _LOG_PER_COUNT, _LEAST_LOG = 3, 60  # guesses: |log G| stays under 3 n + 60 on an inversion's circle
 _SLOWEST_MIXING = 10_000  # steps: a guess at where finding the deviations costs more than automata
-_MOST_OBSERVED_STARTS = 512  # a guess: each is a law of its own, and for more of them automata are quicker
+_MOST_OBSERVED_STARTS = 2048  # a guess: each has its own passes, and for more of them automata are quicker
 
 
 class Part(NamedTuple):
@@ -76,10 +76,10 @@ def _observed_parts(null: Null, kinds: dict[tuple[int, int], list[int]]) -> Iter
         assert isinstance(chain, MarkovChain)
         start = np.zeros(chain.transitions.shape[:2])
         start[:, first] = 1
-        if len(kinds) * LONGEST_REACH * chain.transitions.size > limits.TRANSITIONS * 8:
-            return
         weights = EndWeights(start, chain.transitions, np.ones_like(start))
         passes = Passes(weights, min(LONGEST_REACH, limits.TRANSITIONS // chain.transitions.size))
+        if len(kinds) * passes.before.size > _DEVIATIONS_AT_ONCE:
+            return
         if passes.converged or max(null.runs.kinds[kind].length for kind in own) < len(passes.before):
             yield Part(number, own, passes)
 
@@ -94,8 +94,10 @@ def circles_are_long(null: Null, span: int) -> bool:
 
 
 class WordForm:
-    def __init__(self, null: Null, far_error: float, sources: list[Source], families: WordFamilies) -> None:
-        self.null, self.far_error, self.sources = null, far_error, sources
+    def __init__(self, null: Null, far_error: float, by_start: list[list[Source]], families: WordFamilies) -> None:
+        """`by_start` has for each chain a source for each way in which its runs start."""
+        self.null, self.far_error, self.by_start = null, far_error, by_start
+        self.sources = sources = [merged(own) for own in by_start]
         self.contexts, rules = null.alphabet.size**null.background.order, null.rules
         self._length, self._members = families.length, members_of(families.take(slice(0, 1))).shape[1]
         self.has_series = not (rules.renewal or rules.presence) and all(
@@ -134,13 +136,13 @@ class WordForm:
             10 ** np.floor(np.log10(_FAR_SHIFT * (letters + 1) / largest_log**2)), _FINEST, _COARSEST_FAR
         )
         end_error = min(_END_SHIFT * letters / sum(null.runs.copies) / largest_log, _COARSEST_END)
-        sources = []
+        sources: dict[tuple[int, bool], list[Source]] = {}
         for part in parts:
             if runs := sorted(rows[kind] for kind in part.kinds if rows[kind][1] >= families.length):
                 if (source := _source(null, part, np.array(runs), far_error, end_error)) is None:
                     return None
-                sources.append(source)
-        form = WordForm(null, far_error, sources, families)
+                sources.setdefault((part.chain, bool(source.chain.stationary.any())), []).append(source)
+        form = WordForm(null, far_error, list(sources.values()), families)
         return form if sources and (form.has_series or form.has_roots) else None
 
     def rows_at_once(self, families: WordFamilies) -> int:
@@ -154,10 +156,8 @@ class WordForm:
         return max(64, pairs if families.partners is None else max(pairs // 4, (pairs - self.contexts) // 2))
 
     def suits_rough_deviations(self, families: WordFamilies) -> bool:
-        """Whether they save time. They are relative to the stationary law, which must cover what the ends reach."""
         is_plain = self.has_series and self.null.rules.phases == 1 and not isinstance(families, Neighbourhoods)
-        is_costly = self.contexts > _FEW_CONTEXTS and self.contexts * len(self.sources) >= _MANY_CONTEXTS
-        return is_plain and is_costly and all(each.ends is None or each.chain.stationary.all() for each in self.sources)
+        return is_plain and self.contexts > _FEW_CONTEXTS and self.contexts * len(self.sources) >= _MANY_CONTEXTS
 
     def pairs_of(self, families: WordFamilies) -> Ints:
         """[row, i, j]: word j's first context × contexts + word i's last."""
@@ -166,8 +166,8 @@ class WordForm:
         pairs: Ints = firsts[:, None, :] * self.contexts + (words % self.contexts)[:, :, None]
         return pairs
 
-    def series_part(self, source: Source, pairs: Ints, far: Floats, far_error: float) -> SeriesPart:
-        return SeriesPart(ChainSums(source, self._length, self._members, pairs, far, far_error))
+    def chain_sums(self, source: Source, pairs: Ints, far: Floats, far_error: float) -> ChainSums:
+        return ChainSums(source, self._length, self._members, pairs, far, far_error)
 
     def series(
         self, parts: list[SeriesPart], families: WordFamilies, far_rows: Ints | None, means: Floats, radii: Floats
@@ -231,10 +231,10 @@ class SharedRows:
             if not self._series:
                 self._compute()
                 pairs = np.arange(form.contexts**2) if self._pairs is None else self._pairs
-                self._series = [
-                    form.series_part(source, pairs, far, form.far_error)
-                    for source, far in zip(form.sources, self._far, strict=True)
-                ]
+                for source, far in zip(form.sources, self._far, strict=True):
+                    sums = form.chain_sums(source, pairs, far, form.far_error)
+                    sums.cut_where_geometric()
+                    self._series.append(SeriesPart(sums))
         far_rows = None if self._pairs is None else np.searchsorted(self._pairs, form.pairs_of(families))
         return form.series(self._series, families, far_rows, means, radii)
 
@@ -255,7 +255,8 @@ class SharedRows:
                 form.null.rules.renewal,
                 np.ones(1) if ends is None else ends.totals[0],
             )
-            for (chain, ends, _, runs), far in zip(form.sources, self._far, strict=True)
+            for sources, far in zip(form.by_start, self._far, strict=True)
+            for chain, ends, _, runs in sources
         ]
 
     def _compute(self) -> None:

@@ -181,10 +181,9 @@ class WordLaws:
             logs[rows] = self.null.tails(kernel, law, self.shortest, counts[rows], self.means()[rows], upper[rows])
         for first in range(0, len(rows) if law is None else 0, _AUTOMATA_AT_ONCE):
             some = rows[first : first + _AUTOMATA_AT_ONCE]
-            if stack := self._stack(some.tolist()):
-                logs[some] = self.null.tails(
-                    kernel, stack, self.shortest, counts[some], self.means()[some], upper[some]
-                )
+            if (stack := self._stack(some.tolist(), exactly)) is None:
+                break
+            logs[some] = self.null.tails(kernel, stack, self.shortest, counts[some], self.means()[some], upper[some])
         # A row whose kernel gave up goes through the attempts of its own automaton.
         for row in np.isnan(logs).nonzero()[0].tolist():
             (logs[row],) = self._automaton(row).tails(kernel, counts[row : row + 1], upper[row : row + 1], exactly)
@@ -228,9 +227,11 @@ class WordLaws:
             law = series(rows, _radii(own, means[rows], own + 1 + 4 * np.sqrt(own)))
             logs[rows] = self.null.tails(kernel, law, self.shortest, own, means[rows], upper[rows])
 
-    def _stack(self, rows: list[int]) -> Law | None:
+    def _stack(self, rows: list[int], exactly: bool) -> Law | None:
         """These rows' automata as one law. Small ones are built under the interpreter's lock, so threads take turns."""
         if self.null.given is not None or self.null.rules.presence:
+            return None
+        if exactly and not np.isnan((first := self._automaton(rows[0])).means()[0]) and first.is_costly():
             return None
         with _BUILDING if self._families.gap < _WIDE_GAP else nullcontext():
             automata = [self._automaton(row) for row in rows]
