@@ -1,7 +1,6 @@
 """`spatt simulate`: sequences drawn from a background, or shuffled."""
 
 import hashlib
-import logging
 import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -15,12 +14,11 @@ from spatt.errors import UsageError
 from spatt.models.fit.fitting import ANY_ORDER, Fitter
 from spatt.models.options import ModelOptions
 from spatt.models.simulate.simulation import Drawer, fasta_text, shuffled
+from spatt.notes import note
 from spatt.options import option
 from spatt.sequences.blocks import RECORD_END, Block
 from spatt.sequences.records import BLOCK
 from spatt.sequences.spool import Spool
-
-logger = logging.getLogger(__name__)
 
 Randomiser = Callable[[Iterable[Block], int], Iterator[Block]]
 
@@ -48,7 +46,7 @@ def simulated_fasta(job: SimulationJob) -> Iterator[bytes]:
         shape, randomise = (_shuffling if job.shuffle else _drawing)(job, inputs, fitter)
     if (seed := job.seed) is None:
         seed = int.from_bytes(os.urandom(6), "big")
-        logger.info(f"--seed {seed} gives these sequences again")
+        note(f"--seed {seed} gives these sequences again")
     for copy in range(1, job.copies + 1):
         key = int.from_bytes(hashlib.blake2b(f"{seed} {copy}".encode(), digest_size=8).digest(), "big") >> 2
         yield from fasta_text(randomise(shape, key), inputs.alphabet, f"_{copy}" if job.copies > 1 else "")
@@ -59,7 +57,7 @@ def _shuffling(job: SimulationJob, inputs: Inputs, fitter: Fitter) -> tuple[Iter
     blocks = Spool(inputs.blocks(order, True))
     if job.order == "auto":
         order = fitter.from_blocks(blocks).order
-        logger.info(f"-m auto chose order {order}")
+        note(f"-m auto chose order {order}")
     return blocks, partial(shuffled, letters=inputs.alphabet.size, order=order, phases=fitter.phases)
 
 
@@ -80,7 +78,7 @@ def _drawing(job: SimulationJob, inputs: Inputs, fitter: Fitter) -> tuple[Iterab
         models = fitter.from_blocks(shape)
     background = models.at(models.order)
     ends = ", with fitted ends" * bool(background.ends)
-    logger.info(f"drawing from {len(background.chains):,} chain(s) of order {models.order}{ends}")
+    note(f"drawing from {len(background.chains):,} chain(s) of order {models.order}{ends}")
     if background.ends:
         from spatt.models.ends.draw import EndsDrawer
 

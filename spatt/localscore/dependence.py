@@ -4,7 +4,6 @@ Each class is a band of quantiles, and emits the values of the track that lie in
 its values are then spread about their mean until sums as long as a high segment vary as much as the track's own do.
 """
 
-import logging
 import math
 from collections.abc import Callable
 from typing import NamedTuple
@@ -15,8 +14,7 @@ from spatt.arrays import Bools, Floats, Ints, sums_by
 from spatt.localscore.exact import exact_log_hazards
 from spatt.localscore.maximal import ScoredSegments
 from spatt.localscore.walk import ScoreWalk
-
-logger = logging.getLogger(__name__)
+from spatt.notes import note
 
 _DEPENDENT_Z = 3.2  # a guess: about 1 independent track in 300 passes it, at one width of window or another
 _SEGMENT_Z = (2, 4)  # guesses: deviations by which the sum of a record's best segment exceeds its mean by chance
@@ -110,7 +108,7 @@ def fit_dependence(steps: Ints, known: Bools, segments: ScoredSegments) -> Value
         # The best few wait for a fit that has more of the track.
         signal[explained[min(len(explained) // 2, _SPARED) :]] = False
     found = "independent" if chain is None else f"dependent, so the null is a chain on {len(chain.shares)} classes"
-    logger.info(f"track: outside its {signal.sum():,} clearest segment(s), the values are {found}")
+    note(f"track: outside its {signal.sum():,} clearest segment(s), the values are {found}")
     return chain
 
 
