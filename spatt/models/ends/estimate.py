@@ -6,7 +6,7 @@ maximum every (m+1)-letter word, first context and last context is expected as o
 
 from collections import deque
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,8 @@ from spatt.models.ends.passes import Lengths, Passes
 _MATCHED = 1e-9  # a bound: the relative gap between expected and seen that ends the search, below the printed digits
 _TOLERATED = 0.02  # a guess: the gap in standard deviations that is let pass where the maximum lies at infinity
 _MOST_STEPS = 400  # a guess; 5 to 20 were measured on proteins and reads, and up to 100 on records that end in repeats
-_MEMORY = 20  # a guess: the steps that L-BFGS remembers
+_MEMORY, _LEAST_MEMORY = 20, 4  # guesses: the steps that L-BFGS remembers
+_MANY_WEIGHTS, _REMEMBERED_VALUES = 1 << 16, 12 << 20  # bounds on memory: more take single precision, and then 48 MB
 _LONGEST_STEP = 2.0  # a guess: in the logarithm of any one weight
 
 
@@ -66,14 +67,8 @@ def fitted_weights(counts: EndCounts, lengths: Lengths, ties: Ints | None = None
 
     def excess(logs: Floats) -> Floats:
         """Expected less seen: the slope of minus the log-likelihood."""
-        passes = Passes(weights_at(logs), int(lengths.steps.max()), _MATCHED / 1000)
-        left, right = passes.around(lengths, 1)
-        phases, _, letters = words.shape
-        left = left.reshape(len(left), phases, letters, -1).transpose(1, 3, 2, 0)
-        right = np.roll(right, -1, axis=1).reshape(len(right), phases, -1, letters).transpose(1, 2, 0, 3)
-        flows = (left @ right).transpose(0, 2, 1, 3).reshape(words.shape) * passes.steps
-        begun, ended = passes.first_and_last(lengths)
-        return pooled(begun, flows, ended)[free] - seen
+        passes = Passes(weights_at(logs), int(lengths.steps.max()), _MATCHED / 1000, lean=True)
+        return pooled(*passes.expected_counts(lengths))[free] - seen
 
     rows = np.concatenate([np.full(first.size, first.size), np.arange(first.size).repeat(words.shape[2])])
     rows = np.concatenate([rows, np.arange(first.size)])[free]
@@ -94,27 +89,32 @@ def _descend(
     SciPy's needs the likelihood, takes no first guess at the Hessian, and takes longer to import than a whole run.
     """
     slope = excess(point)
-    history: deque[tuple[Floats, Floats, float]] = deque(maxlen=_MEMORY)
+    kind: Any = np.float32 if len(point) > _MANY_WEIGHTS else np.float64
+    memory = min(_MEMORY, max(_LEAST_MEMORY, _REMEMBERED_VALUES // (2 * len(point))))
+    history: deque[tuple[Floats, Floats, float]] = deque(maxlen=memory)
     for _ in range(_MOST_STEPS):
         if (np.abs(slope) <= _MATCHED * seen).all():
             return point
-        rest, parts = slope.copy(), []
+        rest, parts = slope.astype(kind), []
         for moved, turned, curvature in reversed(history):
-            parts.append(moved @ rest / curvature)
+            parts.append(float(moved @ rest) / curvature)
             rest -= parts[-1] * turned
-        step = newton(rest)
+        step = newton(rest).astype(kind)
         for moved, turned, curvature in history:
-            step += moved * (parts.pop() - turned @ step / curvature)
+            step += moved * (parts.pop() - float(turned @ step) / curvature)
         step *= -min(1.0, _LONGEST_STEP / float(np.abs(step).max()))
         if not slope @ step < 0:  # only rounding is left
-            break
+            if kind is np.float64 or not history:
+                break
+            history.clear()
+            continue
         for _ in range(20):  # back from a step that has climbed far up the other side
             new_slope = excess(point + step)
             if new_slope @ step <= -0.5 * (slope @ step):
                 break
             step *= max(0.1, float(slope @ step / ((slope - new_slope) @ step)))
         if (curvature := float(step @ (new_slope - slope))) > 0:
-            history.append((step, new_slope - slope, curvature))
+            history.append((step, (new_slope - slope).astype(kind), curvature))
         point, slope = point + step, new_slope
     if not (np.abs(slope) <= _TOLERATED * np.sqrt(seen)).all():
         raise LimitError("the fit of --start fitted does not converge on these sequences; lower -m")

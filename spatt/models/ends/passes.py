@@ -7,17 +7,17 @@ h-transform), and soon stop doing so. A context has at least one letter here, ev
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from spatt import limits
-from spatt.arrays import Floats, Ints
+from spatt.arrays import Floats, Ints, sums_by
 from spatt.counting.runs import Runs
 from spatt.errors import LimitError, NothingUsable
 from spatt.models.background import EndWeights
-from spatt.models.ends.powers import accumulate, powers
+from spatt.models.ends.powers import accumulate, add_flows, powers
 
 _CONVERGED = 1e-14  # a bound: a few times what rounding leaves
 # As when a model of reads that all begin with one primer meets a segment shorter than that.
@@ -25,6 +25,7 @@ _IMPOSSIBLE_LENGTH = (
     "some segment has a length that the model's fitted ends make impossible; "
     "save the model with --pseudocount 1, or give --start stationary"
 )
+_CELLS_AT_ONCE = 1 << 19  # a bound on memory: 4 MB
 
 
 class Lengths(NamedTuple):
@@ -50,22 +51,25 @@ class Passes:
     they neither grow nor shrink in the long run.
     """
 
-    def __init__(self, weights: EndWeights, longest: int, tolerance: float = _CONVERGED) -> None:
+    def __init__(self, weights: EndWeights, longest: int, tolerance: float = _CONVERGED, lean: bool = False) -> None:
+        """If it is `lean`, `after` is only its last period, which is all that expected counts need."""
         most, phases = min(longest, limits.TRANSITIONS // weights.steps.size), len(weights.steps)
         before, forward_logs, forward = powers(weights.steps, weights.start, True, most, tolerance)
-        after, backward_logs, backward = powers(weights.steps, weights.end, False, most, tolerance)
+        # Expected counts need the limit of `after` only for a segment that is longer than both passes.
+        back = most + 1 - len(before) if lean and most == longest else most
+        after, backward_logs, backward = powers(weights.steps, weights.end, False, back, tolerance, not lean)
         self.converged = forward and backward
         if most < longest and not self.converged:
             raise LimitError(
                 f"--start fitted needs more than the limit of {limits.TRANSITIONS:,} transitions; lower -m"
             )
-        logs = forward_logs if forward else backward_logs
+        logs = backward_logs if backward and not forward else forward_logs
         span = phases if forward or backward else most
         growth = (logs[-1] - logs[-1 - span]) / max(span, 1)
         self.steps: Floats = weights.steps * math.exp(-growth)
-        self.before, self.after, self._end = before, after, weights.end
+        self.before, self.after, self._end, self._after_steps = before, after, weights.end, len(backward_logs)
         for vectors, scales in (before, forward_logs), (after, backward_logs):
-            vectors *= np.exp(scales - growth * np.arange(len(scales)))[:, None, None]
+            vectors *= np.exp(scales - growth * np.arange(len(scales)))[-len(vectors) :, None, None]
 
     def tables(self, otherwise: Floats) -> Floats:
         """[k, phase, context, letter]: the transitions when k more letters follow. The last holds for any larger k.
@@ -92,34 +96,65 @@ class Passes:
 
         Over all the segments, the path is expected Σ left[t, its first state] × its steps × right[t, its last] times.
         """
+        left = self.before[: max(int(lengths.steps.max(initial=0)) - inside, 0) + 1]
+        right = np.zeros_like(left)
+        for places, own in self.rights(lengths, inside):
+            right[places] = own
+        return left, right
+
+    def rights(self, lengths: Lengths, inside: int) -> Iterator[tuple[slice, Floats]]:
+        """The weights to the right in `around`, for a few places at a time. Those to the left are `before`'s.
+
+        Once that has converged one period is like another, so its last stands for all the places from there on.
+        """
         steps, phases, copies = (each[lengths.steps >= inside] for each in lengths)
-        period, settled = len(self.steps), len(self.before) - 1
-        # Far from both ends one period is like another, so a long segment is cut short, and one stands for those cut.
-        cut = np.maximum(steps - (settled + len(self.after) + inside + period), 0) // period * self.converged
-        steps = steps - cut * period
-        shares = copies / self._totals(steps, phases)
+        period, last = len(self.steps), len(self.before) - 1
+        # A long segment is cut short by whole periods, which are far from both of its ends.
+        cut = np.maximum(steps - (last + self._after_steps + inside + period), 0) // period * self.converged
+        shares, room, final = (
+            copies / self._totals(steps, phases),
+            steps - cut * period - inside,
+            (phases + steps) % period,
+        )
+        closing = np.zeros((int(room.max(initial=0)) + 1, period))
+        np.add.at(closing, (room, final), shares)
+        settled = last + 1 - period if len(closing) > last + 1 else len(closing)
+        later, carried = np.zeros((period, *self._end.shape)), np.zeros_like(self._end)
+        size = max(1, _CELLS_AT_ONCE // carried.size)
+        for stop in range(len(closing), 0, -size):
+            first = max(0, stop - size)
+            weights = np.empty((stop - first + 1, *carried.shape))
+            np.multiply(closing[first:stop, :, None], self._end, out=weights[:-1])
+            weights[-1] = carried
+            accumulate(self.steps, weights)
+            weights, carried, split = weights[:-1], weights[0], min(max(first, settled), stop)
+            for place in range(split, min(split + period, stop)):
+                later[(place - settled) % period] += weights[place - first :: period].sum(axis=0)
+            if first < split:
+                yield slice(first, split), weights[: split - first]
+        if settled < len(closing):
+            for place in range(period if cut.any() else 0):
+                # Of the limits of `after`, the one that is as far from the end as that place, but for whole periods.
+                limit, weights = (room - settled - place - self._after_steps) % period - period, np.zeros((period,) * 2)
+                np.add.at(weights, (limit, (final - room + settled + place) % period), shares * cut)
+                later[place] += np.einsum("kp,kpc->pc", weights, self.after[-period:])
+            yield slice(settled, settled + period), later
 
-        def rights(weights: Floats) -> Floats:
-            ends = np.zeros((int(steps.max(initial=inside)) + 1, period, 1))
-            np.add.at(ends, (steps, (phases + steps) % period, 0), weights)
-            sources: Floats = ends * self._end
-            accumulate(self.steps, sources)
-            return sources[inside:]
-
-        right = rights(shares)
-        if cut.any():
-            right[settled : settled + period] += rights(shares * cut)[settled : settled + period]
-        return self.before[self._folded(np.arange(len(right)))], right
-
-    def first_and_last(self, lengths: Lengths) -> tuple[Floats, Floats]:
-        """How many of the segments are expected to begin, and to end, in each state."""
+    def expected_counts(self, lengths: Lengths) -> tuple[Floats, Floats, Floats]:
+        """How often the segments are expected to begin in each state, to take each step, and to end in each state."""
         steps, phases, copies = lengths
         shares, period = copies / self._totals(steps, phases), len(self.steps)
-        lefts, rights = np.zeros((len(self.before), period)), np.zeros((len(self.after), period))
-        np.add.at(lefts, (self._folded(steps), (phases + steps) % period), shares)
-        np.add.at(rights, (self._folded(steps, len(self.after)), phases), shares)
-        first = self.before[0] * np.einsum("tp,tpc->pc", rights, self.after)
-        return first, self._end * np.einsum("tp,tpc->pc", lefts, self.before)
+        closing = np.zeros((len(self.before), period))
+        np.add.at(closing, (self._folded(steps), (phases + steps) % period), shares)
+        flows, opening = np.zeros_like(self.steps), np.zeros((2, *self._end.shape))
+        opening[0] = sums_by(phases, shares * (steps == 0), period)[:, None] * self._end
+        for places, right in self.rights(lengths, 1):
+            add_flows(self.before[places], right, flows)
+            if places.start == 0:
+                opening[1] = right[0]
+        accumulate(self.steps, opening)
+        flows *= self.steps
+        return self.before[0] * opening[0], flows, self._end * np.einsum("tp,tpc->pc", closing, self.before)
 
     def _totals(self, steps: Ints, phases: Ints) -> Floats:
         """Z of each kind of segment."""
@@ -129,7 +164,7 @@ class Passes:
             raise NothingUsable(_IMPOSSIBLE_LENGTH)
         return totals
 
-    def _folded(self, steps: Ints, known: int = 0) -> Ints:
+    def _folded(self, steps: Ints) -> Ints:
         """Past convergence, the last step that is in the same phase."""
-        last = (known or len(self.before)) - 1
+        last = len(self.before) - 1
         return np.where(steps <= last, steps, last - (last - steps) % len(self.steps))
