@@ -17,7 +17,8 @@ from spatt.pmc.few_words import are_few, listed_probabilities
 from spatt.pmc.null import Null, TailKernel
 from spatt.pmc.pgf.combined import PresenceLaw, Stack, sum_of
 from spatt.pmc.pgf.law import Law
-from spatt.pmc.pgf.polynomial import LARGEST_COUNT
+from spatt.pmc.pgf.polynomial import LARGEST_COUNT, PolynomialLaw
+from spatt.pmc.words.dyad_rows import DyadRows
 from spatt.pmc.words.neighbourhoods import Neighbourhoods
 from spatt.pmc.words.word_form import SharedRows, WordForm, circles_are_long, parts_of
 
@@ -41,16 +42,12 @@ def word_batches(null: Null, families: WordFamilies, counts: Ints, threads: int)
     """Consecutive batches of rows. `counts` only say how much accuracy the far tails need."""
     means = _plain_means(null, families)
     form = WordForm.of(null, families, max(counts.max(), 0 if means is None else means.max()))
-    rows, tables = len(families.words), None
-    if families.gap and null.rules.presence:
-        from spatt.pmc.words.dyad_presence import presence_tables
-
-        tables = presence_tables(null, families)
+    rows = len(families.words)
     is_quick = form is not None and form.has_series and not isinstance(families, Neighbourhoods)
     least = _LEAST_SERIES_ROWS if is_quick else max(_BATCHES, _LEAST_ROWS // len(null.background.chains))
     step = (
         _AUTOMATA_AT_ONCE
-        if form is None and means is None and tables is None
+        if form is None and means is None and not (families.gap and DyadRows(null, families, None).has_laws)
         else min(_ROWS_AT_ONCE, max(least, rows // _BATCHES))
     )
     is_rough = form is not None and form.suits_rough_deviations(families)
@@ -64,9 +61,7 @@ def word_batches(null: Null, families: WordFamilies, counts: Ints, threads: int)
             part = None if form is None else SharedRows(form, families.take(shared), threads)
             for chosen in _slices(shared, step):
                 own = families.take(chosen)
-                laws = WordLaws(null, own, None if means is None else means[chosen], part)
-                if tables is not None:
-                    laws.quick_moments = partial(tables.moments, own, counts[chosen])
+                laws = WordLaws(null, own, None if means is None else means[chosen], part, counts[chosen])
                 if rough is not None:
                     laws.rough = rough.batch(slice(chosen.start - wide.start, chosen.stop - wide.start))
                 yield laws
@@ -125,8 +120,15 @@ def _radii(counts: Ints, means: Floats, largest: Floats | Ints) -> Floats:
 class WordLaws:
     """`CountLaws` of a batch of rows."""
 
-    def __init__(self, null: Null, families: WordFamilies, means: Floats | None, part: SharedRows | None) -> None:
-        self.quick_moments: Callable[[], Floats] | None = None  # under --presence, of dyads
+    def __init__(
+        self,
+        null: Null,
+        families: WordFamilies,
+        means: Floats | None,
+        part: SharedRows | None,
+        counts: Ints | None = None,
+    ) -> None:
+        self._dyads = DyadRows(null, families, means, counts) if families.gap else None
         self.rough: RoughBatch | None = None
         self.null, self.shortest, self.longest = null, families.span, families.span
         self.families: WordFamilies | None = None if isinstance(families, Neighbourhoods) else families
@@ -175,6 +177,8 @@ class WordLaws:
             return logs
         if self._has_series:
             self._by_series(self._series, logs, kernel, counts, upper, exactly)
+        elif self._dyads and self._means is not None and self._dyads.has_laws:
+            self._by_series(partial(self._dyads.series, counts), logs, kernel, counts, upper, exactly)
         if not len(rows := np.isnan(logs).nonzero()[0]):
             return logs
         if (law := self._word_law(rows)) is not None:
@@ -206,7 +210,7 @@ class WordLaws:
 
     def _by_series(
         self,
-        series: "Callable[[Ints, Floats], CumulantLaw]",
+        series: Callable[[Ints, Floats], PolynomialLaw],
         logs: Floats,
         kernel: TailKernel,
         counts: Ints,
@@ -239,6 +243,8 @@ class WordLaws:
         return Stack([each.law for each in automata]) if is_whole else None
 
     def _word_law(self, rows: Ints | slice = slice(None)) -> Law | None:
+        if self._dyads:
+            return self._dyads.presence(rows)
         if self._part is None or not self._part.form.has_roots:
             return None
         runs, law = self.null.runs, sum_of(self._part.laws(self._families.take(rows)))
@@ -252,22 +258,12 @@ class WordLaws:
             for rows, others in self._with_fine_deviations(np.isnan(moments[:, 1])):
                 moments[rows] = others._both_moments()
         if self._moments is None:
-            law = self._word_law()
+            law = None if self._dyads else self._word_law()
             if law is None and self._has_series:
                 law = self._series(np.arange(self.rows), np.ones((2, self.rows)))
             self._moments = moments = np.full((self.rows, 2), np.nan) if law is None else law.moments()
-            if self.quick_moments is not None:
-                moments[:] = self.quick_moments()
-            null, rules = self.null, self.null.rules
-            is_plain = not (null.background.ends or null.observed_start or rules.phases > 1 or rules.circular)
-            if self._families.gap and self._means is not None and is_plain:
-                from spatt.pmc.words.dyads import dyad_variances
-
-                moments[:, 0], moments[:, 1] = self._means, 0
-                for part in null.shared(Null.by_chain):
-                    lengths, copies = np.array([run.length for run in part.runs.kinds]), np.array(part.runs.copies)
-                    assert part.only_chain is not None
-                    moments[:, 1] += dyad_variances(part.only_chain, self._families, lengths, copies)
+            if self._dyads:
+                moments[:] = self._dyads.moments()
             for row in np.isnan(moments[:, 1]).nonzero()[0].tolist():
                 laws = self._automaton(row)
                 moments[row] = laws.means()[0], laws.variances()[0]
