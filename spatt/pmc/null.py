@@ -158,7 +158,11 @@ class CountLaws(Protocol):
     shortest: int
     longest: int
     failures: list[Exception]
-    automata_used: int  # by words that the all-words form did not serve
+
+    @property
+    def automata_used(self) -> int:
+        """By words that the all-words form did not serve."""
+        ...
 
     def patterns(self) -> Iterator[Pattern]: ...
 

@@ -144,6 +144,10 @@ class PatternSet(RowSet):
     @cached_property
     def _scanners(self) -> tuple[list[Callable[[Rules], RowCounter]], Ints]:
         """What makes each counter, and each pattern's place among their concatenated counts."""
+        if isinstance(self.labels, WordFamilies):
+            from spatt.counting.near_words import NearWordCounter
+
+            return [partial(NearWordCounter, self.labels, self.patterns[0].mismatches)], np.arange(self.size)
         makers: list[Callable[[Rules], RowCounter]] = []
         listed = np.empty(0, np.int64)
         if self.size > limits.LONG_LIST:

@@ -154,11 +154,8 @@ class PatternLaws:
 
     def _has_surrogate(self, counts: Ints) -> bool:
         """It serves one tail of a costly law. A count of 0 or 1 takes one value of G in any case."""
-        return bool(self.is_costly() and len(counts) == 1 and counts[0] > 1)
-
-    def is_costly(self) -> bool:
-        """Whether an exact tail is best found from a few values of G. The mean must be known."""
-        return bool(self.law is self._chain_law and self._chain_law.point_work >= _COSTLY_POINT)
+        law = self._chain_law
+        return bool(self.law is law and law.point_work >= _COSTLY_POINT and len(counts) == 1 and counts[0] > 1)
 
     def _by_surrogate(
         self, kernel: TailKernel | None, other_work: float, counts: Ints, upper: Bools

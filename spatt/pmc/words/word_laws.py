@@ -1,8 +1,6 @@
 """The laws of all words or dyads of one shape. The all-words form serves where it can, and automata elsewhere."""
 
-import threading
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -15,27 +13,26 @@ from spatt.patterns.pattern import Pattern
 from spatt.pmc.clumps import Clumps, from_overlaps, no_clumps
 from spatt.pmc.few_words import are_few, listed_probabilities
 from spatt.pmc.null import Null, TailKernel
-from spatt.pmc.pgf.combined import PresenceLaw, Stack, sum_of
+from spatt.pmc.pgf.combined import PresenceLaw, sum_of
 from spatt.pmc.pgf.law import Law
 from spatt.pmc.pgf.polynomial import LARGEST_COUNT, PolynomialLaw
-from spatt.pmc.words.dyad_rows import DyadRows
 from spatt.pmc.words.neighbourhoods import Neighbourhoods
 from spatt.pmc.words.word_form import SharedRows, WordForm, circles_are_long, parts_of
 
 if TYPE_CHECKING:
     from spatt.pmc.automaton.pattern_laws import PatternLaws
+    from spatt.pmc.automaton.word_automata import WordAutomata
     from spatt.pmc.words.cumulants import CumulantLaw
+    from spatt.pmc.words.dyad_rows import DyadRows
     from spatt.pmc.words.rough_rows import RoughBatch
 
 _ROWS_AT_ONCE = 16384  # a guess, as is the next: enough to hide the cost of a batch, few enough to share out
 _AUTOMATA_AT_ONCE = 32
 _BATCHES = 16  # a guess: enough to keep the threads busy to the end
 _LEAST_ROWS, _LEAST_SERIES_ROWS = 256, 2048  # measurements: fewer under one chain cost less than their batch does
-_WIDE_GAP = 10  # a measurement: from here on an automaton is built mostly without the interpreter's lock
 _MARGIN = 1.001  # a bound: |y| ≤ 1 + |z|, and a little for rounding
 _NEAR_SPREADS = 12  # a guess: so many standard deviations beyond its count, a tail has no term that matters
 _ROUGH_ROWS = 1 << 20  # a bound on memory, over all the chains
-_BUILDING = threading.Lock()
 
 
 def word_batches(null: Null, families: WordFamilies, counts: Ints, threads: int) -> Iterator["WordLaws"]:
@@ -45,11 +42,11 @@ def word_batches(null: Null, families: WordFamilies, counts: Ints, threads: int)
     rows = len(families.words)
     is_quick = form is not None and form.has_series and not isinstance(families, Neighbourhoods)
     least = _LEAST_SERIES_ROWS if is_quick else max(_BATCHES, _LEAST_ROWS // len(null.background.chains))
-    step = (
-        _AUTOMATA_AT_ONCE
-        if form is None and means is None and not (families.gap and DyadRows(null, families, None).has_laws)
-        else min(_ROWS_AT_ONCE, max(least, rows // _BATCHES))
-    )
+    step = min(_ROWS_AT_ONCE, max(least, rows // _BATCHES))
+    if form is None and means is None and not ((dyads := _dyad_rows(null, families, None, None)) and dyads.has_laws):
+        from spatt.pmc.automaton.word_automata import rows_at_once
+
+        step = min(rows_at_once(null, families), max(_AUTOMATA_AT_ONCE, rows // _BATCHES))
     is_rough = form is not None and form.suits_rough_deviations(families)
     for wide in _slices(slice(0, rows), _ROUGH_ROWS // len(form.sources) if form and is_rough else rows):
         rough = None
@@ -65,6 +62,14 @@ def word_batches(null: Null, families: WordFamilies, counts: Ints, threads: int)
                 if rough is not None:
                     laws.rough = rough.batch(slice(chosen.start - wide.start, chosen.stop - wide.start))
                 yield laws
+
+
+def _dyad_rows(null: Null, families: WordFamilies, means: Floats | None, counts: Ints | None) -> "DyadRows | None":
+    if not families.gap:
+        return None
+    from spatt.pmc.words.dyad_rows import DyadRows
+
+    return DyadRows(null, families, means, counts)
 
 
 def _slices(whole: slice, most: int) -> Iterator[slice]:
@@ -128,17 +133,22 @@ class WordLaws:
         part: SharedRows | None,
         counts: Ints | None = None,
     ) -> None:
-        self._dyads = DyadRows(null, families, means, counts) if families.gap else None
+        self._dyads = _dyad_rows(null, families, means, counts)
         self.rough: RoughBatch | None = None
         self.null, self.shortest, self.longest = null, families.span, families.span
         self.families: WordFamilies | None = None if isinstance(families, Neighbourhoods) else families
         self.failures: list[Exception] = []
-        self.automata_used = 0
+        self._through_automata: set[int] = set()
         self._families, self._means, self._part = families, means, part
         self.rows = len(families.words)
         self._has_series = part is not None and means is not None and part.form.has_series
         self._moments: Floats | None = None
         self._automata: dict[int, PatternLaws] = {}
+        self._stacked: WordAutomata | None = None
+
+    @property
+    def automata_used(self) -> int:
+        return len(self._through_automata)
 
     def patterns(self) -> Iterator[Pattern]:
         return map(self._families.pattern, range(self.rows))
@@ -183,11 +193,9 @@ class WordLaws:
             return logs
         if (law := self._word_law(rows)) is not None:
             logs[rows] = self.null.tails(kernel, law, self.shortest, counts[rows], self.means()[rows], upper[rows])
-        for first in range(0, len(rows) if law is None else 0, _AUTOMATA_AT_ONCE):
-            some = rows[first : first + _AUTOMATA_AT_ONCE]
-            if (stack := self._stack(some.tolist(), exactly)) is None:
-                break
-            logs[some] = self.null.tails(kernel, stack, self.shortest, counts[some], self.means()[some], upper[some])
+        else:
+            for some in self._stacks(rows):
+                self._by_automata(some, logs, kernel, counts, upper, exactly)
         # A row whose kernel gave up goes through the attempts of its own automaton.
         for row in np.isnan(logs).nonzero()[0].tolist():
             (logs[row],) = self._automaton(row).tails(kernel, counts[row : row + 1], upper[row : row + 1], exactly)
@@ -202,7 +210,7 @@ class WordLaws:
             others = WordLaws(self.null, families, self.means()[rows[some]], SharedRows(form, families, 1))
             others.failures = self.failures
             yield rows[some], others
-            self.automata_used += others.automata_used
+            self._through_automata.update(rows[some][list(others._through_automata)].tolist())
 
     def _series(self, rows: Ints, radii: Floats) -> "CumulantLaw":
         assert self._part is not None
@@ -231,16 +239,34 @@ class WordLaws:
             law = series(rows, _radii(own, means[rows], own + 1 + 4 * np.sqrt(own)))
             logs[rows] = self.null.tails(kernel, law, self.shortest, own, means[rows], upper[rows])
 
-    def _stack(self, rows: list[int], exactly: bool) -> Law | None:
-        """These rows' automata as one law. Small ones are built under the interpreter's lock, so threads take turns."""
-        if self.null.given is not None or self.null.rules.presence:
-            return None
-        if exactly and not np.isnan((first := self._automaton(rows[0])).means()[0]) and first.is_costly():
-            return None
-        with _BUILDING if self._families.gap < _WIDE_GAP else nullcontext():
-            automata = [self._automaton(row) for row in rows]
-            is_whole = not np.isnan([each.means()[0] for each in automata]).any()
-        return Stack([each.law for each in automata]) if is_whole else None
+    def _by_automata(
+        self, rows: Ints, logs: Floats, kernel: TailKernel, counts: Ints, upper: Bools, exactly: bool
+    ) -> None:
+        """From polynomials through a few values of these rows' laws, or else from those laws."""
+        means, is_wanted, automata = self.means(), np.zeros(self.rows, bool), self._stacked_automata()
+        if not self.null.rules.presence:  # which takes one value of G, as do the counts 0 and 1
+            is_wanted[rows] = counts[rows] > upper[rows]
+            self._by_series(partial(automata.polynomials, means), logs, kernel, counts, upper, exactly, is_wanted)
+        if len(left := rows[np.isnan(logs[rows]) & ~np.isnan(means[rows])]):
+            law = automata.law(left)
+            logs[left] = self.null.tails(kernel, law, self.shortest, counts[left], means[left], upper[left])
+
+    def _stacks(self, rows: Ints) -> Iterator[Ints]:
+        """Those of these rows whose automata can be taken together, some at a time."""
+        if len(rows):
+            from spatt.pmc.automaton.word_automata import rows_at_once, suits
+
+            if suits(self.null, self._families):
+                self._through_automata.update(rows.tolist())
+                yield from (
+                    rows[some] for some in _slices(slice(0, len(rows)), rows_at_once(self.null, self._families))
+                )
+
+    def _stacked_automata(self) -> "WordAutomata":
+        from spatt.pmc.automaton.word_automata import WordAutomata
+
+        self._stacked = self._stacked or WordAutomata(self.null, self._families)
+        return self._stacked
 
     def _word_law(self, rows: Ints | slice = slice(None)) -> Law | None:
         if self._dyads:
@@ -264,6 +290,8 @@ class WordLaws:
             self._moments = moments = np.full((self.rows, 2), np.nan) if law is None else law.moments()
             if self._dyads:
                 moments[:] = self._dyads.moments()
+            for some in self._stacks(np.isnan(moments[:, 1]).nonzero()[0]):
+                moments[some] = self._stacked_automata().moments(some)
             for row in np.isnan(moments[:, 1]).nonzero()[0].tolist():
                 laws = self._automaton(row)
                 moments[row] = laws.means()[0], laws.variances()[0]
@@ -277,5 +305,5 @@ class WordLaws:
                 self._automata.clear()
             self._automata[row] = PatternLaws(self.null, self._families.pattern(row))
             self._automata[row].failures = self.failures
-            self.automata_used += 1
+            self._through_automata.add(row)
         return self._automata[row]
