@@ -37,9 +37,10 @@ def test_expected_counts(seed, monkeypatch):
     steps = np.append(random.integers(3, size=2), random.integers([8, 70, 400][seed // 8], size=8))
     lengths = Lengths(steps, random.integers(period, size=10), random.integers(1, 9, size=10))
     monkeypatch.setattr(passes, "_CELLS_AT_ONCE", int(random.integers(1, 12)) * start.size)
+    monkeypatch.setattr(passes, "_KEPT_STATES", seed % 2 * start.size)
     expected = plain_counts(weights, lengths)
-    for lean in False, True:
-        found = Passes(weights, int(steps.max()), lean=lean).expected_counts(lengths)
+    for once in False, True:
+        found = Passes(weights, int(steps.max()), once=once).expected_counts(lengths)
         for own, plain in zip(found, expected, strict=True):
             np.testing.assert_allclose(own, plain, rtol=1e-10)
     whole = Passes(weights, int(steps.max()))

@@ -67,7 +67,7 @@ def fitted_weights(counts: EndCounts, lengths: Lengths, ties: Ints | None = None
 
     def excess(logs: Floats) -> Floats:
         """Expected less seen: the slope of minus the log-likelihood."""
-        passes = Passes(weights_at(logs), int(lengths.steps.max()), _MATCHED / 1000, lean=True)
+        passes = Passes(weights_at(logs), int(lengths.steps.max()), _MATCHED / 1000, once=True)
         return pooled(*passes.expected_counts(lengths))[free] - seen
 
     rows = np.concatenate([np.full(first.size, first.size), np.arange(first.size).repeat(words.shape[2])])

@@ -8,6 +8,7 @@ h-transform), and soon stop doing so. A context has at least one letter here, ev
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,8 @@ _IMPOSSIBLE_LENGTH = (
     "some segment has a length that the model's fitted ends make impossible; "
     "save the model with --pseudocount 1, or give --start stationary"
 )
+_NO_SUCH_SEGMENT = "the model's fitted ends allow no segment of some length here; give --start stationary"
+_KEPT_STATES = 4096  # a bound on memory: two passes over so many usually take under 10 MB
 _CELLS_AT_ONCE = 1 << 19  # a bound on memory: 4 MB
 
 
@@ -44,32 +47,69 @@ def lengths_of(runs: Runs, kinds: Sequence[int], order: int, phases: int) -> Len
     return Lengths(*np.array([row for row in rows if row[0] >= 0], np.int64).reshape(-1, 3).T)
 
 
-class Passes:
-    """`before[t]` is the weight of reaching each state in t steps, and `after[k]` that of ending k steps later.
+class _Pass:
+    """The vectors from one end, a step apart, as [steps, phase, context]. Unless they are kept, they are found anew."""
 
-    Both are [steps, phase, context], and go as far as `longest` or until they converge. `steps` is scaled so that
-    they neither grow nor shrink in the long run.
+    def __init__(self, weights: EndWeights, forward: bool, most: int, tolerance: float, is_kept: bool) -> None:
+        self._powers = partial(
+            powers, weights.steps, weights.start if forward else weights.end, forward, most, tolerance
+        )
+        self._vectors, self.logs, self.converged = self._powers(is_kept)
+        self.length, self._scales = len(self.logs), np.ones((1, 1, 1))
+
+    def rescale(self, growth: float) -> None:
+        self._scales = np.exp(self.logs - growth * np.arange(self.length))[:, None, None]
+        self._vectors *= self._scales[-len(self._vectors) :]
+
+    def last(self, count: int) -> Floats:
+        """At most a period of them."""
+        return self._vectors[-count:]
+
+    def vectors(self, keep: bool = False) -> Floats:
+        if len(vectors := self._vectors) < self.length:
+            vectors = self._powers(True)[0]
+            vectors *= self._scales
+            self._vectors = vectors if keep else self._vectors
+        return vectors
+
+
+class Passes:
+    """The weights from a segment's two ends, as far as `longest` steps or until they converge.
+
+    `steps` is scaled so that they neither grow nor shrink in the long run.
     """
 
-    def __init__(self, weights: EndWeights, longest: int, tolerance: float = _CONVERGED, lean: bool = False) -> None:
-        """If it is `lean`, `after` is only its last period, which is all that expected counts need."""
+    def __init__(self, weights: EndWeights, longest: int, tolerance: float = _CONVERGED, once: bool = False) -> None:
+        """If they serve only `once`, for `expected_counts`, no more is found or kept than that needs."""
         most, phases = min(longest, limits.TRANSITIONS // weights.steps.size), len(weights.steps)
-        before, forward_logs, forward = powers(weights.steps, weights.start, True, most, tolerance)
-        # Expected counts need the limit of `after` only for a segment that is longer than both passes.
-        back = most + 1 - len(before) if lean and most == longest else most
-        after, backward_logs, backward = powers(weights.steps, weights.end, False, back, tolerance, not lean)
-        self.converged = forward and backward
+        is_small = weights.start.size <= _KEPT_STATES
+        forward = self._forward = _Pass(weights, True, most, tolerance, is_small or once)
+        # Expected counts need the backward pass only for a segment that is longer than both.
+        back = most + 1 - forward.length if once and most == longest else most
+        backward = self._backward = _Pass(weights, False, back, tolerance, is_small and not once)
+        self.converged = forward.converged and backward.converged
         if most < longest and not self.converged:
             raise LimitError(
                 f"--start fitted needs more than the limit of {limits.TRANSITIONS:,} transitions; lower -m"
             )
-        logs = backward_logs if backward and not forward else forward_logs
-        span = phases if forward or backward else most
+        logs = backward.logs if backward.converged and not forward.converged else forward.logs
+        span = phases if forward.converged or backward.converged else most
         growth = (logs[-1] - logs[-1 - span]) / max(span, 1)
+        forward.rescale(growth)
+        backward.rescale(growth)
         self.steps: Floats = weights.steps * math.exp(-growth)
-        self.before, self.after, self._end, self._after_steps = before, after, weights.end, len(backward_logs)
-        for vectors, scales in (before, forward_logs), (after, backward_logs):
-            vectors *= np.exp(scales - growth * np.arange(len(scales)))[-len(vectors) :, None, None]
+        self._start, self._end = weights.start, weights.end
+        self._closed: Floats | None = None  # [steps, phase after them]: Z
+
+    @property
+    def before(self) -> Floats:
+        """[t, phase, context]: the weight of reaching it in t steps. Under a large model each use takes a pass."""
+        return self._forward.vectors()
+
+    @property
+    def after(self) -> Floats:
+        """[k, phase, context]: the weight of ending k steps later. Likewise."""
+        return self._backward.vectors()
 
     def tables(self, otherwise: Floats) -> Floats:
         """[k, phase, context, letter]: the transitions when k more letters follow. The last holds for any larger k.
@@ -77,7 +117,7 @@ class Passes:
         A context that cannot stand there takes its row from `otherwise`.
         """
         phases, _, letters = self.steps.shape
-        following = np.roll(self.after, -1, axis=1).reshape(len(self.after), phases, 1, -1, letters)
+        following = np.roll(self.after, -1, axis=1).reshape(self._backward.length, phases, 1, -1, letters)
         tables = (self.steps.reshape(phases, letters, -1, letters) * following).reshape(-1, *self.steps.shape)
         totals = tables.sum(axis=3, keepdims=True)
         np.divide(tables, totals, out=tables, where=totals > 0)
@@ -86,7 +126,8 @@ class Passes:
 
     def first_contexts(self, phase: int, steps: int) -> Floats:
         """The law of the first context of a segment that has so many letters after it, from that phase on."""
-        weights: Floats = self.before[0, phase] * self.after[min(steps, len(self.after) - 1), phase]
+        after = self._backward.vectors(keep=True)
+        weights: Floats = self._start[phase] * after[min(steps, len(after) - 1), phase]
         if not weights.any():
             raise NothingUsable(_IMPOSSIBLE_LENGTH)
         return np.asarray(weights / weights.sum())
@@ -96,11 +137,11 @@ class Passes:
 
         Over all the segments, the path is expected Σ left[t, its first state] × its steps × right[t, its last] times.
         """
-        left = self.before[: max(int(lengths.steps.max(initial=0)) - inside, 0) + 1]
-        right = np.zeros_like(left)
+        room = max(int(lengths.steps.max(initial=0)) - inside, 0)
+        right = np.zeros((min(room + 1, self._forward.length), *self._end.shape))
         for places, own in self.rights(lengths, inside):
             right[places] = own
-        return left, right
+        return self.before[: len(right)], right
 
     def rights(self, lengths: Lengths, inside: int) -> Iterator[tuple[slice, Floats]]:
         """The weights to the right in `around`, for a few places at a time. Those to the left are `before`'s.
@@ -108,9 +149,9 @@ class Passes:
         Once that has converged one period is like another, so its last stands for all the places from there on.
         """
         steps, phases, copies = (each[lengths.steps >= inside] for each in lengths)
-        period, last = len(self.steps), len(self.before) - 1
+        period, last = len(self.steps), self._forward.length - 1
         # A long segment is cut short by whole periods, which are far from both of its ends.
-        cut = np.maximum(steps - (last + self._after_steps + inside + period), 0) // period * self.converged
+        cut = np.maximum(steps - (last + self._backward.length + inside + period), 0) // period * self.converged
         shares, room, final = (
             copies / self._totals(steps, phases),
             steps - cut * period - inside,
@@ -135,36 +176,41 @@ class Passes:
         if settled < len(closing):
             for place in range(period if cut.any() else 0):
                 # Of the limits of `after`, the one that is as far from the end as that place, but for whole periods.
-                limit, weights = (room - settled - place - self._after_steps) % period - period, np.zeros((period,) * 2)
+                limit, weights = (
+                    (room - settled - place - self._backward.length) % period - period,
+                    np.zeros((period,) * 2),
+                )
                 np.add.at(weights, (limit, (final - room + settled + place) % period), shares * cut)
-                later[place] += np.einsum("kp,kpc->pc", weights, self.after[-period:])
+                later[place] += np.einsum("kp,kpc->pc", weights, self._backward.last(period))
             yield slice(settled, settled + period), later
 
     def expected_counts(self, lengths: Lengths) -> tuple[Floats, Floats, Floats]:
         """How often the segments are expected to begin in each state, to take each step, and to end in each state."""
         steps, phases, copies = lengths
         shares, period = copies / self._totals(steps, phases), len(self.steps)
-        closing = np.zeros((len(self.before), period))
+        before = self.before
+        closing = np.zeros((len(before), period))
         np.add.at(closing, (self._folded(steps), (phases + steps) % period), shares)
         flows, opening = np.zeros_like(self.steps), np.zeros((2, *self._end.shape))
         opening[0] = sums_by(phases, shares * (steps == 0), period)[:, None] * self._end
         for places, right in self.rights(lengths, 1):
-            add_flows(self.before[places], right, flows)
+            add_flows(before[places], right, flows)
             if places.start == 0:
                 opening[1] = right[0]
         accumulate(self.steps, opening)
         flows *= self.steps
-        return self.before[0] * opening[0], flows, self._end * np.einsum("tp,tpc->pc", closing, self.before)
+        return self._start * opening[0], flows, self._end * np.einsum("tp,tpc->pc", closing, before)
 
     def _totals(self, steps: Ints, phases: Ints) -> Floats:
         """Z of each kind of segment."""
-        by_steps = np.einsum("tpc,pc->tp", self.before, self._end)
-        totals: Floats = by_steps[self._folded(steps), (phases + steps) % len(self.steps)]
+        if self._closed is None:
+            self._closed = np.einsum("tpc,pc->tp", self.before, self._end)
+        totals: Floats = self._closed[self._folded(steps), (phases + steps) % len(self.steps)]
         if not totals.all():
             raise NothingUsable(_IMPOSSIBLE_LENGTH)
         return totals
 
     def _folded(self, steps: Ints) -> Ints:
         """Past convergence, the last step that is in the same phase."""
-        last = len(self.before) - 1
+        last = self._forward.length - 1
         return np.where(steps <= last, steps, last - (last - steps) % len(self.steps))
