@@ -16,6 +16,7 @@ from spatt.pmc.pgf.law import NOWHERE, raise_deferred
 _POWERS = cython.declare(cython.int, 16)  # a bound: where the series is used, each term is under `_SMALL` of the last
 _KEPT_CHANCES = 1 << 20  # a bound on memory
 _FEW_COPIES = cython.declare(cython.int, 8)  # a guess: so many multiplications cost less than a logarithm
+_RARE = cython.declare(cython.double, 0.025)  # a guess: few circles have a y that takes so small a chance past `_SMALL`
 _SMALL = cython.declare(cython.double, 0.12)  # a bound: its 17th power is under the rounding
 
 
@@ -95,7 +96,12 @@ class PresenceLaw(Law):
     present: cython.double[::1]
     kept: cython.double[:, ::1]  # by row, `log_absent` if it is known, and else nan
     likeliest: cython.double
-    series: cython.double[16]  # K = Σ series[j] (likeliest × y)^(j + 1)
+    # Set when K is first asked for. The rare records add Σ rare_series[j] (likeliest × y)^(j + 1) to it.
+    is_expanded: cython.bint
+    rare_series: cython.double[16]
+    series: cython.double[16]  # the same of all the records
+    ranking: cython.Py_ssize_t[::1]  # the records, with the rare ones last
+    likely: cython.Py_ssize_t  # how many are not rare
 
     def __init__(self, occurrences: Law, kinds: int, records: RecordShapes, keeps: bool = False) -> None:
         """If it `keeps` what it has found, within a bound on memory, a row that is selected again costs less."""
@@ -106,6 +112,7 @@ class PresenceLaw(Law):
         self.occurrences, self.by_run = occurrences, by_run
         self.bounds, self.kinds, self.copies = records
         self.log_absent, self.present = np.empty((2, self.copies.shape[0]))
+        self.ranking = np.empty(self.copies.shape[0], np.intp)
         rows = min(self.rows, _KEPT_CHANCES // len(records.copies)) if keeps else 0
         self.kept = np.full((rows, len(records.copies)), np.nan)
 
@@ -127,9 +134,14 @@ class PresenceLaw(Law):
                 absences: cython.double = 0
                 for record in range(self.copies.shape[0]):
                     largest = max(largest, self.log_absent[record]) if is_counted[record] else largest
+                factor: cython.double = exp(-largest)
                 for record in range(self.copies.shape[0]):
                     if is_counted[record]:
-                        absent: cython.double = self.copies[record] * exp(self.log_absent[record] - largest)
+                        absent: cython.double = self.copies[record]
+                        if self.present[record] < 0.5:
+                            absent *= (1 - self.present[record]) * factor
+                        else:
+                            absent *= exp(self.log_absent[record] - largest)
                         sums[row, 0] += self.copies[record] * self.present[record]
                         sums[row, 1] += absent * self.present[record]
                         absences += absent
@@ -145,14 +157,14 @@ class PresenceLaw(Law):
     @cython.exceptval(check=False)
     def select(self, row: cython.Py_ssize_t) -> cython.void:
         record: cython.Py_ssize_t
-        power: cython.int
         is_kept: cython.bint = row < self.kept.shape[0] and self.kept[row, 0] == self.kept[row, 0]
-        self.likeliest = 0
+        self.likeliest, self.is_expanded = 0, False
         if not is_kept:
             self.occurrences.select(row)
             if isnan(self.occurrences.at(-INFINITY, 0).real):
                 self.likeliest = NAN
                 return
+        likeliest: cython.double = 0
         for record in range(self.copies.shape[0]):
             total: cython.double = 0
             if is_kept:
@@ -162,18 +174,53 @@ class PresenceLaw(Law):
                     total += self.by_run[self.kinds[entry]].real
                 if row < self.kept.shape[0]:
                     self.kept[row, record] = total
-            self.log_absent[record], self.present[record] = min(total, 0.0), max(0.0, -expm1(total))
-            self.likeliest = max(self.likeliest, self.present[record])
+            total = min(total, 0.0)
+            self.log_absent[record], self.present[record] = total, _complement(total)
+            likeliest = max(likeliest, self.present[record])
+        self.likeliest = likeliest
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _expand(self) -> cython.void:
+        record: cython.Py_ssize_t
+        power: cython.int
+        likely: cython.Py_ssize_t = 0
+        records: cython.Py_ssize_t = self.copies.shape[0]
+        for record in range(records):
+            is_likely: cython.bint = self.present[record] > _RARE
+            self.ranking[likely if is_likely else records - 1 - (record - likely)] = record
+            likely += is_likely
+        self._sum_powers(likely, records, self.rare_series)
+        self._sum_powers(0, likely, self.series)
         for power in range(_POWERS):
-            self.series[power] = 0
-        for record in range(self.copies.shape[0] if self.likeliest else 0):
-            ratio: cython.double = self.present[record] / self.likeliest
-            term: cython.double = self.copies[record]
-            for power in range(_POWERS):
-                term *= ratio
-                self.series[power] += term
-        for power in range(_POWERS):
-            self.series[power] /= -(power + 1) if power % 2 else power + 1
+            self.series[power] += self.rare_series[power]
+        self.likely, self.is_expanded = likely, True
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _sum_powers(self, first: cython.Py_ssize_t, stop: cython.Py_ssize_t, series: cython.p_double) -> cython.void:
+        """The series of the records of these ranks. Four powers at a time do not wait for each other."""
+        sums = cython.declare(cython.double[16])
+        terms = cython.declare(cython.double[4])
+        share: cython.double = 1 / max(self.likeliest, 1e-300)
+        power: cython.int
+        lane: cython.int
+        for power in range(16):
+            sums[power] = 0
+        while first < stop:
+            ratio: cython.double = self.present[self.ranking[first]] * share
+            square: cython.double = ratio * ratio
+            terms[0] = self.copies[self.ranking[first]] * ratio
+            terms[1], terms[2], terms[3] = terms[0] * ratio, terms[0] * square, terms[0] * ratio * square
+            for power in range(4):
+                for lane in range(4):
+                    sums[4 * power + lane] += terms[lane]
+                    terms[lane] *= square * square
+            first += 1
+        for power in range(16):
+            series[power] = sums[power] / (-(power + 1) if power % 2 else power + 1)
 
     @cython.cfunc
     @cython.nogil
@@ -181,14 +228,21 @@ class PresenceLaw(Law):
     def log_pgf(self, theta: cython.doublecomplex, y: cython.doublecomplex) -> cython.doublecomplex:
         total: cython.doublecomplex = 0
         largest: cython.doublecomplex = scale(y, self.likeliest)
+        rank: cython.Py_ssize_t
         if largest != largest:
             return NAN
-        if size(largest) < _SMALL:
+        if not self.is_expanded:
+            self._expand()
+        one_by_one: cython.Py_ssize_t = self.copies.shape[0]
+        if size(largest) < _SMALL or size(y) * _RARE < _SMALL:
+            one_by_one = 0 if size(largest) < _SMALL else self.likely
             for power in range(_POWERS - 1, -1, -1):
-                total = (total + self.series[power]) * largest
-            return total
+                total = (total + (self.rare_series[power] if one_by_one else self.series[power])) * largest
+            if not one_by_one:
+                return total
         product: cython.doublecomplex = 1  # a multiplication costs a twentieth of a logarithm
-        for record in range(self.copies.shape[0]):
+        for rank in range(one_by_one):
+            record: cython.Py_ssize_t = self.ranking[rank]
             excess: cython.doublecomplex = y * self.present[record]
             if not 1e-2 < abs(1 + excess.real) + abs(excess.imag) < 1e4:
                 # Either term may be far too small for a float.
@@ -202,3 +256,16 @@ class PresenceLaw(Law):
                 if not 1e-100 < abs(product.real) + abs(product.imag) < 1e100:
                     total, product = total + clog(product), 1
         return total + clog(product)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _complement(x: cython.double) -> cython.double:
+    """1 - e^x, for x ≤ 0."""
+    if x > -(2.0**-6):  # a bound: the eighth term of the series is under the rounding
+        return 0 - x * (
+            1 + x * (1.0 / 2 + x * (1.0 / 6 + x * (1.0 / 24 + x * (1.0 / 120 + x * (1.0 / 720 + x * (1.0 / 5040))))))
+        )
+    return -expm1(x)

@@ -38,7 +38,7 @@ class _ByShape:
 
 class DyadRows:
     def __init__(self, null: Null, families: WordFamilies, means: Floats | None, counts: Ints | None = None) -> None:
-        """`means` are those of plain counts. Under --presence, `counts` say how accurate the laws must be."""
+        """`means` are those of plain counts. Under --presence, `counts` set the laws' accuracy."""
         self._null, self._families, self._means, self._counts = null, families, means, counts
 
     @property
