@@ -52,6 +52,9 @@ cdef class ChainLaw(Law):
     cdef Py_ssize_t stop, end
     cdef double complex growth  # over the last period
     cdef double complex leg_log_scale  # what the steps since a junction have added
+    cdef long long pause  # the step at which to try its slow modes; 0 for never
+    cdef object foreseen  # what they gave at the last try
+    cdef bint is_confirming  # whether the next try is to check that
     cdef bint converged
     cdef bint is_fading  # then it has converged only as far as a leg of this length needs
 
@@ -63,6 +66,7 @@ cdef class ChainLaw(Law):
     cdef double _increment(self, Py_ssize_t walk) noexcept nogil
     cdef bint _walk(self, Py_ssize_t walk, double base) noexcept nogil
     cdef bint _leg(self, Py_ssize_t leg, Py_ssize_t stop, Py_ssize_t end) noexcept nogil
+    cdef bint _converge_or_foresee(self, double dense_work) noexcept nogil
     cdef bint _cross(self, Junction *junction, double dense_work) noexcept nogil
     cdef bint _circles(self, Py_ssize_t leg, Py_ssize_t first, Py_ssize_t end) noexcept nogil
     cdef long long _steps_to_forget(self, double other_work) noexcept nogil
@@ -71,5 +75,6 @@ cdef class ChainLaw(Law):
     cdef bint _converge(self, double dense_work) noexcept nogil
     cdef void _extrapolate(self) noexcept nogil
     cdef void _step(self, const double *table) noexcept nogil
+    cdef double complex _opening(self, Py_ssize_t start) noexcept nogil
     cdef double complex _value(self, Py_ssize_t stop) noexcept nogil
     cdef void _record(self, Py_ssize_t stop, double complex value) noexcept nogil

@@ -4,7 +4,8 @@
 The product is over the segments, in the walks of an `Itinerary`. A `Sweep` applies P + zQ until its normalised vector
 has converged to the dominant eigenvector. Every further period then multiplies G by the same factor, so the cost does
 not grow with the length. Where two eigenvalues nearly meet, or the chain is periodic, convergence is slow or never
-comes: the matrix is then squared, or the sweep run to the end. The relative error of log G is about 1e-13.
+comes: the matrix is then squared, or its few slow modes found, or the sweep run to the end.
+The relative error of log G is about 1e-13; from the modes, its error is about 1e-9 at most.
 """
 
 from collections.abc import Callable, Sequence
@@ -42,6 +43,11 @@ _MOST_DOUBT = cython.declare(cython.double, 1e-9)  # a bound on the share of log
 _CANCELLED = cython.declare(cython.double, 1e-5)
 _HUGE_LOG = cython.declare(cython.double, 1e4)  # a bound: under it, an error of 1e-13 in the growth moves log G by 1e-9
 _FADING_REACH = cython.declare(cython.double, 4)  # a bound: a leg so many times as long has as many times the error
+_FIRST_PAUSE = cython.declare(cython.double, 128)  # a guess: the steps after which only slow modes are left
+_MODES_WORK = cython.declare(cython.double, 1e6)  # a guess at the overhead of a try of the modes
+_WORTH_A_TRY = cython.declare(cython.int, 6)  # measured: two tries cost about so many times the steps before them
+_MOST_LETTERS = 2e6  # measured: over more, the rounding of the modes keeps two tries from agreeing
+_AGREEMENT = 2e-9  # a bound on the difference of two tries, both in all and as a share of each run's log G
 _LAPS = cython.declare(cython.double, 3)  # a bound: the sweeps that a long circle takes in place of its trace
 _MOST_NODES = cython.declare(cython.int, 32)  # a guess: a family that needs more is not smooth
 _PREDICTED = cython.declare(cython.double, 2e-12)  # a bound on the relative miss of a good prediction in a family
@@ -159,8 +165,7 @@ class ChainLaw(Law):
         self.spared_work += self.clusters.done * (self.step_work - self.clusters.step_work)
         self.slowest = max(self.slowest, self.clusters.done)
         for stop in range(self.stop, self.end):
-            known: cython.longlong = self.start_counts[self.stops[stop, 1], 0]
-            self._record(stop, self.clusters.logs[stop] + (scale(self.theta, known) if known else 0))
+            self._record(stop, self._opening(self.stops[stop, 1]) + self.clusters.logs[stop])
         return True
 
     def _family(self, first: cython.Py_ssize_t, end: cython.Py_ssize_t) -> cython.bint:
@@ -244,7 +249,7 @@ class ChainLaw(Law):
         if is_junction:
             if not self._cross(self.junctions.between(earlier, self.chain), dense_work):
                 return False
-        elif not self._converge(dense_work):
+        elif not self._converge_or_foresee(dense_work):
             return False
         if self.done == self.steps:
             return True
@@ -252,6 +257,20 @@ class ChainLaw(Law):
             self._extrapolate()
             return True
         return self._afford(2 * dense_work) and _by_squaring(self)
+
+    def _converge_or_foresee(self, dense_work: cython.double) -> cython.bint:
+        """`_converge`, with pauses to try the slow modes. They give no derivatives, and no vector for a further leg."""
+        if self.stop < self.end and self.sweep.coupling == 1 and self.given_theta == 0:
+            soonest: cython.double = max(_FIRST_PAUSE, _MODES_WORK / self.step_work)
+            is_slow: cython.bint = self.usual_steps > self.changing + _WORTH_A_TRY * soonest
+            self.pause = self.changing + cython.cast(cython.longlong, soonest if is_slow else _WORTH_A_TRY * soonest)
+        while self._converge(dense_work):
+            if self.converged or self.done == self.steps or not 0 < self.pause == self.done:
+                return True
+            if _by_modes(self):
+                self.done = self.steps
+                return True
+        return False
 
     def _cross(self, junction: cython.pointer[Junction], dense_work: cython.double) -> cython.bint:
         """`_converge`, unless an earlier leg began in the same way."""
@@ -326,6 +345,7 @@ class ChainLaw(Law):
         self.table = cython.address(self.tables[self.table_bounds[self.chain], 0, 0])
         self.period, self.stop, self.end = self.periods[self.chain], stop, end
         self.done, self.converged, self.changing = 0, False, self.lasting[self.chain]
+        self.pause, self.is_confirming = 0, False
         self.clock += 1
 
     def _afford(self, work: cython.double) -> cython.bint:
@@ -334,16 +354,17 @@ class ChainLaw(Law):
         return not self.gave_up
 
     def _converge(self, dense_work: cython.double) -> cython.bint:
-        """Step until the vector repeats, the leg ends, or squaring would be less work than going on."""
+        """Step until the vector repeats, the leg ends or pauses, or squaring would be less work than going on."""
         step_work: cython.double = self.step_work
-        self.sweep.remember()
+        if not self.done:
+            self.sweep.remember()
         while True:
             while self.stop < self.end and self.stops[self.stop, 0] == self.done:
                 self._record(self.stop, self._value(self.stop))
                 self.stop += 1
             shorter: cython.longlong = min(self.done, self.steps - self.done)
             may_square: cython.bint = self.done >= self.changing and shorter * step_work > dense_work
-            if self.converged or self.done == self.steps or may_square:
+            if self.converged or self.done == self.steps or may_square or 0 < self.pause == self.done:
                 break
             is_impatient: cython.bint = self.hasty and self.usual_steps and self.done * step_work > _HASTY_WORK
             if not self._afford(step_work) or (is_impatient and self.done > _PATIENCE * self.usual_steps):
@@ -396,17 +417,21 @@ class ChainLaw(Law):
         self.sweep.step(table)
         self.clock += 1
 
+    def _opening(self, start: cython.Py_ssize_t) -> cython.doublecomplex:
+        """What the occurrences within a start's known letters add to log G."""
+        opening: cython.doublecomplex = 0
+        if self.start_counts[start, 0]:
+            opening += scale(self.theta, self.start_counts[start, 0])
+        if self.start_counts[start, 1]:
+            opening += scale(self.given_theta, self.start_counts[start, 1])
+        return opening
+
     def _value(self, stop: cython.Py_ssize_t) -> cython.doublecomplex:
         """log G of a kind of run, from the vector as it is now."""
         start: cython.Py_ssize_t = self.stops[stop, 1]
         if self.start_clocks[start] != self.clock:
             self.start_clocks[start] = self.clock
-            opening: cython.doublecomplex = 0
-            if self.start_counts[start, 0]:
-                opening += scale(self.theta, self.start_counts[start, 0])
-            if self.start_counts[start, 1]:
-                opening += scale(self.given_theta, self.start_counts[start, 1])
-            self.start_values[start] = opening + self.sweep.log_mean(start)
+            self.start_values[start] = self._opening(start) + self.sweep.log_mean(start)
         value: cython.doublecomplex = self.start_values[start] + self.log_scale
         # The two cancel where the pattern is far rarer from this start than from the reference, or impossible.
         if self.sweep.base and size(value) < _CANCELLED * size(self.log_scale):
@@ -419,6 +444,30 @@ class ChainLaw(Law):
         self.last_value = value
         if self.run_values is not None:
             self.run_values[self.stops[stop, 3]] = value
+
+    def _by_modes(self) -> complex:
+        """Record the rest of a leg's stops if two tries in a row agree on them. Else nan, and perhaps a new pause."""
+        from spatt.pmc.automaton.modes import logs_ahead
+
+        steps, starts, copies, _ = np.asarray(self.stops)[self.stop : self.end].T
+        earlier = self.foreseen if self.is_confirming else None
+        if earlier is None and (self.steps < _WORTH_A_TRY * self.done or steps @ copies > _MOST_LETTERS):
+            return NAN
+        table = np.asarray(self.tables)[self.table_bounds[self.chain] + self.changing]
+        logs = logs_ahead(self.sweep, table, starts, steps - self.done)
+        self.foreseen = logs = None if logs is None else logs + self.log_scale
+        self.is_confirming = logs is not None and earlier is None
+        self.pause = self.done + (self.done // 4 if self.is_confirming else self.done)
+        if logs is None or earlier is None:
+            return NAN
+        with np.errstate(all="ignore"):
+            misses = np.abs(np.expm1(logs - earlier[len(earlier) - len(logs) :]))
+        if not (misses @ copies <= _AGREEMENT and (misses <= _AGREEMENT * np.abs(logs)).all()):
+            return NAN
+        stop: cython.Py_ssize_t
+        for stop in range(self.stop, self.end):
+            self._record(stop, self._opening(self.stops[stop, 1]) + logs[stop - self.stop])
+        return 0
 
     def _by_squaring(self) -> complex:
         """Finish a leg by squaring the matrix of one step, which acts on (base, values)."""
@@ -452,6 +501,14 @@ class ChainLaw(Law):
                 self._record(self.stop + column, self._value(self.stop + column) + log_scales[column])
         self.log_scale += log_scales[len(ahead) - 1]
         return self.log_scale
+
+
+@cython.cfunc
+@cython.with_gil
+@cython.exceptval(check=False)
+def _by_modes(law: ChainLaw) -> cython.bint:
+    law.pause = 0
+    return deferring_errors(law._by_modes) == 0
 
 
 @cython.cfunc
