@@ -4,8 +4,6 @@ import gc
 import os
 from functools import partial
 
-from spatt.cli import signals, startup
-
 
 def main() -> None:
     prepare_process()
@@ -32,6 +30,8 @@ def prepare_process() -> None:
     """Before numpy loads: its idle BLAS threads, and collections during the imports, would double the start-up."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(400_000)
+    from spatt.cli import signals, startup
+
     startup.reuse_memory()
     signals.watch()
     startup.read_input_ahead()

@@ -3,6 +3,7 @@
 import gzip
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -21,6 +22,15 @@ assert numpy.typing.NDArray is not list
 print(numpy.linalg.eigh(numpy.eye(2)).eigenvalues.sum())
 """
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "2.0\n"
+
+
+def test_the_main_job_loads_nothing_heavy():
+    genome = Path(__file__).parents[2] / "examples" / "ecoli_k12.fa.gz"
+    command = [sys.executable, "-X", "importtime", "-m", "spatt", "exact", genome, "-l", "8", "--top", "1"]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
+    packages = {line.rpartition("|")[2].strip().partition(".")[0] for line in lines}
+    assert "numpy" in packages
+    assert not packages & {"Bio", "concurrent", "logging", "matplotlib", "scipy", "tqdm"}
 
 
 @pytest.mark.parametrize("size", [0, 1000, 9 << 20])
