@@ -18,13 +18,13 @@ from spatt.pmc.null import CountLaws, Null
 from spatt.pmc.shuffle.graph import WordGraph, word_graphs
 from spatt.pmc.words.word_laws import WordLaws
 
-_GREEN_CELLS = 1 << 21  # a bound on a batch's memory
+_GREEN_CELLS = 3 << 20  # a bound on the memory of all threads' batches
 
 
 def _batches(null: Null, families: WordFamilies, threads: int) -> Iterator[CountLaws]:
     graphs, rows = _graphs(null, families.length), len(families.words)
     vertices = (1 + (families.partners is not None)) * null.rules.phases * (families.length - null.background.order + 1)
-    step = max(1, _GREEN_CELLS // max(1, len(graphs) * vertices**2))
+    step = max(1, _GREEN_CELLS // max(1, threads * len(graphs) * vertices**2))
     # A larger graph's Green's function is found anew for each batch.
     step = min(step, max(256, -(-rows // (8 * threads if all(graph.is_inverted for graph in graphs) else threads))))
     for first in range(0, rows, step):

@@ -19,12 +19,12 @@ from spatt.errors import LimitError
 from spatt.models.markov import MarkovChain
 from spatt.patterns.diagrams import ACCEPT, REJECT, backward_diagrams
 from spatt.patterns.pattern import Pattern
+from spatt.pmc.long_circles import circles_are_long
 from spatt.pmc.null import Null
 
 _ACCEPT = cython.declare(cython.int, ACCEPT)
 _MOST_VALUES = 30_000_000  # a bound on a layer's nodes × contexts: 240 MB
 _KEPT_WEIGHTS = 1_000_000  # a bound: 8 MB
-_FORGOTTEN = 1e-13  # a circle is taken as stationary if a chain forgets its start this well on the way round
 _SMALLEST_MEAN = 1e-250  # a bound: below it, chances may have been rounded to 0
 
 
@@ -36,7 +36,7 @@ def window_mean(null: Null, pattern: Pattern) -> float | None:
     places = null.shared(_places)
     if places is None or (background.ends and pattern.shortest < background.order):
         return None
-    if rules.circular and (background.ends or not _circles_are_long(null, pattern.longest)):
+    if rules.circular and (background.ends or not circles_are_long(null, pattern.longest)):
         return None
     accepted = _under_fitted_ends if background.ends else _when_stationary
     diagrams = backward_diagrams(pattern, null.alphabet.size)
@@ -51,15 +51,6 @@ def _places(null: Null) -> list[int] | None:
     """The chain of each kind of run, if each has one."""
     places = [run.place for run in null.runs.kinds]
     return None if min(places) < 0 or any(run.wrapped_length for run in null.runs.kinds) else places
-
-
-def _circles_are_long(null: Null, longest: int) -> bool:
-    for run in null.runs.kinds:
-        if run.opens_record and run.closes_record:
-            steps = null.mixing_steps(run.place, _FORGOTTEN)
-            if steps is None or run.length < longest + steps + null.background.order or null.background.phases > 1:
-                return False
-    return True
 
 
 def _when_stationary(null: Null, places: list[int], layers: list[Indices]) -> float:

@@ -17,10 +17,21 @@ from numpy.lib.stride_tricks import sliding_window_view
 from spatt.arrays import Bools, Floats, Ints, sums_by
 from spatt.errors import UsageError
 from spatt.pmc.null import Null
+from spatt.pmc.shuffle.green import entries_of, excess_visits
 
 _INVERTED_VERTICES = 1100  # measured: beyond order 5 of DNA, the inverse takes longer than the rows
 _RARE_LETTER = 0.02  # a guess at a share of all letters
 _IDLE_SHIFT = 0.005  # a bound, in standard deviations, on a change of the means that is not worth making
+
+
+class Walk(NamedTuple):
+    """The Markov chain on the vertices that are visited, and the root. They are numbered anew."""
+
+    numbers: Ints  # the new number of each vertex
+    visits: Floats
+    offsets: Ints  # the edges that leave vertex v are offsets[v] to offsets[v + 1]
+    heads: Ints
+    chances: Floats
 
 
 class WordGraph:
@@ -41,7 +52,7 @@ class WordGraph:
             )
         self._segments, self.weight = segments, 1.0
         self._walk = self._renumbered()
-        self.vertices = vertices = len(self._walk[1])
+        self.vertices = vertices = len(self._walk.visits)
         self.is_inverted = vertices <= _INVERTED_VERTICES
         self._inverse = cache(self._inverted)
         # Guesses. The cofactor matters less where counts are large, and a walk comes back less where vertices are many.
@@ -122,22 +133,12 @@ class WordGraph:
 
     def _green(self, vertices: Ints, tolerance: float) -> Floats:
         """[row, a, b]: an inverse of the Laplacian, up to terms f(a) + g(b), which no cofactor feels."""
-        rows, size = vertices.shape
-        numbers, visits, offsets, heads, chances = self._walk
-        own = numbers[vertices]
+        own = self._walk.numbers[vertices]
         if self.is_inverted:
-            return np.asarray(self._inverse()[own[:, :, None], own[:, None, :]])
-        from spatt.pmc.shuffle.green import excess_visits
+            return entries_of(self._inverse(), own)
+        return excess_visits(self._walk, own, vertices >= 0, tolerance)
 
-        wanted = np.flatnonzero(vertices.ravel() >= 0)
-        wanted = wanted[np.argsort(own.ravel()[wanted])]
-        targets, green = own[wanted // size], np.zeros((rows * size, size))
-        found = excess_visits(offsets, heads, chances, visits / visits.sum(), own.ravel()[wanted], targets, tolerance)
-        green[wanted] = found / visits[targets]
-        return green.reshape(rows, size, size)
-
-    def _renumbered(self) -> tuple[Ints, Floats, Ints, Ints, Floats]:
-        """The vertices that are visited, numbered anew, with the root; their visits; and their edges, in order."""
+    def _renumbered(self) -> Walk:
         root = len(self.visits)
         ends, starts = np.flatnonzero(self._ends), np.flatnonzero(self._starts)
         visits = np.append(self.visits, self._ends.sum())
@@ -147,13 +148,13 @@ class WordGraph:
         counts = np.concatenate([self.edges[self._used], self._ends[ends], self._starts[starts]])
         visits, ranks = visits[visits > 0], np.argsort(tails, kind="stable")
         offsets = np.searchsorted(tails[ranks], np.arange(len(visits) + 1))
-        return numbers, visits, offsets, heads[ranks], (counts / visits[tails])[ranks]
+        return Walk(numbers, visits, offsets, heads[ranks], (counts / visits[tails])[ranks])
 
     def _inverted(self) -> Floats:
         _, visits, offsets, heads, chances = self._walk
         matrix = np.eye(len(visits)) + visits / visits.sum()
         np.subtract.at(matrix, (np.repeat(np.arange(len(visits)), np.diff(offsets)), heads), chances)
-        return np.asarray(np.linalg.inv(matrix) / visits)
+        return np.ascontiguousarray(np.linalg.inv(matrix) / visits)
 
     def is_connected(self) -> bool:
         """Only circles can fall apart."""

@@ -1,31 +1,49 @@
 # cython: infer_types=True
 # mypy: disable-error-code="valid-type, untyped-decorator, no-any-return"
-"""Green's function of a graph that is too large to invert, from one vertex at a time.
+"""Green's function between the vertices of each row. For a graph that is too large to invert, a source at a time.
 
 A walk's excess over the stationary law starts as 1 at the source, less that law. Wherever it is over a tolerance, it is
 counted as visits and pushed along the edges. So the work follows the short cycles, which are all that a cofactor feels.
 """
 
+from typing import TYPE_CHECKING
+
 import cython
 import numpy as np
 from cython.cimports.libc.math import NAN, fabs
 
-from spatt.arrays import Floats, Ints
+from spatt.arrays import Bools, Floats, Ints
+
+if TYPE_CHECKING:
+    from spatt.pmc.shuffle.graph import Walk
 
 _PUSHES = cython.declare(cython.double, 2000)  # a guess, for each vertex; well-mixed graphs take under 30
 
 
-def excess_visits(
-    offsets: Ints, heads: Ints, chances: Floats, stationary: Floats, sources: Ints, targets: Ints, tolerance: float
-) -> Floats:
-    """Σ_d (P^d(source, target) − π(target)) + c π(target), as [source, target]; nan if the walk does not settle.
+def entries_of(inverse: cython.const[cython.double][:, ::1], targets: cython.const[cython.longlong][:, ::1]) -> Floats:
+    """[row, a, b], for each row's vertices."""
+    found: cython.double[:, :, ::1] = np.empty((targets.shape[0], targets.shape[1], targets.shape[1]))
+    with cython.nogil:
+        for row in range(targets.shape[0]):
+            for a in range(targets.shape[1]):
+                for b in range(targets.shape[1]):
+                    found[row, a, b] = inverse[targets[row, a], targets[row, b]]
+    return np.asarray(found)
 
-    The edges of vertex v are offsets[v] to offsets[v + 1]. Equal sources should be neighbours.
+
+def excess_visits(walk: "Walk", targets: Ints, is_source: Bools, tolerance: float) -> Floats:
+    """[row, a, b]: Σ_d (P^d(a, b) − π(b)) + c π(b), over the visits to b; nan if the walk does not settle.
+
+    `targets` are each row's vertices. It is 0 where a is not a source.
     """
-    first: cython.const[cython.longlong][::1] = offsets
-    head: cython.const[cython.longlong][::1] = heads
-    chance: cython.const[cython.double][::1] = chances
-    source: cython.const[cython.longlong][::1] = sources
+    first: cython.const[cython.longlong][::1] = walk.offsets
+    head: cython.const[cython.longlong][::1] = walk.heads
+    chance: cython.const[cython.double][::1] = walk.chances
+    counts: cython.const[cython.double][::1] = walk.visits
+    wanted, stationary = np.flatnonzero(is_source), walk.visits / walk.visits.sum()
+    wanted = wanted[np.argsort(targets.ravel()[wanted])]  # so that each source is followed once
+    entries: cython.const[cython.longlong][::1] = wanted
+    source: cython.const[cython.longlong][::1] = targets.ravel()[wanted]
     target: cython.const[cython.longlong][:, ::1] = targets
     limit: cython.double = tolerance
     vertices: cython.Py_ssize_t = len(stationary)
@@ -37,7 +55,7 @@ def excess_visits(
     pushed: cython.longlong[::1] = np.empty(vertices, np.int64)
     is_queued: cython.uchar[::1] = np.zeros(vertices, np.uint8)
     was_pushed: cython.uchar[::1] = np.zeros(vertices, np.uint8)
-    found: cython.double[:, ::1] = np.empty(targets.shape)
+    found: cython.double[:, ::1] = np.zeros((targets.size, targets.shape[1]))
     reached: cython.Py_ssize_t = 0
     front: cython.Py_ssize_t = 0
     back: cython.Py_ssize_t = 0
@@ -47,12 +65,8 @@ def excess_visits(
             if row == 0 or source[row] != source[row - 1]:
                 for index in range(reached):
                     vertex = pushed[index]
-                    excess[vertex], visits[vertex], was_pushed[vertex], is_queued[vertex] = (
-                        -law[vertex],
-                        0,
-                        False,
-                        False,
-                    )
+                    excess[vertex], visits[vertex] = -law[vertex], 0
+                    was_pushed[vertex] = is_queued[vertex] = False
                     for edge in range(first[vertex], first[vertex + 1]):
                         excess[head[edge]], is_queued[head[edge]] = -law[head[edge]], False
                 reached = front = back = 0
@@ -81,6 +95,8 @@ def excess_visits(
                         is_queued[onward] |= is_new
                         back = 0 if back + is_new > vertices else back + is_new
             for column in range(target.shape[1]):
-                vertex = target[row, column]
-                found[row, column] = visits[vertex] + excess[vertex] if front == back else NAN
-    return np.asarray(found)
+                vertex = target[entries[row] // target.shape[1], column]
+                found[entries[row], column] = (
+                    (visits[vertex] + excess[vertex]) / counts[vertex] if front == back else NAN
+                )
+    return np.asarray(found).reshape(*targets.shape, -1)

@@ -11,7 +11,7 @@ cdef class MarkedGraph:
     cdef Py_ssize_t[::1] words, places, tails, heads, bounds, touched
     cdef Py_ssize_t[:, ::1] path_vertices, path_edges
     cdef long long[::1] names
-    cdef double[::1] start, changes, pending, left, own_moments, own_gross, moments
+    cdef double[::1] start, changes, pending, left, own_moments, own_gross, moments, real_matrix
     cdef double[:, ::1] outside
     cdef double complex[::1] flow, matrix
     cdef double plain_cofactor, total, gross

@@ -1,5 +1,6 @@
 # cython: infer_types=True
 # mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, assignment, union-attr"
+# ruff: noqa: SIM108
 """The number of sequences in which some occurrences of a row's words are marked.
 
 A sequence is a path through every edge of a `WordGraph`. Marked occurrences that share an edge form a cluster (Goulden
@@ -19,7 +20,7 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import INFINITY, NAN, fabs
 from cython.cimports.spatt.pmc.pgf.parts import divide, size
-from cython.cimports.spatt.pmc.shuffle.elimination import append_identity, eliminate
+from cython.cimports.spatt.pmc.shuffle.elimination import append_identity, eliminate, number
 
 from spatt import limits
 from spatt.pmc.shuffle.graph import Paths
@@ -48,7 +49,7 @@ class MarkedGraph:
         self.names = np.empty(flows, np.int64)
         self.start, self.pending, self.left = np.zeros((3, flows))
         self.own_moments, self.own_gross, self.moments = np.ones((3, MOST_MARKS + 1))
-        self.outside = np.empty((nodes, nodes))
+        self.outside, self.real_matrix = np.empty((nodes, nodes)), np.empty(2 * nodes**2)
         self.flow, self.matrix = np.empty(flows, complex), np.empty(2 * nodes**2, complex)
 
     def select(self, row: cython.Py_ssize_t) -> cython.bint:
@@ -151,7 +152,7 @@ class MarkedGraph:
                 self.ground = a
 
         ground: cython.Py_ssize_t = self.places[self.ground]
-        matrix: cython.p_doublecomplex = cython.address(self.matrix[0])
+        matrix: cython.p_double = cython.address(self.real_matrix[0])
         for a in range(count):
             source: cython.p_const_double = cython.address(self.green[row, self.places[a], 0])
             offset: cython.double = self.green[row, ground, ground] - source[ground]
@@ -162,7 +163,7 @@ class MarkedGraph:
         eliminate(matrix, count, 2 * count)
         for a in range(count):
             for b in range(count):
-                self.outside[a, b] = matrix[(2 * a + 1) * count + b].real
+                self.outside[a, b] = matrix[(2 * a + 1) * count + b]
         for arc in range(self.nodes, self.counted):
             self.outside[self.tails[arc], self.tails[arc]] -= self.start[arc]
             self.outside[self.tails[arc], self.heads[arc]] += self.start[arc]
@@ -184,27 +185,15 @@ class MarkedGraph:
 
         If `invert`, `matrix` ends as [· | (I − P)⁻¹].
         """
-        width: cython.Py_ssize_t = 2 * self.nodes if invert else self.nodes
-        matrix: cython.p_doublecomplex = cython.address(self.matrix[0])
-        for index in range(self.nodes * width):
-            matrix[index] = 0
-        for a in range(self.vertices):
-            for b in range(self.vertices):
-                matrix[a * width + b] = self.outside[a, b]
-        for arc in range(self.nodes, self.flows):
-            matrix[self.tails[arc] * (width + 1)] += self.flow[arc]
-            matrix[self.tails[arc] * width + self.heads[arc]] -= self.flow[arc]
-        for a in range(self.nodes):
-            is_left_out: cython.bint = a == self.ground or size(self.flow[a]) == 0
-            reciprocal: cython.doublecomplex = 0 if is_left_out else divide(1, self.flow[a])
-            for b in range(self.nodes):
-                matrix[a * width + b] *= reciprocal
-            matrix[a * width + self.ground] = 0
-            if is_left_out:
-                matrix[a * width + a] = 1
-        if invert:
-            append_identity(matrix, self.nodes)
-        return divide(eliminate(matrix, self.nodes, width), self.flow[self.ground] * self.plain_cofactor)
+        is_real: cython.bint = not invert
+        for index in range(self.flows):
+            is_real &= self.flow[index].imag == 0
+        determinant: cython.doublecomplex
+        if is_real:
+            determinant = _determinant(self, cython.address(self.real_matrix[0]), False)
+        else:
+            determinant = _determinant(self, cython.address(self.matrix[0]), invert)
+        return divide(determinant, self.flow[self.ground] * self.plain_cofactor)
 
     def own_moment(self, marks: cython.Py_ssize_t, budget: cython.longlong) -> cython.double:
         """This chain's S_k, once all the lower ones are known; nan if `work` passes the budget.
@@ -268,3 +257,42 @@ class MarkedGraph:
         self.work += self.nodes * self.nodes * (1 + self.nodes // 16)
         self.total += share * self.cofactor(False).real
         self.gross += share / (self.plain_cofactor * self.left[self.ground])
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _determinant(graph: MarkedGraph, matrix: cython.pointer[number], invert: cython.bint) -> number:
+    """det(I − P), without the ground and the nodes that have no flow."""
+    nodes: cython.Py_ssize_t = graph.nodes
+    width: cython.Py_ssize_t = 2 * nodes if invert else nodes
+    flow: number
+    for index in range(nodes * width):
+        matrix[index] = 0
+    for a in range(graph.vertices):
+        for b in range(graph.vertices):
+            matrix[a * width + b] = graph.outside[a, b]
+    for arc in range(nodes, graph.flows):
+        if number is cython.double:
+            flow = graph.flow[arc].real
+        else:
+            flow = graph.flow[arc]
+        matrix[graph.tails[arc] * (width + 1)] += flow
+        matrix[graph.tails[arc] * width + graph.heads[arc]] -= flow
+    for a in range(nodes):
+        is_left_out: cython.bint = a == graph.ground or size(graph.flow[a]) == 0
+        reciprocal: number
+        if is_left_out:
+            reciprocal = 0
+        elif number is cython.double:
+            reciprocal = 1 / graph.flow[a].real
+        else:
+            reciprocal = divide(1, graph.flow[a])
+        for b in range(nodes):
+            matrix[a * width + b] *= reciprocal
+        matrix[a * width + graph.ground] = 0
+        if is_left_out:
+            matrix[a * width + a] = 1
+    if invert:
+        append_identity(matrix, nodes)
+    return eliminate(matrix, nodes, width)

@@ -9,6 +9,7 @@ import numpy as np
 from cython.cimports.libc.math import NAN, exp, expm1, fabs, sqrt
 from cython.cimports.spatt.pmc.pgf.law import Law
 from cython.cimports.spatt.pmc.words.dyad_segments import SegmentLogs
+from cython.cimports.spatt.pmc.words.dyad_terms import RowTerms
 
 from spatt.arrays import Floats, Ints, sums_by
 from spatt.counting.runs import RecordShapes
@@ -21,12 +22,11 @@ _SCORE_ERROR = cython.declare(cython.double, 1e-6)  # a bound on what the mean's
 _LEAST_EXCESS = cython.declare(cython.double, 10)  # a bound: no mean is less accurate than for a count so far from it
 _ROOT_SHARE = cython.declare(cython.double, 0.05)  # a bound: the roots' part of the error
 _FORESIGHT = cython.declare(cython.double, 0.9)  # a guess at how well the error that is allowed can be foreseen
+_SWEEPS = 2  # a guess: building an automaton costs as much as the one value of G that is asked of it
 _PLAIN_SPANS = 8  # a guess: few rows' roots fail to serve a segment so many spans long
 _POWERS = cython.declare(cython.int, 12)  # bounds: so many terms of e^x serve while |x| is under twice the next
 _NARROW = cython.declare(cython.double, 0.1)
-_SATURATED = cython.declare(
-    cython.double, 0.99
-)  # a guess: where a larger share of the records has the dyad, few lack it
+_SATURATED = cython.declare(cython.double, 0.99)  # a guess: beyond this share of the records, few lack the dyad
 
 
 @cython.final
@@ -58,7 +58,12 @@ class DyadAbsences(Law):
         self, tables: "DyadTables", records: RecordShapes, trials: int, families: WordFamilies, counts: Ints
     ) -> None:
         Law.__init__(self, len(counts))
-        self.logs, self.runs, self.trials, self.counts = SegmentLogs(tables, 2), tables.runs, trials, counts
+        self.logs, self.runs, self.trials, self.counts = (
+            SegmentLogs(tables, RowTerms(tables, _SWEEPS)),
+            tables.runs,
+            trials,
+            counts,
+        )
         self.words, self.partners = families.words, families.words if families.partners is None else families.partners
         self.bounds, self.kinds, self.copies = records
         self.plain_from, chains = _PLAIN_SPANS * families.span, len(tables.places)
@@ -89,17 +94,17 @@ class DyadAbsences(Law):
     @cython.exceptval(check=False)
     def select(self, row: cython.Py_ssize_t) -> cython.void:
         self.total = NAN
-        if not self.logs.select(self.words[row], self.partners[row]):
-            if self.logs.is_impossible:
+        if not self.logs.row.select(self.words[row], self.partners[row]):
+            if self.logs.row.is_impossible:
                 self.total = self.mean = self.variance = 0
             return
         # First as if all records were alike, and occurrences never came together. The result says if that was enough.
-        weight: cython.double = self.logs.weight
+        weight: cython.double = self.logs.row.weight
         present: cython.double = -expm1(-weight / self.trials)
         self.mean, self.variance = self.trials * present, self.trials * present * (1 - present)
         share: cython.double = _FORESIGHT * self._allowed_share(self.counts[row], weight)
         for _ in range(2):
-            if not (share > 0 and self.logs.prepare(1, (1 - _ROOT_SHARE) * share * weight)):
+            if not (share > 0 and self.logs.row.prepare(1, (1 - _ROOT_SHARE) * share * weight)):
                 return
             total: cython.double = self.logs.at(-1, _ROOT_SHARE * share)
             if total != total:
@@ -131,7 +136,7 @@ class DyadAbsences(Law):
         chain: cython.int
         rank: cython.Py_ssize_t
         entry: cython.Py_ssize_t
-        by_series: cython.bint = self.logs.longest_short < self.plain_from
+        by_series: cython.bint = self.logs.row.longest_short < self.plain_from
         for chain in range(self.spreads.shape[0]):
             by_series &= fabs(self.logs.per_place[chain]) * self.spreads[chain] < _NARROW
         mean: cython.double = 0

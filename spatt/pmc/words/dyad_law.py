@@ -12,6 +12,7 @@ import numpy as np
 from cython.cimports.libc.math import INFINITY, fabs, sqrt
 from cython.cimports.spatt.pmc.pgf.polynomial import MOST_DEGREE, PolynomialLaw
 from cython.cimports.spatt.pmc.words.dyad_segments import SegmentLogs
+from cython.cimports.spatt.pmc.words.dyad_terms import RowTerms
 
 from spatt.arrays import Floats, Ints
 from spatt.patterns.families import WordFamilies
@@ -59,7 +60,12 @@ class DyadLaw(PolynomialLaw):
     ) -> None:
         """`radii` bound |y| on the circles that will be used."""
         PolynomialLaw.__init__(self, len(counts))
-        self.logs, self.counts, self.means, self.radii = SegmentLogs(tables, _SWEEPS), counts, means, radii
+        self.logs, self.counts, self.means, self.radii = (
+            SegmentLogs(tables, RowTerms(tables, _SWEEPS)),
+            counts,
+            means,
+            radii,
+        )
         self.words, self.partners = families.words, families.words if families.partners is None else families.partners
 
     @cython.cfunc
@@ -76,10 +82,11 @@ class DyadLaw(PolynomialLaw):
         near = min(near, whole)
         scale: cython.double = min(1.0, mean * near)
         if not (
-            self.logs.select(self.words[row], self.partners[row]) and self.logs.prepare(near, _CLUSTER_ERROR * scale)
+            self.logs.row.select(self.words[row], self.partners[row])
+            and self.logs.row.prepare(near, _CLUSTER_ERROR * scale)
         ):
             return
-        if self.logs.growth * whole < _FASTEST_GROWTH:
+        if self.logs.row.growth * whole < _FASTEST_GROWTH:
             self._interpolate(mean, near, scale)
         holds_saddle: cython.bint = self._tilted_mean(near) > count and (near >= 1 or self._tilted_mean(-near) < count)
         if near < whole and not holds_saddle:
@@ -108,7 +115,7 @@ class DyadLaw(PolynomialLaw):
             if term != term:
                 return
             # One term may be small by chance, so the next is also foreseen from the last.
-            if max(term, last_term * self.logs.growth * near) < _POINT_ERROR * scale:
+            if max(term, last_term * self.logs.row.growth * near) < _POINT_ERROR * scale:
                 break
             last_term, largest = term, largest * near * sqrt(1 + _POINTS[degree] * _POINTS[degree])
         else:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import cython
 import numpy as np
 from cython.cimports.spatt.pmc.words.dyad_segments import SegmentLogs
+from cython.cimports.spatt.pmc.words.dyad_terms import RowTerms
 
 from spatt.arrays import Floats
 from spatt.patterns.families import WordFamilies
@@ -22,23 +23,24 @@ _ROUNDING = cython.declare(cython.double, 1e-15)  # a bound on the share of a ro
 
 def count_variances(tables: "DyadTables", families: WordFamilies, means: Floats) -> Floats:
     """Each row's, or nan if it is not sure. It is the mean, and the second derivative of log G at z = 1."""
-    logs: SegmentLogs = SegmentLogs(tables, 1)
+    terms: RowTerms = RowTerms(tables, 1)
+    logs: SegmentLogs = SegmentLogs(tables, terms)
     words: cython.const[cython.longlong][:] = families.words
     partners: cython.const[cython.longlong][:] = families.words if families.partners is None else families.partners
     expected: cython.const[cython.double][:] = means
     is_stationary: cython.bint = not (tables.chains.arrivals.terms.size or tables.chains.departures.terms.size)
-    pairs: cython.double[:, ::1] = _pairs_of_places(tables, tables.reach + logs.between.shape[1])
+    pairs: cython.double[:, ::1] = _pairs_of_places(tables, tables.reach + terms.between.shape[1])
     variances: cython.double[::1] = np.where(means > 0, np.nan, 0)
     row: cython.Py_ssize_t
     with cython.nogil:
         for row in range(variances.shape[0]):
             mean: cython.double = expected[row]
-            if not logs.select(words[row], partners[row]):
+            if not terms.select(words[row], partners[row]):
                 continue
-            if not (logs.prepare_variance(_FINE * mean) or logs.prepare_variance(_COARSE * mean)):
+            if not (terms.prepare_variance(_FINE * mean) or terms.prepare_variance(_COARSE * mean)):
                 continue
             if is_stationary:
-                variances[row] = mean + _covariances(logs, pairs)
+                variances[row] = mean + _covariances(terms, pairs)
             else:
                 variances[row] = mean + (logs.at(_STEP, _ROUNDING) + logs.at(-_STEP, _ROUNDING)) / (_STEP * _STEP)
     return np.asarray(variances)
@@ -55,22 +57,22 @@ def _pairs_of_places(tables: "DyadTables", lags: int) -> Floats:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _covariances(logs: SegmentLogs, pairs: cython.double[:, ::1]) -> cython.double:
+def _covariances(terms: RowTerms, pairs: cython.double[:, ::1]) -> cython.double:
     """Over all ordered pairs of places, the chance of two occurrences there, less what independence would give."""
     chain: cython.int
     dyad: cython.int
     later: cython.int
     lag: cython.int
-    reach: cython.int = logs.links.reach
+    reach: cython.int = terms.links.reach
     total: cython.double = 0
-    for chain in range(logs.links.chains):
-        for dyad in range(logs.links.members):
-            for later in range(logs.links.members):
-                chance: cython.double = logs.links.chances[later, chain]
+    for chain in range(terms.links.chains):
+        for dyad in range(terms.links.members):
+            for later in range(terms.links.members):
+                chance: cython.double = terms.links.chances[later, chain]
                 excess: cython.double = -pairs[0, chain] * chance / 2
                 for lag in range(1, reach):
-                    excess += pairs[lag, chain] * (logs.clusters.sums[2, 2 * dyad + later, lag, chain] - chance)
-                for lag in range(logs.lags):
-                    excess += pairs[reach + lag, chain] * logs.between[2 * dyad + later, lag, chain]
-                total += 2 * logs.links.chances[dyad, chain] * excess
+                    excess += pairs[lag, chain] * (terms.clusters.sums[2, 2 * dyad + later, lag, chain] - chance)
+                for lag in range(terms.lags):
+                    excess += pairs[reach + lag, chain] * terms.between[2 * dyad + later, lag, chain]
+                total += 2 * terms.links.chances[dyad, chain] * excess
     return total

@@ -1,8 +1,9 @@
 """When the all-dyads form applies, and the tables that its rows share.
 
-The form needs no automata. `dyad_links` has the chances that one half follows another, `dyad_clusters` sums those of
-occurrences that interleave, and `dyad_segments` turns the sums into log G at a real z. From that `dyad_law` makes the
-law of a count, `dyad_pairs` its variance, and `dyad_absences` the law of the records with an occurrence.
+The form needs no automata. `dyad_links` has the chances that one half follows another, and `dyad_clusters` sums those
+of occurrences that interleave. `dyad_terms` takes as many as a row needs, and `dyad_segments` turns them into log G at
+a real z. From that `dyad_law` makes the law of a count, `dyad_pairs` its variance, and `dyad_absences` the law of the
+records with an occurrence. `dyad_rows` hands a batch to those three.
 
 Every table ends in an axis of *chains*: one for each `Part` of the input.
 """
@@ -14,10 +15,11 @@ import numpy as np
 from spatt.arrays import Floats, Ints, sums_by
 from spatt.models.markov import MarkovChain
 from spatt.patterns.families import WordFamilies
+from spatt.pmc.long_circles import circles_are_long
 from spatt.pmc.mixing import deviations, mixing_steps
 from spatt.pmc.null import Null
 from spatt.pmc.words.ends import EndTerms, WeightedChain, in_the_limit
-from spatt.pmc.words.word_form import Part, circles_are_long, parts_of
+from spatt.pmc.words.word_form import Part, parts_of
 
 _LONGEST_REACH = 62  # a bound: a set of lags is 64 bits
 _SLOWEST_MIXING = 2000  # steps: a guess at where automata are quicker

@@ -1,4 +1,4 @@
-"""The moments of dyads' counts, without automata.
+"""The means of dyads' counts at any order, and their variances where the all-dyads form does not apply.
 
 A state is the last letters read: a context, or a half of the dyad if that is longer. Each half then asks that the
 state at its end be in a set, and powers of the states' transition matrix T carry the chain from one end to the next.
