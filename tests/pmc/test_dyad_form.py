@@ -10,7 +10,9 @@ import pytest
 from pipeline_nulls import null_and_rows, write_records
 
 import spatt
+from spatt.counting.runs import single_run
 from spatt.methods.inversion import log_tails
+from spatt.patterns.families import spell
 from spatt.pmc.automaton.pattern_laws import PatternLaws
 from spatt.pmc.words.dyad_rows import DyadRows
 
@@ -89,6 +91,24 @@ def test_tails_against_the_plain_recursion(both_strands, start, tmp_path, monkey
     np.testing.assert_allclose(law.log_tails(counts, counts > means), expected, rtol=0, atol=1e-6)
 
 
+def test_rare_letters_make_overlaps_weigh_more(tmp_path, monkeypatch):
+    """One more occurrence may then overlap two that seem to have nothing to do with each other."""
+    text = "".join(np.random.default_rng(2).choice(list("acgt"), 50_000, p=[0.41, 0.09, 0.09, 0.41]))
+    options = {"dyads": 3, "gaps": [3], "both_strands": True, "order": 1}
+    null, families = null_and_rows(monkeypatch, write_records(tmp_path / "in.fa", [text]), **options)
+    null.runs = single_run(20_000_000, null.rules)
+    null._shared.clear()
+    weak = np.isin(spell(families.words, 4, 6), [0, 3]).sum(axis=1)
+    families = families.take(np.flatnonzero(weak <= 1))
+    automata = [PatternLaws(null, families.pattern(row)) for row in range(len(families.words))]
+    means = np.array([each.means()[0] for each in automata])
+    counts, upper = np.minimum(2 * means, 500).astype(int), np.ones(len(means), bool)
+    law = DyadRows(null, families, means).series(counts, np.arange(len(means)), np.tile(2 + counts / means, (2, 1)))
+    found = law.log_tails(counts, upper)
+    expected = np.array([each.tails(log_tails, counts[[row]], upper[:1], True)[0] for row, each in enumerate(automata)])
+    assert np.isnan(found).mean() < 0.1 and np.nanmax(np.abs(found - expected)) < 1e-6
+
+
 @pytest.mark.parametrize(
     ("test", "options"),
     [
@@ -96,12 +116,14 @@ def test_tails_against_the_plain_recursion(both_strands, start, tmp_path, monkey
         (spatt.exact, {"dyads": 3, "presence": True}),
         (spatt.exact, {"dyads": 3, "both_strands": True, "tail": "under"}),
         (spatt.exact, {"dyads": 2, "order": 1}),
+        (spatt.exact, {"dyads": 3, "circular": True}),
         (spatt.gaussian, {"dyads": 3, "start": "fitted"}),
         (spatt.gaussian, {"dyads": 2, "order": 3}),
     ],
 )
 def test_a_table_of_dyads_has_the_rows_of_its_patterns(test, options, tmp_path):
-    path = write_records(tmp_path / "in.fa", peaks(np.random.default_rng(0), records=600))
+    records = list(peaks(np.random.default_rng(0), records=600))
+    path = write_records(tmp_path / "in.fa", ["".join(records).replace("n", "")] if "circular" in options else records)
     options = {"order": 2, "start": "stationary", "fit": "all"} | options
     table = test(path, dyads=options.pop("dyads"), gaps=[3], **options)
     scores = dict(list(zip(table["pattern"], table["score"], strict=True))[:: len(table["score"]) // 12])

@@ -13,6 +13,11 @@ cdef struct Layer:  # the fronts of the clusters of one size
     double *values
     int count, used
 
+cdef struct Outlook:  # what pairs say of the chance of one more occurrence
+    double density  # at any one place
+    double attraction  # the most that an earlier one adds, over all the lags
+    double bridging  # what two add together beyond that, over all the lags between them
+
 @cython.final
 cdef class Clusters:
     cdef Links links
@@ -32,7 +37,7 @@ cdef class Clusters:
     cdef unsigned long long slot_mask
 
     cdef void add_pairs(self, const double *weights) noexcept nogil
-    cdef bint add_larger(self, double radius, double density, double attraction, double allowed) noexcept nogil
+    cdef bint add_larger(self, double radius, Outlook outlook, double allowed) noexcept nogil
     cdef double _sum_size(self) noexcept nogil
     cdef double _keep_heavy(self, double allowed) noexcept nogil
     cdef double _extend(self, Front *front, bint keeping) noexcept nogil

@@ -86,23 +86,21 @@ class Clusters:
         self.total = self._sum_size()
         self.growth = self.total / lone
 
-    def add_larger(
-        self, radius: cython.double, density: cython.double, attraction: cython.double, allowed: cython.double
-    ) -> cython.bint:
-        """Go on until log G errs by less than `allowed` while |z - 1| ≤ radius; false if that is out of reach.
-
-        `density` is an occurrence's chance at any place, and `attraction` the most that another adds to that in all.
-        """
+    def add_larger(self, radius: cython.double, outlook: Outlook, allowed: cython.double) -> cython.bint:
+        """Go on until log G errs by less than `allowed` while |z - 1| ≤ radius; false if that is out of reach."""
         power: cython.double = radius * radius
-        self.growth = max(self.growth, attraction)
+        self.growth = max(self.growth, outlook.attraction)
         while self.total == self.total and self.growth * radius < _FASTEST_GROWTH:
             ratio: cython.double = self.growth * radius
-            # One more occurrence may overlap any that is open, and two at once.
-            onward: cython.double = self.links.reach * density + _MARGIN * min(self.sizes, _USUALLY_OPEN) * attraction
             power *= radius
-            error_per_weight: cython.double = power * max(onward, _MARGIN * self.growth) / ((1 - ratio) * (1 - ratio))
-            if self.total * error_per_weight <= allowed:
+            scale: cython.double = power / ((1 - ratio) * (1 - ratio))  # of the next size, and all after it
+            opened: cython.int = min(self.sizes, _USUALLY_OPEN)
+            onward: cython.double = self.links.reach * outlook.density + _MARGIN * opened * outlook.attraction
+            onward = max(onward, _MARGIN * self.growth)
+            if self.total * onward * scale <= allowed:
                 return True
+            # That is an average. A light cluster may be one whose occurrences the next one overlaps on both sides.
+            error_per_weight: cython.double = (onward + (opened - 1) * outlook.bridging) * scale
             share: cython.double = max(_LEAST_SHARE, 1 - _RESERVE * ratio)
             dropped: cython.double = self._keep_heavy(share * allowed / error_per_weight)
             if dropped != dropped or self.sizes == self.largest:

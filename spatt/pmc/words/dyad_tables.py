@@ -84,7 +84,7 @@ def dyad_tables(null: Null, families: WordFamilies) -> DyadTables | None:
     owners = np.zeros(len(copies), np.int64)
     for number, part in enumerate(parts):
         owners[part.kinds] = number
-    is_circle = np.array([rules.circular and run.opens_record and run.closes_record for run in null.runs.kinds])
+    is_circle = np.array([rules.circular and run.opens_record and run.closes_record for run in null.runs.kinds], bool)
     lines = copies * ((places > 0) & ~is_circle)
     memory = sum(each.left_out.shape[1] for each in (chains.deviations, chains.arrivals, chains.departures))
     is_short = (lines > 0) & (places < largest * families.span + memory)

@@ -1,6 +1,6 @@
 cimport cython
 
-from spatt.pmc.words.dyad_clusters cimport Clusters
+from spatt.pmc.words.dyad_clusters cimport Clusters, Outlook
 from spatt.pmc.words.dyad_links cimport Links
 
 @cython.final
@@ -32,4 +32,4 @@ cdef class RowTerms:
     cdef bint _choose_short(self, int occurrences) noexcept nogil
     cdef int _extent(self, int occurrences) noexcept nogil
     cdef void _add_pairs(self) noexcept nogil
-    cdef double _attraction(self) noexcept nogil
+    cdef Outlook _outlook(self) noexcept nogil

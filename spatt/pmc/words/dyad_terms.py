@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import cython
 import numpy as np
-from cython.cimports.spatt.pmc.words.dyad_clusters import Clusters
+from cython.cimports.spatt.pmc.words.dyad_clusters import Clusters, Outlook
 from cython.cimports.spatt.pmc.words.dyad_links import Links
 
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ class RowTerms:
         if not self._choose_lags(radius, _MINOR * allowed):
             return False
         self._add_pairs()
-        if not self.clusters.add_larger(radius, self.density, self._attraction(), (1 - 3 * _MINOR) * allowed):
+        if not self.clusters.add_larger(radius, self._outlook(), (1 - 3 * _MINOR) * allowed):
             return False
         # Places that an occurrence rules out for others count too.
         self.growth = self.clusters.growth + (self.links.reach + self.links.half) * self.density
@@ -164,30 +164,47 @@ class RowTerms:
                     terms += chains
         self.clusters.add_pairs(cython.address(self.weights[0, 0]))
 
-    def _attraction(self) -> cython.double:
-        """The most that an occurrence adds to the chances of later ones, over all the lags at which it adds to them."""
+    def _outlook(self) -> Outlook:
+        """From the chances of pairs, averaged over the chains."""
+        # For each later dyad: what the earlier ones add to its chance, summed over the lags; and so the squares.
+        gains: cython.double[2] = [0, 0]
+        squares: cython.double[2] = [0, 0]
+        least: cython.double[2] = [1, 1]  # its chance alone
         dyad: cython.int
         later: cython.int
         lag: cython.int
         chain: cython.int
         chains: cython.int = self.links.chains
-        most: cython.double = 0
+        reach: cython.int = self.links.reach
+        outlook = cython.declare(Outlook)
+        outlook.density, outlook.attraction, outlook.bridging = self.density, 0, 0
         for dyad in range(self.links.members):
             weights: cython.p_double = cython.address(self.weights[dyad, 0])
-            total: cython.double = 0
-            for later in range(self.links.members):
-                alone: cython.double = _dot(weights, cython.address(self.links.chances[later, 0]), chains)
-                terms: cython.p_double = cython.address(self.clusters.sums[2, 2 * dyad + later, 0, 0])
-                for lag in range(1, self.links.reach):
-                    total += max(0.0, _dot(weights, terms + lag * chains, chains) - alone)
-                terms = cython.address(self.between[2 * dyad + later, 0, 0])
-                for lag in range(self.lags):
-                    total += max(0.0, _dot(weights, terms + lag * chains, chains))
             weight: cython.double = 0
             for chain in range(chains):
                 weight += weights[chain]
-            most = max(most, total / weight) if weight else most
-        return most
+            attraction: cython.double = 0
+            for later in range(self.links.members if weight else 0):
+                alone: cython.double = _dot(weights, cython.address(self.links.chances[later, 0]), chains)
+                within: cython.p_double = cython.address(self.clusters.sums[2, 2 * dyad + later, 0, 0])
+                between: cython.p_double = cython.address(self.between[2 * dyad + later, 0, 0])
+                total: cython.double = 0
+                square: cython.double = 0
+                for lag in range(1, reach):
+                    gain: cython.double = max(0.0, _dot(weights, within + lag * chains, chains) - alone)
+                    total, square = total + gain, square + gain * gain
+                for lag in range(self.lags):
+                    gain = max(0.0, _dot(weights, between + lag * chains, chains))
+                    total, square = total + gain, square + gain * gain
+                attraction += total / weight
+                gains[later], squares[later] = gains[later] + total / weight, squares[later] + square / weight / weight
+                least[later] = min(least[later], alone / weight)
+            outlook.attraction = max(outlook.attraction, attraction)
+        for later in range(self.links.members):
+            products: cython.double = gains[later] * gains[later] - squares[later]
+            if products > 0:
+                outlook.bridging += min(1.0, products / (2 * least[later]))
+        return outlook
 
 
 @cython.cfunc
