@@ -12,6 +12,8 @@ from setuptools.errors import CCompilerError, CompileError, ExecError
 
 SHARED_RUNTIME = "spatt._cython"
 CHECKED = bool(os.environ.get("SPATT_CHECK_BOUNDS"))
+# GCC would pack each complex argument into a vector by way of memory, which stalls for a third of an inversion.
+OWN_FLAGS = {"spatt.methods.inversion": ["-fno-tree-slp-vectorize"]}
 BUILD = Path("build")
 CPUS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
 
@@ -22,7 +24,7 @@ def extension(name: str, source: Path) -> Extension:
         [str(source)],
         define_macros=[("CYTHON_CCOMPLEX", "0")],
         # Without fused multiply-adds every processor rounds alike.
-        extra_compile_args=["-O3", "-g0", "-fno-math-errno", "-ffp-contract=off"],
+        extra_compile_args=["-O3", "-g0", "-fno-math-errno", "-ffp-contract=off", *OWN_FLAGS.get(name, ())],
     )
 
 

@@ -83,7 +83,8 @@ class _Inversion(TailFinder):
         self.growth, self.pole, self.peak = expm1(self.saddle.tilt), -expm1(-t), expm1(min(self.saddle.value, _RARE))
         log_peak: cython.double = self.log_term(t, self.saddle.value)
         # A low guess at the result, from the normal law (2.5 ≈ √2π), sets M. If it proves too high, M is set again.
-        log_tail: cython.double = log_peak - log(1 + 2.5 * spread) - 1.5
+        repelled: cython.double = 0 if self.less_one else (self.saddle.slope - target) / spread
+        log_tail: cython.double = log_peak - log(1 + 2.5 * spread) - min(repelled * repelled, _REPULSION) / 2 - 1.5
         self.clear_from = M_PI
         for _ in range(3):
             needed: cython.double = self.points_needed(t, log_tail)

@@ -1,6 +1,7 @@
 """Alphabets: the named ones, and SPatt's descriptors."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from spatt import limits
@@ -26,11 +27,15 @@ class Alphabet(NamedTuple):
     @property
     def is_nucleotide(self) -> bool:
         """Whether its letters are the four bases, or groups of them."""
-        known = {chr(byte).upper().replace("U", "T") for byte, code in enumerate(self.codes) if code != GAP}
-        return known == set("ACGT")
+        return _has_the_bases(self.codes)
 
     def code(self, character: str) -> int | None:
         return self.codes[ord(character)] if character.isascii() and self.codes[ord(character)] != GAP else None
+
+
+@lru_cache
+def _has_the_bases(codes: bytes) -> bool:
+    return {chr(byte).upper().replace("U", "T") for byte, code in enumerate(codes) if code != GAP} == set("ACGT")
 
 
 def parse_alphabet(name: str) -> Alphabet:
