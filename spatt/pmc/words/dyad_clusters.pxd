@@ -21,7 +21,7 @@ cdef struct Outlook:  # what pairs say of the chance of one more occurrence
 @cython.final
 cdef class Clusters:
     cdef Links links
-    cdef int largest
+    cdef int largest, most_values, most_fronts
     cdef double most_work, work
     cdef double[:, :, :, ::1] sums  # [size, first dyad × 2 + last, extent, chain]: chances, given the first occurrence
     cdef int sizes  # the largest in `sums`

@@ -31,10 +31,10 @@ _FASTEST_GROWTH = cython.declare(cython.double, 0.6)  # a guess: beyond it the s
 # Guesses: a size may take all the error that is left but for so many times the growth, and this share in any case.
 _RESERVE = cython.declare(cython.double, 20)
 _LEAST_SHARE = cython.declare(cython.double, 0.3)
-# Bounds on memory, 50 MB in all for each thread. Few rows touch much of it.
-_MOST_FRONTS = cython.declare(cython.int, 1 << 17)
-_MOST_VALUES = cython.declare(cython.int, 3 << 19)
-_MOST_EXTENSIONS = cython.declare(cython.int, 1 << 22)
+# Bounds on the values of one size's fronts. With all else each takes about 25 bytes, which few rows touch. Wide dyads
+# get the most, as their automata would take more.
+_LEAST_VALUES, _MOST_VALUES = 1 << 21, 3 << 23
+_VALUES_PER_FRONT, _WORK_PER_VALUE = 16, 60  # measurements
 _EXTENSION_WORK = cython.declare(cython.double, 8)  # a measurement: it costs as much as so many offsets
 _SWEEP_WORK, _WORK_PER_GAP = 2e4, 1.6  # measurements: a value of G from an automaton costs 2e4 × 1.6^gap offsets
 _SEARCHES = cython.declare(cython.int, 12)  # a bound on the search for the lightest clusters
@@ -57,11 +57,16 @@ class Clusters:
         """No row may take more work than so many values of G from its automaton."""
         self.links, self.largest = links, tables.largest_cluster
         self.most_work = sweeps * _SWEEP_WORK * _WORK_PER_GAP ** (tables.reach - tables.half)
+        self.most_values = min(max(_LEAST_VALUES, int(self.most_work / _WORK_PER_VALUE)), _MOST_VALUES)
+        self.most_fronts = self.most_values // _VALUES_PER_FRONT
         self.sums = _reserve((self.largest + 1, 4, self.largest * tables.reach, links.chains), np.float64)
         self.products = np.empty((tables.reach + 6, links.chains))
-        self.front_store = _reserve((2, _MOST_FRONTS * cython.sizeof(Front)), np.uint8)
-        self.value_store = _reserve((2, _MOST_VALUES), np.float64)
-        self.stakes, self.slots = _reserve((_MOST_EXTENSIONS,), np.float32), _reserve((2 * _MOST_FRONTS,), np.intc)
+        self.front_store = _reserve((2, self.most_fronts * cython.sizeof(Front)), np.uint8)
+        self.value_store = _reserve((2, self.most_values), np.float64)
+        self.stakes, self.slots = (
+            _reserve((2 * self.most_values,), np.float32),
+            _reserve((4 * self.most_fronts,), np.intc),
+        )
         self.layer.fronts = cython.cast(cython.pointer[Front], cython.address(self.front_store[0, 0]))
         self.following.fronts = cython.cast(cython.pointer[Front], cython.address(self.front_store[1, 0]))
         self.layer.values = cython.address(self.value_store[0, 0])
@@ -120,7 +125,7 @@ class Clusters:
             memset(cython.address(self.sums[self.sizes, pair, 0, 0]), 0, entries * cython.sizeof(cython.double))
         total: cython.double = 0
         for front in range(self.layer.count):
-            if self.work > self.most_work or self.extensions + 2 * self.links.reach > _MOST_EXTENSIONS:
+            if self.work > self.most_work or self.extensions + 2 * self.links.reach > self.stakes.shape[0]:
                 return NAN
             total += self._extend(self.layer.fronts + front, False)
         return total
@@ -143,7 +148,7 @@ class Clusters:
             if self.stakes[entry] <= threshold and dropped + self.stakes[entry] <= allowed:
                 dropped, self.stakes[entry] = dropped + self.stakes[entry], 0
         self.slot_mask = 1
-        while cython.cast(cython.int, self.slot_mask) < 2 * min(self.extensions, _MOST_FRONTS) - 1:
+        while cython.cast(cython.int, self.slot_mask) < 2 * min(self.extensions, self.most_fronts) - 1:
             self.slot_mask = 2 * self.slot_mask + 1
         memset(cython.address(self.slots[0]), -1, (self.slot_mask + 1) * cython.sizeof(cython.int))
         self.following.count = self.following.used = self.extensions = 0
@@ -266,7 +271,7 @@ class Clusters:
                 return front
             slot = slot + 1 & self.slot_mask
         entries: cython.int = (closed * (self.links.reach - 1) + 1) * self.links.chains
-        if self.following.count == _MOST_FRONTS or self.following.used + entries > _MOST_VALUES:
+        if self.following.count == self.most_fronts or self.following.used + entries > self.most_values:
             return cython.NULL
         if closed:
             self.slots[slot] = self.following.count

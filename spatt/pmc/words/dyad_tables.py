@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spatt.arrays import Floats, Ints, sums_by
+from spatt.counting.rules import Rules
 from spatt.models.markov import MarkovChain
 from spatt.patterns.families import WordFamilies
 from spatt.pmc.long_circles import circles_are_long
@@ -22,6 +23,7 @@ from spatt.pmc.words.ends import EndTerms, WeightedChain, in_the_limit
 from spatt.pmc.words.word_form import Part, parts_of
 
 _LONGEST_REACH = 62  # a bound: a set of lags is 64 bits
+_LEAST_LETTERS, _WIDEST_GAP = 6, 25  # measurements: shorter or wider dyads often have too many clusters
 _SLOWEST_MIXING = 2000  # steps: a guess at where automata are quicker
 _MOST_DEVIATIONS = 1 << 23  # a bound on memory: 64 MB
 _MOST_SUMS = 1 << 21  # a bound on memory: 16 MB for each thread
@@ -67,12 +69,22 @@ class DyadTables(NamedTuple):
     shortest_circle: float
 
 
+def _suits(families: WordFamilies, rules: Rules, order: int) -> bool:
+    half = families.length // 2
+    is_dyad = families.gap > 0 and families.length % 2 == 0 and families.span - half <= _LONGEST_REACH
+    return is_dyad and order <= half and not rules.renewal and rules.phases == 1
+
+
+def need_few_automata(families: WordFamilies, rules: Rules, order: int) -> bool:
+    """Whether the form usually serves nearly all the rows, if one chain draws each segment."""
+    return _suits(families, rules, order) and families.length >= _LEAST_LETTERS and families.gap <= _WIDEST_GAP
+
+
 def dyad_tables(null: Null, families: WordFamilies) -> DyadTables | None:
     """None unless chains that soon mix draw whole runs, every occurrence counts, and a context fits into a half."""
     rules, order, letters = null.rules, null.background.order, families.alphabet.size
     half, reach = families.length // 2, families.span - families.length // 2
-    is_dyad = families.gap and families.length % 2 == 0 and order <= half and reach <= _LONGEST_REACH
-    if not is_dyad or rules.renewal or rules.phases > 1 or not (parts := null.shared(parts_of)):
+    if not _suits(families, rules, order) or not (parts := null.shared(parts_of)):
         return None
     if rules.circular and (rules.presence or null.background.ends or not circles_are_long(null, families.span)):
         return None
