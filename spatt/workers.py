@@ -1,12 +1,13 @@
 """Threads for the kernels, which release the interpreter's lock."""
 
 import os
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
-from queue import SimpleQueue
-from typing import Any, Generic, TypeVar
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future, ThreadPoolExecutor
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -23,8 +24,8 @@ def ordered_map(
     if threads == 1:
         yield from map(work, items)
         return
-    pending: deque[_Task[Result]] = deque()
-    with _Pool(threads) as pool:
+    pending: deque[Future[Result]] = deque()
+    with _pool(threads) as pool:
         for item in items:
             if len(pending) >= (ahead or 2 * threads):
                 yield pending.popleft().result()
@@ -40,66 +41,30 @@ def feed(
     is_small: Callable[[Item], bool],
 ) -> None:
     """Give every item to every consumer while the next is made. One marked True takes them one at a time, in order."""
-    queues: list[deque[_Task[object]]] = [deque() for _ in consumers]
-    with _Pool(threads) as pool:
+    queues: list[deque[Future[object]]] = [deque() for _ in consumers]
+    with ExitStack() as stack:
+        pool = None
         for item in items:
             inline = threads == 1 or is_small(item)
+            pool = pool or (None if inline else stack.enter_context(_pool(threads)))
             for (consume, in_order), pending in zip(consumers, queues, strict=True):
                 while len(pending) >= (1 if in_order else threads):
                     pending.popleft().result()
-                if inline:
+                if pool is None or inline:
                     consume(item)
                 else:
                     pending.append(pool.submit(consume, item))
         for pending in queues:
-            for task in pending:
-                task.result()
+            for future in pending:
+                future.result()
 
 
-class _Task(Generic[Result]):
-    def __init__(self, work: Callable[[], Result]) -> None:
-        self._work = [work]  # dropped once it is done, with whatever it holds
-        self._error: BaseException | None = None
-        self._unfinished = threading.Lock()
-        self._unfinished.acquire()
+@contextmanager
+def _pool(threads: int) -> Iterator["ThreadPoolExecutor"]:
+    from concurrent.futures import ThreadPoolExecutor
 
-    def run(self) -> None:
-        try:
-            self._result = self._work.pop()()
-        except BaseException as error:
-            self._error = error
-        self._unfinished.release()
-
-    def result(self) -> Result:
-        with self._unfinished:
-            if self._error is not None:
-                raise self._error
-            return self._result
-
-
-class _Pool:
-    """`ThreadPoolExecutor` would add 3 ms to every start. On exit, the tasks that have not begun are dropped."""
-
-    def __init__(self, threads: int) -> None:
-        self._most_threads, self._threads, self._is_open = threads, 0, True
-        self._tasks: SimpleQueue[_Task[Any] | None] = SimpleQueue()
-
-    def submit(self, work: Callable[[Item], Result], item: Item) -> _Task[Result]:
-        self._tasks.put(task := _Task(partial(work, item)))
-        if self._threads < self._most_threads:
-            threading.Thread(target=self._serve, daemon=True).start()
-            self._threads += 1
-        return task
-
-    def _serve(self) -> None:
-        while (task := self._tasks.get()) and self._is_open:
-            task.run()
-            del task
-        self._tasks.put(None)  # for the next thread
-
-    def __enter__(self) -> "_Pool":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._is_open = False
-        self._tasks.put(None)
+    pool = ThreadPoolExecutor(threads)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)

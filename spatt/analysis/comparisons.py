@@ -1,5 +1,6 @@
 """The three tests of `compare`: what each refuses, and its scores for one unit."""
 
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
@@ -30,7 +31,6 @@ from spatt.counting.long_words import partners_of
 from spatt.errors import LimitError, NothingUsable, UsageError
 from spatt.io.files import refuse_overwrite
 from spatt.models.heterogeneous.gc import gc_codes
-from spatt.notes import note
 from spatt.patterns.families import WordFamilies, reverse_complements
 from spatt.report.matrix import Matrix
 from spatt.report.ranking import Selection, chosen_rows, rank
@@ -41,6 +41,7 @@ from spatt.report.text import label_text
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+logger = logging.getLogger(__name__)
 
 _UNCOUNTED = np.empty(0, np.int64)  # these tests count a row as they judge it
 _MANY_RECORDS = 25  # a guess: so many of one length can make a word of 8 letters significant under --skew
@@ -205,7 +206,7 @@ class ControlTest(_Test):
             matched = match(letters, self._control, self.alphabet, job.match != "none", whole, longest)
             if stream.is_whole_input:
                 controls, strata = len(matched.strata) - matched.inputs, matched.strata.max() + 1
-                note(f"pieces: {matched.inputs:,} of the input, {controls:,} of the control; strata: {strata:,}")
+                logger.info(f"pieces: {matched.inputs:,} of the input, {controls:,} of the control; strata: {strata:,}")
             if (share := matched.matched_share()) < WELL_MATCHED:
                 concerns.append(unmatched(share, job.match != "none" and bool(gc_codes(self.alphabet)), whole))
                 if longest > LONGEST_PIECE and not (whole or job.piece_size):

@@ -1,5 +1,6 @@
 """`spatt localscore`."""
 
+import logging
 import math
 import os
 import warnings
@@ -25,12 +26,13 @@ from spatt.localscore.tracks import plain_track, read_tracks
 from spatt.models.fit.choice import Choice
 from spatt.models.fit.fitting import Fitter
 from spatt.models.options import ChainOptions, ModelOptions, Order
-from spatt.notes import note
 from spatt.options import option
 from spatt.report.corrections import FLOOR, Corrections, probabilities, signed_scores
 from spatt.report.ranking import _PRINTS_ALIKE, Selection, select
 from spatt.report.table import DECIMALS, INTEGER, PROBABILITY, TEXT, Column, Table, column
 from spatt.sequences.spool import Replay
+
+logger = logging.getLogger(__name__)
 
 
 class LocalScoreJob(SequenceOptions, ChainOptions, OrderingOptions, ThresholdOptions, Job):
@@ -107,7 +109,7 @@ def _from_sequences(job: LocalScoreJob, wanted: int | None) -> Scored:
 
 def _check_mean(scored: Scored, method: str, sums: bool, cure: str) -> None:
     mean = scored.walk.mean * scored.unit
-    note(f"scores: mean {mean:.6g} under the model, in steps of {scored.unit:.6g}")
+    logger.info(f"scores: mean {mean:.6g} under the model, in steps of {scored.unit:.6g}")
     if scored.walk.mean >= -1e-12 * math.sqrt(scored.walk.variance):
         cause = f"the mean score is {mean:.3g}"
         if method == "karlin" or sums:

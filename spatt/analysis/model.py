@@ -1,5 +1,6 @@
 """`spatt model`: fit backgrounds, compare them, and save the best."""
 
+import logging
 from collections.abc import Iterator
 from typing import Literal
 
@@ -12,9 +13,10 @@ from spatt.models.fit.comparison import ModelComparison
 from spatt.models.fit.selection import Quality, best
 from spatt.models.formats.writing import Format, save_model
 from spatt.models.options import EstimateOptions, Kind, ModelOptions, PartitionOptions, StartOptions
-from spatt.notes import note
 from spatt.options import Several, option
 from spatt.report.table import DECIMALS, INTEGER, PROBABILITY, TEXT, Table, column, concatenate
+
+logger = logging.getLogger(__name__)
 
 _FORMATS = {"order": INTEGER, "kind": TEXT, "parameters": INTEGER}
 _FORMATS |= dict.fromkeys(["log_likelihood", "aic", "bic"], DECIMALS)
@@ -52,7 +54,7 @@ def model(job: ModelJob) -> Table:
         counted = comparison.count(inputs.blocks(comparison.history, fitter.needs_names))
         qualities = comparison.qualities(counted)
         order, kind, _, _, positions = best(qualities)
-        note(f"the lowest BIC is that of order {order}, kind {kind}, on {positions:,.0f} positions")
+        logger.info(f"the lowest BIC is that of order {order}, kind {kind}, on {positions:,.0f} positions")
         if job.save is None:
             return _table(comparison, qualities)
         chosen = comparison.model(counted, order, kind)

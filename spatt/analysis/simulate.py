@@ -1,6 +1,7 @@
 """`spatt simulate`: sequences drawn from a background, or shuffled."""
 
 import hashlib
+import logging
 import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -14,11 +15,12 @@ from spatt.errors import UsageError
 from spatt.models.fit.fitting import ANY_ORDER, Fitter
 from spatt.models.options import ModelOptions
 from spatt.models.simulate.simulation import Drawer, fasta_text, shuffled
-from spatt.notes import note
 from spatt.options import option
 from spatt.sequences.blocks import RECORD_END, Block
 from spatt.sequences.records import BLOCK
 from spatt.sequences.spool import Spool
+
+logger = logging.getLogger(__name__)
 
 Randomiser = Callable[[Iterable[Block], int], Iterator[Block]]
 
@@ -46,7 +48,7 @@ def simulated_fasta(job: SimulationJob) -> Iterator[bytes]:
         shape, randomise = (_shuffling if job.shuffle else _drawing)(job, inputs, fitter)
     if (seed := job.seed) is None:
         seed = int.from_bytes(os.urandom(6), "big")
-        note(f"--seed {seed} gives these sequences again")
+        logger.info(f"--seed {seed} gives these sequences again")
     for copy in range(1, job.copies + 1):
         key = int.from_bytes(hashlib.blake2b(f"{seed} {copy}".encode(), digest_size=8).digest(), "big") >> 2
         yield from fasta_text(randomise(shape, key), inputs.alphabet, f"_{copy}" if job.copies > 1 else "")
@@ -57,7 +59,7 @@ def _shuffling(job: SimulationJob, inputs: Inputs, fitter: Fitter) -> tuple[Iter
     blocks = Spool(inputs.blocks(order, True))
     if job.order == "auto":
         order = fitter.from_blocks(blocks).order
-        note(f"-m auto chose order {order}")
+        logger.info(f"-m auto chose order {order}")
     return blocks, partial(shuffled, letters=inputs.alphabet.size, order=order, phases=fitter.phases)
 
 
@@ -78,7 +80,7 @@ def _drawing(job: SimulationJob, inputs: Inputs, fitter: Fitter) -> tuple[Iterab
         models = fitter.from_blocks(shape)
     background = models.at(models.order)
     ends = ", with fitted ends" * bool(background.ends)
-    note(f"drawing from {len(background.chains):,} chain(s) of order {models.order}{ends}")
+    logger.info(f"drawing from {len(background.chains):,} chain(s) of order {models.order}{ends}")
     if background.ends:
         from spatt.models.ends.draw import EndsDrawer
 

@@ -1,5 +1,6 @@
 """`--synonymous`: the tests and the draws under the null that keeps each record's protein."""
 
+import logging
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, cast
@@ -20,7 +21,6 @@ from spatt.counting.rules import Rules
 from spatt.errors import DataError, NothingUsable, SpattWarning, UsageError
 from spatt.methods.judgement import ANY_COUNT, Scope
 from spatt.models.codons import Draws, Genes, genetic_code, read_genes
-from spatt.notes import note
 from spatt.patterns.pattern import Pattern
 from spatt.pmc.coding.laws import CodingLaws, CodingNull
 from spatt.pmc.null import CountLaws
@@ -32,6 +32,7 @@ from spatt.sequences.blocks import Block
 if TYPE_CHECKING:
     from spatt.analysis.simulate import Randomiser
 
+logger = logging.getLogger(__name__)
 
 _USAGE = {"background", "pseudocount", "fit=all", "fit=file", "fit=record"}
 _SCOPE = Scope(
@@ -93,7 +94,7 @@ class _Usage:
             )
         if is_whole_input:
             source = "--background" if job.background else {"all": "all of them", "file": "each file"}.get(str(job.fit))
-            note(
+            logger.info(
                 f"genes {len(records):,}, codons drawn {genes.free_codons:,}, by the usage of {source or 'each gene'}, "
                 f"under genetic code {', '.join(map(str, genes.code_numbers))}"
             )

@@ -1,12 +1,14 @@
 """A matrix without its empty rows and columns."""
 
+import logging
 from typing import NamedTuple
 
 import numpy as np
 
 from spatt.arrays import Floats, Ints
 from spatt.errors import DataError, UsageError
-from spatt.notes import note
+
+logger = logging.getLogger(__name__)
 
 _LARGEST = 1e100  # a bound, so that sums of squares stay finite
 
@@ -32,7 +34,9 @@ def filled_part(matrix: Floats, origin: tuple[int, int], name: str, *, symmetric
     rows, columns = np.flatnonzero(in_row), np.flatnonzero(in_column)
     if not len(rows):
         raise DataError(f"{name}: has no number other than 0")
-    note(f"{name}: {matrix.shape[0]:,} × {matrix.shape[1]:,}; without its empty bins, {len(rows):,} × {len(columns):,}")
+    logger.info(
+        f"{name}: {matrix.shape[0]:,} × {matrix.shape[1]:,}; without its empty bins, {len(rows):,} × {len(columns):,}"
+    )
     values = matrix if len(rows) * len(columns) == matrix.size else matrix[np.ix_(rows, columns)]
     rows, columns = rows + origin[0], columns + origin[1]
     floor = -1 if log else -_LARGEST

@@ -1,5 +1,7 @@
 """Matrices as text with a line for each row, and the labels that programs put around them."""
 
+import logging
+
 import numpy as np
 
 from spatt.arrays import Floats
@@ -7,7 +9,8 @@ from spatt.blockseg.matrix import are_text, numbers_in
 from spatt.errors import DataError
 from spatt.io.delimited import Row, finite_numbers
 from spatt.io.files import FilePath, label
-from spatt.notes import note
+
+logger = logging.getLogger(__name__)
 
 _MOST_LABELS = 6  # a guess: the columns of a BED file
 
@@ -15,7 +18,7 @@ _MOST_LABELS = 6  # a guess: the columns of a BED file
 def read_dense(rows: list[Row], path: FilePath) -> Floats:
     width = len(rows[len(rows) // 2].cells)
     header, labels = _find_coordinates(rows, width) or _find_labels(rows, width)
-    note(f"{label(path)}: labels: {header:d} row(s) and {labels:d} column(s)")
+    logger.info(f"{label(path)}: labels: {header:d} row(s) and {labels:d} column(s)")
     for index, (line, cells) in enumerate(rows):
         if len(cells) != width and not (index == 0 and header and width - max(1, labels) <= len(cells) <= width + 1):
             raise DataError(

@@ -1,5 +1,6 @@
 """Maps that list their cells one a line, as Juicer, HiC-Pro and `cooler dump` write them."""
 
+import logging
 import warnings
 from collections.abc import Sequence
 
@@ -10,7 +11,8 @@ from spatt.blockseg.matrix import BinnedMatrix, Bins, are_text, check_size, numb
 from spatt.errors import DataError, SpattWarning
 from spatt.io.delimited import Row, finite_number
 from spatt.io.files import FilePath, label
-from spatt.notes import note
+
+logger = logging.getLogger(__name__)
 
 _JOINED = ["chrom1", "start1", "end1", "chrom2", "start2", "end2"]
 _NUMBERED = ["bin1_id", "bin2_id"]
@@ -99,7 +101,7 @@ def _numbered(cells: Ints, path: FilePath, first_bin: int | None, from_cooler: b
     """Rows and columns from 0, out of bin numbers or of positions in bases."""
     lowest, size = int(cells.min()), int(np.gcd.reduce((cells - cells.min()).ravel()))
     if size > 1:
-        note(f"{label(path)}: positions, in bins of {size:,}")
+        logger.info(f"{label(path)}: positions, in bins of {size:,}")
         return cells // size
     if first_bin is None:
         first_bin = int(lowest == 1 and not from_cooler)
@@ -150,7 +152,7 @@ def _filled_in(cells: Ints, values: Floats, bins: Bins | None, rows: list[Row], 
         highs[:] = highs.max()
     height, width = (highs - lows + 1).tolist()
     check_size(height * width, label(path), "list one chromosome or region, or use larger bins")
-    note(f"{label(path)}: {len(values):,} listed cells{', of one half of a symmetric map' if is_half else ''}")
+    logger.info(f"{label(path)}: {len(values):,} listed cells{', of one half of a symmetric map' if is_half else ''}")
     matrix, (row, column) = np.zeros((height, width)), cells - lows[:, None]
     matrix[row, column] = values
     if is_half:

@@ -1,5 +1,6 @@
 """Stability selection: how often the lasso puts a boundary at each position, over random halves of each axis."""
 
+import logging
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -9,8 +10,9 @@ from spatt.arrays import Floats, Ints
 from spatt.blockseg import decay
 from spatt.blockseg.boundaries import STABLE, BlockTest, centred_ranks
 from spatt.blockseg.lasso import Lasso
-from spatt.notes import note
 from spatt.workers import ordered_map
+
+logger = logging.getLogger(__name__)
 
 Decay = Literal["auto", "fit", "none"]
 
@@ -48,7 +50,7 @@ def stable_boundaries(
         rows, columns = _search(matrix, None, pooled, subsamples, seed, threads)
         if fading == "none" or not decay.fades_within(matrix, places, rows.positions, columns.positions):
             return rows, columns
-    note("the matrix fades with distance from its diagonal, so cells are compared within their diagonals")
+    logger.info("the matrix fades with distance from its diagonal, so cells are compared within their diagonals")
     return _search(decay.diagonal_ranks(matrix, places), places, pooled, subsamples, seed, threads)
 
 

@@ -129,8 +129,7 @@ def _run(job_type: type[TestJob], **typed: Any) -> None:
 def _set_verbosity(level: int | None) -> None:
     if level is not None:
         boundary.messages.quiet = level < 0
-        if level > 0:
-            terminal.show_notes()
+        terminal.show_notes(level > 0)
 
 
 def _choose_rows(options: dict[str, Any]) -> None:

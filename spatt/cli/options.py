@@ -98,13 +98,9 @@ def messages() -> list[click.Parameter]:
         if not quiet and not context.resilient_parsing:
             terminal.start_progress()
 
-    def set_verbose(_: click.Context, __: click.Parameter, verbose: bool) -> None:
-        if verbose:
-            terminal.show_notes()
-
     flags: list[tuple[list[str], Any, str]] = [
         (["-q", "--quiet"], set_quiet, "No warnings or progress."),
-        (["-V", "--verbose"], set_verbose, "Say what was read and fitted."),
+        (["-V", "--verbose"], lambda *typed: terminal.show_notes(typed[2]), "Say what was read and fitted."),
     ]
     return [
         click.Option(names, is_flag=True, expose_value=False, callback=act, help=help) for names, act, help in flags

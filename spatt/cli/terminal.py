@@ -1,5 +1,6 @@
 """Standard error: messages, and on a terminal a progress bar once the work has taken two seconds."""
 
+import logging
 import os
 import sys
 import threading
@@ -23,17 +24,16 @@ def say(text: str) -> None:
             print(_CLEAR_LINE * (_bar_thread is not None) + f"spatt: {line}", file=sys.stderr, flush=True)
 
 
-def show_notes() -> None:
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+def show_notes(verbose: bool) -> None:
     """What -V says is the library's log."""
-    import logging
-
-    class Notes(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            say(record.getMessage())
-
     logger = logging.getLogger("spatt")
-    logger.handlers = [Notes()]
-    logger.setLevel(logging.INFO)
+    logger.handlers = [_Notes()] * verbose
+    logger.setLevel(logging.INFO if verbose else logging.NOTSET)
 
 
 def start_progress() -> None:

@@ -1,14 +1,16 @@
 """A set of sequences as one array in memory, a byte for each letter."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from spatt.arrays import Bools, Codes, Floats, Ints
-from spatt.notes import note
 from spatt.sequences.blocks import RECORD_END, Block
 from spatt.sequences.spool import Spool
+
+logger = logging.getLogger(__name__)
 
 _STRETCH = 1 << 16  # a sample takes or leaves so many letters of a record together
 
@@ -53,7 +55,7 @@ def read_sample(blocks: Iterable[Block], most: int) -> Letters:
     total = sum(len(block.codes) - block.lead for block in spool)
     if total <= most:
         return read_letters(spool)
-    note(f"of {total:,} positions, a sample of about {most:,} is used")
+    logger.info(f"of {total:,} positions, a sample of about {most:,} is used")
     return read_letters(_sampled(spool, most / total))
 
 

@@ -4,6 +4,7 @@ Each class is a band of quantiles, and emits the values of the track that lie in
 its values are then spread about their mean until sums as long as a high segment vary as much as the track's own do.
 """
 
+import logging
 import math
 from collections.abc import Callable
 from typing import NamedTuple
@@ -14,7 +15,8 @@ from spatt.arrays import Bools, Floats, Ints, sums_by
 from spatt.localscore.exact import exact_log_hazards
 from spatt.localscore.maximal import ScoredSegments
 from spatt.localscore.walk import ScoreWalk
-from spatt.notes import note
+
+logger = logging.getLogger(__name__)
 
 _DEPENDENT_Z = 3.2  # a guess: about 1 independent track in 300 passes it, at one width of window or another
 _SEGMENT_Z = (2, 4)  # guesses: deviations by which the sum of a record's best segment exceeds its mean by chance
@@ -108,7 +110,7 @@ def fit_dependence(steps: Ints, known: Bools, segments: ScoredSegments) -> Value
         # The best few wait for a fit that has more of the track.
         signal[explained[min(len(explained) // 2, _SPARED) :]] = False
     found = "independent" if chain is None else f"dependent, so the null is a chain on {len(chain.shares)} classes"
-    note(f"track: outside its {signal.sum():,} clearest segment(s), the values are {found}")
+    logger.info(f"track: outside its {signal.sum():,} clearest segment(s), the values are {found}")
     return chain
 
 

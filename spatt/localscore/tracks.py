@@ -1,5 +1,6 @@
 """Scores that are given as numbers: one column of them, a bedGraph or a wiggle file."""
 
+import logging
 import re
 from typing import NamedTuple
 
@@ -10,7 +11,8 @@ from spatt.arrays import Floats, Ints
 from spatt.errors import DataError, LimitError
 from spatt.io.delimited import Row, data_lines, finite_number, number_in, split_rows
 from spatt.io.files import FilePath, label
-from spatt.notes import note
+
+logger = logging.getLogger(__name__)
 
 _SETTINGS = re.compile(r'[\s"]*(track|browser)(?![^\s,;"])')
 _DECLARATION = re.compile(r'[\s"]*(fixedStep|variableStep)\b', re.IGNORECASE)
@@ -144,7 +146,7 @@ def _by_chromosome(intervals: list[_Interval], path: FilePath, per_line: bool) -
         tracks = _in_bins(tracks, size, path)
     are_bins = _mostly_touch(tracks)
     kind = "bins, and holes are gaps" if are_bins else "markers"
-    note(f"{label(path)}: {sum(len(track.values) for track in tracks):,} {kind}; records {len(tracks):,}")
+    logger.info(f"{label(path)}: {sum(len(track.values) for track in tracks):,} {kind}; records {len(tracks):,}")
     return [_with_gaps(track) for track in tracks] if are_bins else tracks
 
 

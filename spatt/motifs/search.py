@@ -1,5 +1,6 @@
 """Motifs one after another: each is sought in some records, judged in the rest, and masked in all."""
 
+import logging
 import math
 from typing import NamedTuple
 
@@ -12,7 +13,8 @@ from spatt.motifs.contrast import Contrast, background_table
 from spatt.motifs.likeness import consensus, similarities
 from spatt.motifs.refinement import best_motif, site_columns
 from spatt.motifs.sides import Sides, laid_out
-from spatt.notes import note
+
+logger = logging.getLogger(__name__)
 
 MOST_EVALUE = 0.05
 _PATIENCE = 3  # motifs in a row that fail before the search ends
@@ -52,13 +54,13 @@ def search(sides: Sides, bases: list[int], both: bool, top: int | None, threads:
         for each in (whole, searched):
             each.mask(motif.scores, motif.threshold)
         if found and similarities(frequencies, [each.frequencies for each in found], both).max() > _SAME:
-            note(f"{consensus(frequencies)} repeats an earlier motif")
+            logger.info(f"{consensus(frequencies)} repeats an earlier motif")
             repeats += 1
             continue
         log_pvalue = float(judge_presences(held_back, present[None, sides.held_back]).log_pvalue[0])
         observed, other = int(present[is_input].sum()), round(present[~is_input].sum() / max(1, sides.shuffles))
         found.append(Found(frequencies, observed, other, _ratio(matched, present), log_pvalue))
-        note(f"{consensus(frequencies)} has a p-value of {math.exp(log_pvalue):.2g}")
+        logger.info(f"{consensus(frequencies)} has a p-value of {math.exp(log_pvalue):.2g}")
         failures, repeats = 0 if math.exp(log_pvalue) * len(found) <= MOST_EVALUE else failures + 1, 0
     return found
 

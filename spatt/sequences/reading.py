@@ -1,5 +1,6 @@
 """Sources read once, as one stream of blocks."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, pairwise
 
@@ -7,13 +8,14 @@ import numpy as np
 
 from spatt.errors import DataError
 from spatt.io.files import label
-from spatt.notes import note
 from spatt.sequences.alphabet import Alphabet
 from spatt.sequences.blocks import Block
 from spatt.sequences.composition import CompositionCheck
 from spatt.sequences.fasta import FastaParser, NotFasta, byte_kinds
 from spatt.sequences.placeholders import without_placeholders
 from spatt.sequences.sources import Source, fasta_chunks, is_file, source_name
+
+logger = logging.getLogger(__name__)
 
 _FIRST_LINES = 1 << 10  # a guess at the bytes of a header and the line after it
 
@@ -63,7 +65,7 @@ def read_blocks(
         if is_file(source) and not parser.letters + parser.gaps:
             raise DataError(f"{name}: {'has headers but no sequence' if parser.records else 'is empty'}")
         composition.finish(parser.letters, parser.gaps_by_byte)
-        note(f"{name}: records {parser.records:,}, letters {parser.letters:,}, gaps {parser.gaps:,}")
+        logger.info(f"{name}: records {parser.records:,}, letters {parser.letters:,}, gaps {parser.gaps:,}")
         earlier_records += parser.records
         letters += parser.letters
     if needs_letters and not letters:

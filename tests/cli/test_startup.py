@@ -30,7 +30,7 @@ def test_the_main_job_loads_nothing_heavy():
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
     packages = {line.rpartition("|")[2].strip().partition(".")[0] for line in lines}
     assert "numpy" in packages
-    assert not packages & {"Bio", "concurrent", "logging", "matplotlib", "scipy", "tqdm"}
+    assert not packages & {"Bio", "matplotlib", "scipy", "tqdm"}
 
 
 @pytest.mark.parametrize("size", [0, 1000, 9 << 20])

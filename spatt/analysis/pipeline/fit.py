@@ -1,5 +1,6 @@
 """From a sample to the null hypothesis of each row."""
 
+import logging
 from collections import Counter
 from functools import partial
 from typing import NamedTuple
@@ -14,8 +15,9 @@ from spatt.arrays import Ints
 from spatt.models.background import Background
 from spatt.models.fit.models import Models, uniform
 from spatt.models.heterogeneous.gc import GcLayout
-from spatt.notes import note
 from spatt.pmc.null import Null
+
+logger = logging.getLogger(__name__)
 
 _ADDED_VARIANCE = 0.1  # a guess: a larger share from the fit makes the smallest p-values of a table too small
 
@@ -36,7 +38,7 @@ def fit(plan: Plan, sample: Sample, is_whole_input: bool = True) -> Nulls:
         own_models = models if own is sample else plan.fitter.fit(own.counted)
         nulls[order] = null = null_of(plan, own, own_models, order)
         if is_whole_input:
-            note(f"model of order {order}{_description(plan, own_models, null) if order >= 0 else ': uniform'}")
+            logger.info(f"model of order {order}{_description(plan, own_models, null) if order >= 0 else ': uniform'}")
     if plan.job.background:
         _warn_of_a_small_background(plan, sample, models, orders)
     return Nulls(nulls, orders, models)

@@ -1,5 +1,6 @@
 """A method applied to all the rows of a unit, in batches that share the threads."""
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
@@ -13,10 +14,11 @@ from spatt.analysis.pipeline.rank import plain_counts
 from spatt.analysis.pipeline.rows import Piece, RowSet
 from spatt.arrays import Floats, Ints
 from spatt.methods.judgement import Method, Tail
-from spatt.notes import note
 from spatt.pmc.null import CountLaws
 from spatt.report.scores import Scores
 from spatt.workers import ordered_map
+
+logger = logging.getLogger(__name__)
 
 _QUEUED_BATCHES = 256  # so that one slow pattern does not hold up the rest
 
@@ -103,7 +105,7 @@ def judge_laws(
     if stream.is_whole_input and failures and total == 1 and whole is None:
         raise failures[0]
     if stream.is_whole_input and (automata := sum(used for _, used in results)):
-        note(f"rows of words that went through their automata: {automata:,}")
+        logger.info(f"rows of words that went through their automata: {automata:,}")
     return counts._replace(
         expected=columns[0],
         log_pvalue=columns[1],

@@ -1,5 +1,6 @@
 """Which parts of each record the options take."""
 
+import logging
 import re
 import warnings
 from collections import Counter
@@ -11,7 +12,6 @@ import numpy as np
 
 from spatt.errors import DataError, Finding, NothingUsable, SpattWarning, UsageError
 from spatt.io.files import FilePath, label
-from spatt.notes import note
 from spatt.sequences.alphabet import Alphabet
 from spatt.sequences.blocks import GAP, Block
 from spatt.sequences.parts import regions as geometry
@@ -21,6 +21,8 @@ from spatt.sequences.parts.places import PartName
 from spatt.sequences.parts.regions import Region, Span
 from spatt.sequences.records import Record, whole_records
 from spatt.sequences.sources import Source, source_name
+
+logger = logging.getLogger(__name__)
 
 SourceReader = Callable[[Source], Iterable[Block]]  # with names
 
@@ -159,7 +161,7 @@ class Reading:
             if own is not None:
                 self._check_own(own, matched)
                 matched = set()
-            note(f"{place}: parts {taken['parts']:,}, of {taken['letters']:,} positions")
+            logger.info(f"{place}: parts {taken['parts']:,}, of {taken['letters']:,} positions")
             self._letters += taken["letters"]
 
     def _check_own(self, own: Annotation, matched: set[str]) -> None:
