@@ -11,6 +11,7 @@ from spatt.arrays import Floats, Ints
 from spatt.models.background import EndWeights
 from spatt.models.markov import MarkovChain
 from spatt.patterns.families import WordFamilies, first_letters
+from spatt.pmc.long_circles import circles_are_long
 from spatt.pmc.mixing import deviations, mixing_steps
 from spatt.pmc.null import LONGEST_REACH, Null
 from spatt.pmc.words.chain_sums import ChainSums
@@ -84,15 +85,6 @@ def _observed_parts(null: Null, kinds: dict[tuple[int, int], list[int]]) -> Iter
             yield Part(number, own, passes)
 
 
-def circles_are_long(null: Null, span: int) -> bool:
-    def is_long(chain: int, length: int) -> bool:
-        mixing = null.mixing_steps(chain, _FINEST)
-        return mixing is not None and length >= mixing + span
-
-    circles = (run for run in null.runs.kinds if run.opens_record and run.closes_record)
-    return null.rules.phases == 1 and all(is_long(run.place, run.length) for run in circles)
-
-
 class WordForm:
     def __init__(self, null: Null, far_error: float, by_start: list[list[Source]], families: WordFamilies) -> None:
         """`by_start` has for each chain a source for each way in which its runs start."""
@@ -131,7 +123,7 @@ class WordForm:
             largest_count = max(largest_count, _PRESENT_PER_MEAN * letters / families.alphabet.size**families.length)
         # What the deviations leave out shifts log G by about (log G)² / letters times as much; what the ends' terms
         # leave out, by log G × segments / letters times.
-        largest_log = _LOG_PER_COUNT * largest_count + _LEAST_LOG
+        largest_log = _LOG_PER_COUNT * float(largest_count) + _LEAST_LOG
         far_error = np.clip(
             10 ** np.floor(np.log10(_FAR_SHIFT * (letters + 1) / largest_log**2)), _FINEST, _COARSEST_FAR
         )

@@ -12,12 +12,13 @@ from spatt.patterns.families import WordFamilies
 from spatt.patterns.pattern import Pattern
 from spatt.pmc.clumps import Clumps, from_overlaps, no_clumps
 from spatt.pmc.few_words import are_few, listed_probabilities
+from spatt.pmc.long_circles import circles_are_long
 from spatt.pmc.null import Null, TailKernel
 from spatt.pmc.pgf.combined import PresenceLaw, sum_of
 from spatt.pmc.pgf.law import Law
 from spatt.pmc.pgf.polynomial import LARGEST_COUNT, PolynomialLaw
 from spatt.pmc.words.neighbourhoods import Neighbourhoods
-from spatt.pmc.words.word_form import SharedRows, WordForm, circles_are_long, parts_of
+from spatt.pmc.words.word_form import SharedRows, WordForm, parts_of
 
 if TYPE_CHECKING:
     from spatt.pmc.automaton.pattern_laws import PatternLaws
