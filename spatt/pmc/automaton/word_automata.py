@@ -22,6 +22,7 @@ _WIDE_GAP = 10  # a measurement: from here on an automaton is so large that the 
 _STATES_AT_ONCE = 1 << 16  # a bound on memory
 _FEWEST_ROWS, _MOST_ROWS = 32, 256  # guesses: enough to hide the cost of a batch, few enough to share out
 _KEPT_STATES = 1 << 19  # a bound on memory: 20 MB for DNA
+_FEW_STATES = 256  # a guess: with so few, squaring soon ends a point that does not converge
 _BUILDING = threading.Lock()  # small automata are built under the interpreter's lock, so threads do best to take turns
 
 
@@ -97,6 +98,8 @@ class WordAutomata:
                 dfa = Dfa(dfa.successors, dfa.columns[ranks[row]], dfa.marks, dfa.starts)
                 chain = pattern_chain(dfa, itinerary.possible, itinerary.starts, null.rules.circular, null.max_states)
                 laws.append(ChainLaw(chain, itinerary, families.span, cluster_graph(dfa, chain, itinerary)))
+                if chain.size > _FEW_STATES:
+                    laws[-1].moments()  # a law gives up a point that does not converge only once it knows one that does
             except LimitError:
                 laws.append(_Unknown(1))
         return laws
