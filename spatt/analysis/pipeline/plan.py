@@ -70,7 +70,8 @@ def prepare(job: TestJob, scope: Scope, rows: Sequence[RowSet] | None = None) ->
         words = max(words, *(each.span for each in rows))
         limits.check_power("words to count", alphabet.size, words, limits.WORDS, scope.cure)
     if scope.needs_automata:
-        _refuse_wide_dyads(rows, rules, job.max_states or limits.STATES)
+        has_form = scope.name != "cpspatt" and not (job.given or job.drift or job.pieces or fitter.preset)
+        _refuse_wide_dyads(rows, rules, job.max_states or limits.STATES, fitter.order if has_form else None)
     # A chain that is fitted on both strands, or has fewer parameters, does not hold one strand's counts.
     if fitter.preset is None and job.kind == "full" and (not job.symmetric or on_both_strands(job, alphabet)):
         orders.warn_if_counts_are_held()
@@ -83,13 +84,17 @@ def prepare(job: TestJob, scope: Scope, rows: Sequence[RowSet] | None = None) ->
     )
 
 
-def _refuse_wide_dyads(rows: Sequence[RowSet], rules: Rules, max_states: int) -> None:
-    """Or thousands of rows would each reach the limit in turn."""
+def _refuse_wide_dyads(rows: Sequence[RowSet], rules: Rules, max_states: int, order: int | None) -> None:
+    """Or thousands of rows would each reach the limit in turn. With an `order`, the all-dyads form may serve them."""
     if dyads := [each.families for each in rows if each.families is not None and each.families.gap]:
         from spatt.patterns.matching import matcher_of
         from spatt.pmc.automaton.dfa import minimal_dfa
+        from spatt.pmc.words.dyad_tables import need_few_automata
 
-        widest = max(dyads, key=lambda families: families.gap).pattern(0)
+        families = max(dyads, key=lambda families: families.gap)
+        if order is not None and need_few_automata(families, rules, order):
+            return
+        widest = families.pattern(0)
         try:
             minimal_dfa(matcher_of([widest], dyads[0].alphabet.size), rules, max_states)
         except LimitError as error:
