@@ -27,8 +27,8 @@ from spatt.models.fit.choice import Choice
 from spatt.models.fit.fitting import Fitter
 from spatt.models.options import ChainOptions, ModelOptions, Order
 from spatt.options import option
-from spatt.report.corrections import FLOOR, Corrections, probabilities, signed_scores
-from spatt.report.ranking import _PRINTS_ALIKE, Selection, select
+from spatt.report.corrections import FLOOR, PRINTS_ALIKE, Corrections, probabilities, signed_scores
+from spatt.report.ranking import Selection, select
 from spatt.report.table import DECIMALS, INTEGER, PROBABILITY, TEXT, Column, Table, column
 from spatt.sequences.spool import Replay
 
@@ -193,7 +193,7 @@ def _select(log_pvalue: Floats, tested: Bools, selection: Selection) -> tuple[In
     evalues = pvalues * len(tests)
     qvalues = np.minimum(evalues / np.maximum(passing, 1), of_next)
     limit = math.inf if selection.max_qvalue is None else selection.max_qvalue
-    kept = np.flatnonzero(qvalues <= limit * _PRINTS_ALIKE)
+    kept = np.flatnonzero(qvalues <= limit * PRINTS_ALIKE)
     rows, columns = select(log_pvalue[kept], np.ones(len(kept), bool), kept, selection._replace(max_qvalue=None))
     for name, values in ("evalue", evalues), ("qvalue", qvalues):
         columns[name] = Column(np.maximum(values[kept[rows]], FLOOR), PROBABILITY)

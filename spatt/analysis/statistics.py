@@ -1,7 +1,6 @@
 """The subcommands that count patterns and judge the counts."""
 
 from collections.abc import Iterator
-from importlib import import_module
 from typing import TYPE_CHECKING, Literal
 
 from spatt.analysis.pipeline.inputs import Inputs, Stream
@@ -65,9 +64,17 @@ class GaussianJob(TestJob):
     )
 
     def method(self) -> "Method":
-        name = "gaussian" if self.variance == "markov" else self.variance
-        method: Method = getattr(import_module(f"spatt.methods.{name}"), name.upper())
-        return method
+        if self.variance == "conditional":
+            from spatt.methods.conditional import CONDITIONAL
+
+            return CONDITIONAL
+        if self.variance == "martingale":
+            from spatt.methods.martingale import MARTINGALE
+
+            return MARTINGALE
+        from spatt.methods.gaussian import GAUSSIAN
+
+        return GAUSSIAN
 
 
 class CompoundPoissonJob(TestJob):

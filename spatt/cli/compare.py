@@ -7,7 +7,7 @@ from spatt.cli.output import write_tables
 
 @subcommand(CompareJob)
 def compare(job: CompareJob, output: str | None) -> None:
-    """Counts beside a control, the other strand, or the rest of each record.
+    """Counts beside a control, the other strand or the flanks.
 
     Of all the occurrences, does this side hold more than its share? Give one of --control, --skew and --zone. There
     is no model of the sequence: the null shuffles, turns or rotates whole pieces, so repeats cannot fool it. A piece

@@ -7,7 +7,7 @@ from spatt.cli.output import write_tables
 
 @subcommand(discovery.DiscoverJob)
 def discover(job: discovery.DiscoverJob, output: str | None) -> None:
-    """The motifs that set some sequences apart, as weight matrices.
+    """Find the weight matrices that set some sequences apart.
 
     Matrices are grown from the best words and dyads of some of the records, and judged by the test of compare on the
     others. Both strands count, unless the alphabet is rna. The columns observed and other are the records with a site.

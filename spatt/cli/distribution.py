@@ -7,7 +7,7 @@ from spatt.cli.output import write_tables
 
 @subcommand(analysis.DistributionJob)
 def distribution(job: analysis.DistributionJob, output: str | None) -> None:
-    """The law of one pattern's count, exact beside each approximation.
+    """The law of one pattern's count, exact and approximate.
 
     \b
     Example:

@@ -8,7 +8,7 @@ from spatt.errors import UsageError
 
 @subcommand(analysis.ModelJob)
 def model(job: analysis.ModelJob, output: str | None) -> None:
-    """Fit backgrounds, compare them on the same positions, and save the best.
+    """Fit backgrounds, compare them, and save the best.
 
     \b
     Examples:

@@ -7,7 +7,7 @@ from spatt.cli.output import write_bytes
 
 @subcommand(SimulationJob)
 def simulate(job: SimulationJob, output: str | None) -> None:
-    """Write random FASTA with the input's records, lengths and gaps.
+    """Random FASTA with the input's records, lengths and gaps.
 
     \b
     Examples:

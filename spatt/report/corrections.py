@@ -8,7 +8,8 @@ from spatt.arrays import Bools, Floats
 from spatt.report.table import DECIMALS, PROBABILITY, Column
 
 FLOOR = 1e-300  # below it, pandas and R read 0 and some awks read text
-_FEW = 1000
+PRINTS_ALIKE = 1 + 5e-8  # a p-value that only rounding error puts over a limit passes it
+_FEW = 1000  # a guess at the p-values that are found as quickly unsorted
 
 
 def signed_scores(log_pvalue: Floats, over: Bools | bool) -> Floats:
@@ -78,3 +79,12 @@ class Corrections:
         return {"score": Column(signed_scores(log_pvalue, over), DECIMALS)} | {
             name: Column(np.maximum(values, FLOOR, out=values), PROBABILITY) for name, values in floored.items()
         }
+
+
+def corrected_by_unit(pvalues: Floats, tails: int) -> dict[str, Floats]:
+    """As `Corrections` defines them, within each unit of [unit, row]."""
+    evalues = pvalues * (tails * np.count_nonzero(pvalues == pvalues, axis=1, keepdims=True))
+    order, qvalues = pvalues.argsort(axis=1), np.empty_like(pvalues)
+    bounds = np.minimum(np.take_along_axis(evalues, order, 1) / np.arange(1, pvalues.shape[1] + 1), 1)
+    np.put_along_axis(qvalues, order, np.fmin.accumulate(bounds[:, ::-1], axis=1)[:, ::-1], 1)
+    return {"evalue": evalues.ravel(), "qvalue": qvalues.ravel()}

@@ -8,7 +8,7 @@ import numpy as np
 
 from spatt.arrays import Bools, Floats, Ints
 from spatt.errors import UsageError
-from spatt.report.corrections import Corrections, probabilities, signed_scores
+from spatt.report.corrections import PRINTS_ALIKE, Corrections, probabilities, signed_scores
 from spatt.report.scores import Scores
 from spatt.report.table import DECIMALS, INTEGER, SIGNIFICANT, TEXT, Column, Table, column
 from spatt.report.text import label_text
@@ -19,7 +19,6 @@ _ROWS_AT_ONCE = 1 << 20
 _PART = 1 << 16
 _IN_CACHE = 1 << 14  # a guess at the rows whose temporary arrays stay there
 _FEW = 1000  # a guess at the rows that a plain sort does as quickly
-_PRINTS_ALIKE = 1 + 5e-8  # a p-value that only rounding error puts over a limit passes it
 _EXTRAS_IN_DECIMALS = ("z", "score_sd")
 
 
@@ -111,10 +110,10 @@ def select(log_pvalue: Floats, over: Bools, observed: Ints, selection: Selection
 def _select_tests(
     log_pvalue: Floats, over: Bools, observed: Ints, selection: Selection, corrections: Corrections | None
 ) -> Ints:
-    limits = [] if selection.max_pvalue is None else [selection.max_pvalue * _PRINTS_ALIKE]
+    limits = [] if selection.max_pvalue is None else [selection.max_pvalue * PRINTS_ALIKE]
     if selection.max_qvalue is not None:
         assert corrections is not None
-        limits.append(corrections.largest_pvalue(selection.max_qvalue * _PRINTS_ALIKE))
+        limits.append(corrections.largest_pvalue(selection.max_qvalue * PRINTS_ALIKE))
 
     def passing(part: slice) -> Ints:
         rows = _frequent(observed, part, selection.min_count)

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from spatt.arrays import Floats, Ints
-from spatt.report.corrections import FLOOR, probabilities
+from spatt.arrays import Ints
+from spatt.report.corrections import FLOOR, PRINTS_ALIKE, corrected_by_unit, probabilities
 from spatt.report.matrix import Matrix, matrix_of
-from spatt.report.ranking import _PRINTS_ALIKE, Selection, chosen_rows, rank
+from spatt.report.ranking import Selection, chosen_rows, rank
 from spatt.report.scores import Scores
 from spatt.report.table import PROBABILITY, TEXT, Column, Table
 from spatt.report.text import label_text
@@ -50,10 +50,10 @@ def _ranked(scores: Sequence[Scores], selection: Selection) -> tuple[Table, Ints
     extras: dict[str, Any] = {name: np.concatenate([each.extras[name] for each in scores]) for name in first.extras}
     whole, corrected = Scores((), extras=extras, **fields), {}
     if whole.log_pvalue is not None:
-        corrected = _corrected(probabilities(whole.log_pvalue).reshape(-1, width), selection.tails)
+        corrected = corrected_by_unit(probabilities(whole.log_pvalue).reshape(-1, width), selection.tails)
     rows = chosen_rows(whole, selection._replace(top=None, max_qvalue=None if corrected else selection.max_qvalue))
     if selection.max_qvalue is not None:
-        rows = rows[corrected["qvalue"][rows] <= selection.max_qvalue * _PRINTS_ALIKE]
+        rows = rows[corrected["qvalue"][rows] <= selection.max_qvalue * PRINTS_ALIKE]
     rows = rows[np.argsort((rows // width).astype(np.min_scalar_type(len(scores))), kind="stable")]
     if selection.top is not None:
         rows = rows[np.arange(len(rows)) - np.searchsorted(rows // width, rows // width) < selection.top]
@@ -66,12 +66,3 @@ def _ranked(scores: Sequence[Scores], selection: Selection) -> tuple[Table, Ints
     texts = {"pattern": first.labels} | ({} if first.names is None else {"name": [first.names]})
     columns |= {name: Column(label_text(labels, np.arange(width)).take(own), TEXT) for name, labels in texts.items()}
     return Table(columns), rows // width
-
-
-def _corrected(pvalues: Floats, tails: int) -> dict[str, Floats]:
-    """As `Corrections` defines them, within each unit of [unit, row]."""
-    evalues = pvalues * (tails * np.count_nonzero(pvalues == pvalues, axis=1, keepdims=True))
-    order, qvalues = pvalues.argsort(axis=1), np.empty_like(pvalues)
-    bounds = np.minimum(np.take_along_axis(evalues, order, 1) / np.arange(1, pvalues.shape[1] + 1), 1)
-    np.put_along_axis(qvalues, order, np.fmin.accumulate(bounds[:, ::-1], axis=1)[:, ::-1], 1)
-    return {"evalue": evalues.ravel(), "qvalue": qvalues.ravel()}

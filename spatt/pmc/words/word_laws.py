@@ -7,18 +7,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from spatt.arrays import Bools, Floats, Ints
-from spatt.models.markov import MarkovChain
 from spatt.patterns.families import WordFamilies
 from spatt.patterns.pattern import Pattern
 from spatt.pmc.clumps import Clumps, from_overlaps, no_clumps
-from spatt.pmc.few_words import are_few, listed_probabilities
-from spatt.pmc.long_circles import circles_are_long
 from spatt.pmc.null import Null, TailKernel
 from spatt.pmc.pgf.combined import PresenceLaw, sum_of
 from spatt.pmc.pgf.law import Law
 from spatt.pmc.pgf.polynomial import LARGEST_COUNT, PolynomialLaw
 from spatt.pmc.words.neighbourhoods import Neighbourhoods
-from spatt.pmc.words.word_form import SharedRows, WordForm, parts_of
+from spatt.pmc.words.plain_means import plain_means
+from spatt.pmc.words.radii import tail_radii
+from spatt.pmc.words.word_form import SharedRows, WordForm
 
 if TYPE_CHECKING:
     from spatt.pmc.automaton.pattern_laws import PatternLaws
@@ -31,14 +30,12 @@ _ROWS_AT_ONCE = 16384  # a guess, as is the next: enough to hide the cost of a b
 _AUTOMATA_AT_ONCE = 32
 _BATCHES = 16  # a guess: enough to keep the threads busy to the end
 _LEAST_ROWS, _LEAST_SERIES_ROWS = 256, 2048  # measurements: fewer under one chain cost less than their batch does
-_MARGIN = 1.001  # a bound: |y| ≤ 1 + |z|, and a little for rounding
-_NEAR_SPREADS = 12  # a guess: so many standard deviations beyond its count, a tail has no term that matters
 _ROUGH_ROWS = 1 << 20  # a bound on memory, over all the chains
 
 
 def word_batches(null: Null, families: WordFamilies, counts: Ints, threads: int) -> Iterator["WordLaws"]:
     """Consecutive batches of rows. `counts` only say how much accuracy the far tails need."""
-    means = _plain_means(null, families)
+    means = plain_means(null, families)
     form = WordForm.of(null, families, max(counts.max(), 0 if means is None else means.max()))
     rows = len(families.words)
     is_quick = form is not None and form.has_series and not isinstance(families, Neighbourhoods)
@@ -77,52 +74,6 @@ def _slices(whole: slice, most: int) -> Iterator[slice]:
     return (slice(first, min(first + most, whole.stop)) for first in range(whole.start, whole.stop, most))
 
 
-def _plain_means(null: Null, families: WordFamilies) -> Floats | None:
-    """The sum over the places of the chance that a word ends there, where that is the mean."""
-    rules, order = null.rules, null.background.order
-    if rules.renewal or rules.presence or not (parts := null.shared(parts_of)):
-        return None
-    if rules.circular and not circles_are_long(null, families.span):
-        return None
-    positions, means = null.runs.positions(families.span, rules), None
-    for number, kinds, passes in parts:
-        chain = null.background.chains[number]
-        assert isinstance(chain, MarkovChain)
-        if passes is not None:
-            if order > families.length // (2 if families.gap else 1):
-                return None
-            from spatt.models.ends.passes import lengths_of
-            from spatt.pmc.words.ends import word_means
-
-            part = word_means(passes, lengths_of(null.runs, kinds, order, rules.phases), families, rules.phase)
-        elif are_few(families, order):
-            part = _weighted(positions[kinds].sum(axis=0, dtype=float), listed_probabilities(chain, families))
-        elif families.gap:
-            from spatt.pmc.words.dyads import dyad_probabilities
-
-            part = _weighted(positions[kinds].sum(axis=0, dtype=float), dyad_probabilities(chain, families))
-        else:
-            part = _weighted(positions[kinds].sum(axis=0, dtype=float), chain.word_probabilities(families.length))
-        means = part if means is None else means + part
-    assert means is not None
-    return means if are_few(families, order) else families.total(means)
-
-
-def _weighted(ends: Floats, probabilities: Floats) -> Floats:
-    """With one phase a plain product is several times as fast as `@`."""
-    return np.asarray(ends @ probabilities if len(ends) > 1 else ends * probabilities[0])
-
-
-def _radii(counts: Ints, means: Floats, largest: Floats | Ints) -> Floats:
-    """How far y matters to those tails, and how far it goes on a circle that tilts the mean to the `largest`."""
-    radii = np.empty((2, len(means)))
-    radii[0] = radii[1] = _MARGIN + np.maximum(1, largest / means)
-    if (is_large := means > _NEAR_SPREADS**2).any():
-        near = (np.abs(counts - means) + _NEAR_SPREADS * np.sqrt(np.maximum(counts, means))) / means
-        np.minimum(radii[0], near, out=radii[0], where=is_large)
-    return radii
-
-
 class WordLaws:
     """`CountLaws` of a batch of rows."""
 
@@ -156,7 +107,7 @@ class WordLaws:
 
     def under(self, null: Null) -> "WordLaws":
         """The same rows under another null."""
-        means = _plain_means(null, self._families)
+        means = plain_means(null, self._families)
         form = WordForm.of(null, self._families, 0 if means is None else means.max())
         return WordLaws(null, self._families, means, None if form is None else SharedRows(form, self._families, 1))
 
@@ -233,11 +184,11 @@ class WordLaws:
         if len(rows := (is_small & is_wanted).nonzero()[0]):
             # The series must serve on a circle through the saddle point of Poisson's law.
             own = counts[rows]
-            logs[rows] = series(rows, _radii(own, means[rows], own * (own > 1))).log_tails(own, upper[rows])
+            logs[rows] = series(rows, tail_radii(own, means[rows], own * (own > 1))).log_tails(own, upper[rows])
         if len(rows := (~is_small & is_wanted).nonzero()[0]):
             # An inversion keeps some three standard deviations from the mean.
             own = counts[rows]
-            law = series(rows, _radii(own, means[rows], own + 1 + 4 * np.sqrt(own)))
+            law = series(rows, tail_radii(own, means[rows], own + 1 + 4 * np.sqrt(own)))
             logs[rows] = self.null.tails(kernel, law, self.shortest, own, means[rows], upper[rows])
 
     def _by_automata(
