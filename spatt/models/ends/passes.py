@@ -79,10 +79,15 @@ class Passes:
     `steps` is scaled so that they neither grow nor shrink in the long run.
     """
 
-    def __init__(self, weights: EndWeights, longest: int, tolerance: float = _CONVERGED, once: bool = False) -> None:
-        """If they serve only `once`, for `expected_counts`, no more is found or kept than that needs."""
+    def __init__(
+        self, weights: EndWeights, longest: int, tolerance: float = _CONVERGED, once: bool = False, among: int = 1
+    ) -> None:
+        """If they serve only `once`, for `expected_counts`, no more is found or kept than that needs.
+
+        They are `among` so many of their size that are held at the same time.
+        """
         most, phases = min(longest, limits.TRANSITIONS // weights.steps.size), len(weights.steps)
-        is_small = weights.start.size <= _KEPT_STATES
+        is_small = weights.start.size * among <= _KEPT_STATES
         forward = self._forward = _Pass(weights, True, most, tolerance, is_small or once)
         # Expected counts need the backward pass only for a segment that is longer than both.
         back = most + 1 - forward.length if once and most == longest else most

@@ -36,6 +36,9 @@ _PRESENT_PER_MEAN = 4  # a guess at the largest plain count over the average, wh
 _LOG_PER_COUNT, _LEAST_LOG = 3, 60  # guesses: |log G| stays under 3 n + 60 on an inversion's circle
 _SLOWEST_MIXING = 10_000  # steps: a guess at where finding the deviations costs more than automata
 _MOST_OBSERVED_STARTS = 2048  # a guess: each has its own passes, and for more of them automata are quicker
+_MOST_ARRIVALS = 1 << 25  # a bound on memory: 256 MB for the terms of all those starts
+# Measurements: an automaton costs as much as the roots of so many starts, and of one more for every so many contexts.
+_STARTS_IN_AN_AUTOMATON, _CONTEXTS_IN_A_START = 8, 8
 
 
 class Part(NamedTuple):
@@ -78,10 +81,11 @@ def _observed_parts(null: Null, kinds: dict[tuple[int, int], list[int]]) -> Iter
         start = np.zeros(chain.transitions.shape[:2])
         start[:, first] = 1
         weights = EndWeights(start, chain.transitions, np.ones_like(start))
-        passes = Passes(weights, min(LONGEST_REACH, limits.TRANSITIONS // chain.transitions.size))
-        if len(kinds) * passes.before.size > _DEVIATIONS_AT_ONCE:
+        passes = Passes(weights, min(LONGEST_REACH, limits.TRANSITIONS // chain.transitions.size), among=len(kinds))
+        before = passes.before
+        if len(kinds) * before.size > _MOST_ARRIVALS:
             return
-        if passes.converged or max(null.runs.kinds[kind].length for kind in own) < len(passes.before):
+        if passes.converged or max(null.runs.kinds[kind].length for kind in own) < len(before):
             yield Part(number, own, passes)
 
 
@@ -100,6 +104,11 @@ class WordForm:
         if isinstance(families, Neighbourhoods):
             self.has_series &= families.suit(null.background.order, rules.phases)
             self.has_roots = False
+        # The series shares its root among a chain's starts, but `word_law` finds it anew for each.
+        repeated = sum(len(own) - 1 for own in by_start)
+        self.has_quick_roots = (
+            self.has_roots and repeated <= _STARTS_IN_AN_AUTOMATON + len(sources) * self.contexts / _CONTEXTS_IN_A_START
+        )
 
     @staticmethod
     def of(null: Null, families: WordFamilies, largest_count: float) -> "WordForm | None":
@@ -135,7 +144,7 @@ class WordForm:
                     return None
                 sources.setdefault((part.chain, bool(source.chain.stationary.any())), []).append(source)
         form = WordForm(null, far_error, list(sources.values()), families)
-        return form if sources and (form.has_series or form.has_roots) else None
+        return form if sources and (form.has_series or form.has_quick_roots) else None
 
     def rows_at_once(self, families: WordFamilies) -> int:
         """How many rows share one table of deviations."""
