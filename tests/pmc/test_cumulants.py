@@ -153,6 +153,20 @@ def test_rough_deviations_serve_a_high_order(both_strands):
         np.testing.assert_allclose([found[row], others[row]], expected, rtol=0, atol=4e-7)
 
 
+def test_single_precision_yields_to_a_chain_that_sticks():
+    table = random_table(np.random.default_rng(2), 4, 6, (30,))
+    table[0] = [0.95, 0.02, 0.02, 0.01]
+    table[[1024, 2048, 3072]] = [0.7, 0.1, 0.1, 0.1]
+    null = null_of("acgt:tgca", table, [4_000_000])
+    families = all_words(null.alphabet, 9, False).take(np.arange(101, 109) * 1024)  # they end in aaaaa
+    (plain,) = word_laws.word_batches(null, families, np.ones(8, np.int64), 1)
+    counts, upper = (plain.means() + 230).astype(np.int64), np.ones(8, bool)
+    (laws,) = word_laws.word_batches(null, families, counts, 1)
+    assert laws.rough is not None
+    (expected,) = PatternLaws(null, families.pattern(0)).tails(log_tails, counts[:1], upper[:1], exactly=True)
+    assert laws.tails(log_tails, counts, upper, exactly=True)[0] == pytest.approx(expected, abs=4e-7)
+
+
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("seed", SEEDS[::4])
 def test_rough_deviations_under_bins_and_ends(seed, tmp_path, monkeypatch):

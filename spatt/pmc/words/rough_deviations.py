@@ -17,11 +17,17 @@ from spatt.models.markov import MarkovChain
 from spatt.pmc.mixing import TARGETS_IN_A_TASK, exits_of, probes
 from spatt.workers import ordered_map
 
-LEAST_TOLERANCE = 1e-4  # a measurement: ten times what single precision loses of the deviations' sum
+# Measurements: ten times what single precision loses of the deviations' sum, and twice its growth with slow mixing.
+_LEAST_TOLERANCE, _LOSS_PER_SQUARED_STEP = 1e-4, 4e-9
 _PROBE_GROUPS = 4  # a guess: with 32 probes, one estimate in a thousand is under 0.63 of the norm
 _EVEN_SHARE = 0.1  # a guess: the norms weight a context with its chance and this share of the average one
 _NORMS_AT_ONCE = 1 << 22  # a bound on memory: 16 MB
 _PATH_COST = cython.declare(cython.double, 2.5)  # a measurement: a step of a path, over a step of a context in a sweep
+
+
+def least_tolerance(steps: int) -> float:
+    """For a chain that mixes in so many steps. Rounding its table shifts its slowest rate, and each step adds that."""
+    return max(_LEAST_TOLERANCE, _LOSS_PER_SQUARED_STEP * steps**2)
 
 
 @cython.final

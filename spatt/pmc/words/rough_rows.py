@@ -10,7 +10,7 @@ from spatt.patterns.families import WordFamilies
 from spatt.pmc.few_words import listed_probabilities
 from spatt.pmc.words.chain_sums import ChainSums
 from spatt.pmc.words.cumulants import CumulantLaw
-from spatt.pmc.words.rough_deviations import LEAST_TOLERANCE, RoughDeviations
+from spatt.pmc.words.rough_deviations import RoughDeviations, least_tolerance
 from spatt.pmc.words.series_part import SeriesPart
 from spatt.pmc.words.source import Source
 from spatt.pmc.words.word_form import WordForm
@@ -57,7 +57,7 @@ class RoughRows:
         families, sources = self._families, self._form.sources
         tolerances = self._tolerances(sensitivities)
         keys = self._form.pairs_of(families)
-        is_served = tolerances.min(axis=0) >= LEAST_TOLERANCE
+        is_served = (tolerances >= [[least_tolerance(each.steps)] for each in sources]).all(axis=0)
         for chain, ends, _, _ in sources:
             if ends is not None:  # a tolerance says nothing of a context that only begins a segment
                 only_begins = (chain.stationary[0] == 0) & ends.arrivals.any(axis=(0, 2))
