@@ -64,13 +64,16 @@ class RoughRows:
                 is_served &= ~only_begins[keys[:, 0] // self._form.contexts].any(axis=1)
         if is_served.mean() < 1 - _MISFITS:
             return np.full(len(is_served), -1.0)
-        tolerances[:, ~is_served] = np.inf
-        self._pairs, places = np.unique(keys, return_inverse=True)
-        self._places = places.reshape(keys.shape)
+        # Under a sparse chain most words are impossible, and nobody asks for their series.
+        if not (is_needed := is_served & (self._means > 0)).any():
+            return np.where(is_served, sensitivities, -1)
+        self._pairs, places = np.unique(keys[is_needed], return_inverse=True)
+        self._places = np.zeros_like(keys)
+        self._places[is_needed] = places.reshape(-1, *keys.shape[1:])
         targets, origins = np.divmod(self._pairs, self._form.contexts)
         for source, own in zip(sources, tolerances, strict=True):
             least = np.full(len(targets), np.inf)
-            np.minimum.at(least, places.ravel(), own.repeat(keys[0].size))
+            np.minimum.at(least, places.ravel(), own[is_needed].repeat(keys[0].size))
             deviations = RoughDeviations(source.chain, origins, targets, least, max(1, source.steps), self._threads)
             sample = np.append(deviations.lengths().argmax(), np.arange(0, len(targets), len(targets) // _SAMPLE | 1))
             far = deviations.table(sample)[None]

@@ -223,7 +223,7 @@ class WordLaws:
     def _word_law(self, rows: Ints | slice = slice(None)) -> Law | None:
         if self._dyads:
             return self._dyads.presence(rows)
-        if self._part is None or not self._part.form.has_roots:
+        if self._part is None or not self._part.form.has_quick_roots:
             return None
         runs, law = self.null.runs, sum_of(self._part.laws(self._families.take(rows)))
         return law if runs.records is None else PresenceLaw(law, len(runs.kinds), runs.records)
