@@ -251,6 +251,11 @@ def test_given(text, given):
     Case([random_tables(8)], [line(400)], given=given).check(text, 30)
 
 
+def test_given_a_count_far_out():
+    """Then log G is large, and so is the noise of the terms that give the count."""
+    Case([random_tables(2)], [line(400)], given=("cac", 100)).check("abcbb", 16)
+
+
 @pytest.mark.parametrize("text", ["abcabc", "abc", "a" * 12])
 def test_presence(text):
     runs = [line(1200), line(300, closes=False), line(150, opens=False), line(40)]

@@ -44,7 +44,7 @@ _CANCELLED = cython.declare(cython.double, 1e-3)  # a guess: a mean under this, 
 _ROUNDING = cython.declare(cython.double, 1e-13)
 _ROUNDING_OF_LOG = cython.declare(cython.double, 1e-15)
 _ROUNDING_OF_SPREAD = cython.declare(cython.double, 1e-14)
-_STALLED = cython.declare(cython.double, 1e-9)  # a guess: so small a relative change that does not halve is rounding
+_STALLED = cython.declare(cython.double, 1e-9)  # a guess: so small a relative change that falls slowly is noise
 _NEAR_TILT = cython.declare(cython.double, 2e-3)  # a guess at how far below a circle's own tilt it is worth trying
 _NEAR_MEAN = cython.declare(cython.double, 0.9)  # a bound: while the mean keeps this share, its error keeps its own
 _KEPT_CIRCLES = cython.declare(cython.int, 16)  # a guess: an inversion returns to a tilt within so many others
@@ -245,8 +245,10 @@ class GivenLaw(Law):
             if change <= rounding * self.magnitude:
                 self.noise = max(self.noise, _NOISE * self.magnitude / circle.real_mean)
                 return circle
-            if last_change / 2 < change < _STALLED * finer.real_mean:
-                break
+            # Where a sweep stops one step later, log G jumps in its last digits. A doubling only halves that.
+            if last_change / 4 < change < _STALLED * finer.real_mean:
+                self.noise = max(self.noise, 2 * change / finer.real_mean)
+                return finer
             circle, last_change = finer, change
         circle.points = 0
         return circle
