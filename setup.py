@@ -58,6 +58,9 @@ class BuildKernels(build_ext):
                 "wraparound": False,
                 "initializedcheck": False,
                 "cdivision": True,
+                # Nobody pickles or inspects a kernel, and the code for that takes a quarter of the time to compile.
+                "auto_pickle": False,
+                "binding": False,
             },
         )
         sources = {each.name: each.sources for each in translated}

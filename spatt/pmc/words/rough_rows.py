@@ -57,7 +57,7 @@ class RoughRows:
         families, sources = self._families, self._form.sources
         tolerances = self._tolerances(sensitivities)
         keys = self._form.pairs_of(families)
-        is_served = (tolerances >= [[least_tolerance(each.steps)] for each in sources]).all(axis=0)
+        is_served = (tolerances - [[least_tolerance(each.steps)] for each in sources]).min(axis=0) >= 0
         for chain, ends, _, _ in sources:
             if ends is not None:  # a tolerance says nothing of a context that only begins a segment
                 only_begins = (chain.stationary[0] == 0) & ends.arrivals.any(axis=(0, 2))
