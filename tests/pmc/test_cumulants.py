@@ -153,6 +153,15 @@ def test_rough_deviations_serve_a_high_order(both_strands):
         np.testing.assert_allclose([found[row], others[row]], expected, rtol=0, atol=4e-7)
 
 
+def test_a_batch_of_impossible_words_has_no_variance():
+    table = np.tile([0.3, 0.3, 0, 0.4], (4**6, 1))
+    null = null_of("acgt:tgca", table, [50_000])
+    families = all_words(null.alphabet, 8, False).take(np.arange(10) + 2 * 4**7)  # they begin with g
+    (laws,) = word_laws.word_batches(null, families, np.zeros(10, np.int64), 1)
+    assert laws.rough is not None
+    assert not laws.variances().any()
+
+
 def test_single_precision_yields_to_a_chain_that_sticks():
     table = random_table(np.random.default_rng(2), 4, 6, (30,))
     table[0] = [0.95, 0.02, 0.02, 0.01]

@@ -231,17 +231,16 @@ class WordLaws:
     def _both_moments(self) -> Floats:
         if self._moments is None and self.rough is not None and (is_served := self.rough.serves_variances()).any():
             self._moments = moments = np.where(self.means()[:, None] > 0, np.nan, np.zeros(2))
-            rows = (is_served & (self.means() > 0)).nonzero()[0]
-            moments[rows] = self.rough.series(rows, np.ones((2, len(rows)))).moments()
+            if len(rows := (is_served & (self.means() > 0)).nonzero()[0]):
+                moments[rows] = self.rough.series(rows, np.ones((2, len(rows)))).moments()
             for rows, others in self._with_fine_deviations(np.isnan(moments[:, 1])):
                 moments[rows] = others._both_moments()
         if self._moments is None:
-            law = None if self._dyads else self._word_law()
-            if law is None and self._has_series:
-                law = self._series(np.arange(self.rows), np.ones((2, self.rows)))
-            self._moments = moments = np.full((self.rows, 2), np.nan) if law is None else law.moments()
-            if self._dyads:
-                moments[:] = self._dyads.moments()
+            self._moments = moments = self._dyads.moments() if self._dyads else np.full((self.rows, 2), np.nan)
+            if self._has_series:
+                moments[:] = self._series(np.arange(self.rows), np.ones((2, self.rows))).moments()
+            if not self._dyads and len(rows := np.isnan(moments[:, 1]).nonzero()[0]) and (law := self._word_law(rows)):
+                moments[rows] = law.moments()
             for some in self._stacks(np.isnan(moments[:, 1]).nonzero()[0]):
                 moments[some] = self._stacked_automata().moments(some)
             for row in np.isnan(moments[:, 1]).nonzero()[0].tolist():
