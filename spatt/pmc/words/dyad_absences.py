@@ -8,6 +8,7 @@ import cython
 import numpy as np
 from cython.cimports.libc.math import NAN, exp, expm1, fabs, sqrt
 from cython.cimports.spatt.pmc.pgf.law import Law
+from cython.cimports.spatt.pmc.words.dyad_clusters import Circle
 from cython.cimports.spatt.pmc.words.dyad_segments import SegmentLogs
 from cython.cimports.spatt.pmc.words.dyad_terms import RowTerms
 
@@ -22,7 +23,7 @@ _SCORE_ERROR = cython.declare(cython.double, 1e-6)  # a bound on what the mean's
 _LEAST_EXCESS = cython.declare(cython.double, 10)  # a bound: no mean is less accurate than for a count so far from it
 _ROOT_SHARE = cython.declare(cython.double, 0.05)  # a bound: the roots' part of the error
 _FORESIGHT = cython.declare(cython.double, 0.9)  # a guess at how well the error that is allowed can be foreseen
-_SWEEPS = 2  # a guess: building an automaton costs as much as the one value of G that is asked of it
+_SWEEPS = 3  # a measurement: building an automaton costs twice the one value of G that is asked of it
 _PLAIN_SPANS = 8  # a guess: few rows' roots fail to serve a segment so many spans long
 _POWERS = cython.declare(cython.int, 12)  # bounds: so many terms of e^x serve while |x| is under twice the next
 _NARROW = cython.declare(cython.double, 0.1)
@@ -103,8 +104,10 @@ class DyadAbsences(Law):
         present: cython.double = -expm1(-weight / self.trials)
         self.mean, self.variance = self.trials * present, self.trials * present * (1 - present)
         share: cython.double = _FORESIGHT * self._allowed_share(self.counts[row], weight)
+        origin: Circle = Circle(least=1, widest=0, rate=0, bend=0)  # z = 0
         for _ in range(2):
-            if not (share > 0 and self.logs.row.prepare(1, (1 - _ROOT_SHARE) * share * weight)):
+            error: cython.double = (1 - _ROOT_SHARE) * share * weight
+            if not (share > 0 and self.logs.row.take_pairs(1, error) and self.logs.row.take_larger(origin, 1, error)):
                 return
             total: cython.double = self.logs.at(-1, _ROOT_SHARE * share)
             if total != total:

@@ -17,12 +17,21 @@ cdef struct Outlook:  # what pairs say of the chance of one more occurrence
     double density  # at any one place
     double attraction  # the most that an earlier one adds, over all the lags
     double bridging  # what two add together beyond that, over all the lags between them
+    double most  # a bound on it over all the lags, whatever came before: that of its right half alone
+
+cdef struct Circle:  # where log G matters. With u = |y|² - least, an error counts e^(-rate u / (1 + bend u)) times.
+    double least, widest  # |y|² at the saddle point, and the largest u
+    double rate, bend
+
+cdef inline double drop_at(Circle circle, double u) noexcept nogil:
+    return circle.rate * u / (1 + circle.bend * u)
 
 @cython.final
 cdef class Clusters:
     cdef Links links
     cdef int largest, most_values, most_fronts
-    cdef double most_work, work
+    cdef double most_work[2]  # for one dyad, and for two
+    cdef double work
     cdef double[:, :, :, ::1] sums  # [size, first dyad × 2 + last, extent, chain]: chances, given the first occurrence
     cdef int sizes  # the largest in `sums`
     cdef double total  # the weight of the clusters of that size
@@ -37,7 +46,7 @@ cdef class Clusters:
     cdef unsigned long long slot_mask
 
     cdef void add_pairs(self, const double *weights) noexcept nogil
-    cdef bint add_larger(self, double radius, Outlook outlook, double allowed) noexcept nogil
+    cdef bint add_larger(self, Circle circle, Outlook outlook, double allowed) noexcept nogil
     cdef double _sum_size(self) noexcept nogil
     cdef double _keep_heavy(self, double allowed) noexcept nogil
     cdef double _extend(self, Front *front, bint keeping) noexcept nogil

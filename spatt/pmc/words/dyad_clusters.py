@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import NAN
+from cython.cimports.libc.math import NAN, exp, log, sqrt
 from cython.cimports.libc.string import memset
 from cython.cimports.spatt.pmc.words.dyad_links import Links, add_scaled
 
@@ -31,12 +31,18 @@ _FASTEST_GROWTH = cython.declare(cython.double, 0.6)  # a guess: beyond it the s
 # Guesses: a size may take all the error that is left but for so many times the growth, and this share in any case.
 _RESERVE = cython.declare(cython.double, 20)
 _LEAST_SHARE = cython.declare(cython.double, 0.3)
+# Measurements: after so much work a row's error is under a third of its estimate, so it is allowed so many times more.
+# The estimate then still keeps the promise on a score.
+_MUCH_WORK = cython.declare(cython.double, 2e6)
+_LEEWAY = cython.declare(cython.double, 3)
 # Bounds on the values of one size's fronts. With all else each takes about 25 bytes, which few rows touch. Wide dyads
 # get the most, as their automata would take more.
 _LEAST_VALUES, _MOST_VALUES = 1 << 21, 3 << 23
-_VALUES_PER_FRONT, _WORK_PER_VALUE = 16, 60  # measurements
+_VALUES_PER_FRONT, _WORK_PER_VALUE = 16, 20  # measurements
 _EXTENSION_WORK = cython.declare(cython.double, 8)  # a measurement: it costs as much as so many offsets
-_SWEEP_WORK, _WORK_PER_GAP = 2e4, 1.6  # measurements: a value of G from an automaton costs 2e4 × 1.6^gap offsets
+# Measurements: half a value of G from an automaton costs 3e4 + 4e3 × growth^gap offsets, for one dyad and for two.
+_LEAST_SWEEP_WORK, _SWEEP_WORK, _GROWTH_PER_GAP = 3e4, 4e3, (1.6, 1.9)
+_MOST_WORK = 1e10  # a bound: half a minute
 _SEARCHES = cython.declare(cython.int, 12)  # a bound on the search for the lightest clusters
 _FIRST_IS_PARTNER = cython.declare(cython.ulonglong, 1 << 63)
 _SCATTER = cython.declare(cython.ulonglong, 0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
@@ -48,16 +54,31 @@ def _reserve(shape: tuple[int, ...], kind: type) -> np.ndarray:
     return np.frombuffer(pages, kind).reshape(shape)
 
 
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _worst_point(circle: Circle, power: cython.int) -> cython.double:
+    """The u where |y|^power counts most: at the saddle point, opposite it, or at the lower root of a quadratic."""
+    constant: cython.double = max(0.0, power - 2 * circle.rate * circle.least)
+    linear: cython.double = circle.rate - power * circle.bend
+    square: cython.double = linear * linear - power * circle.bend * circle.bend * constant
+    u: cython.double = min(constant / (linear + sqrt(square)), circle.widest) if linear > 0 and square > 0 else 0
+    gain: cython.double = power * log((circle.least + circle.widest) / (circle.least + u)) / 2
+    return circle.widest if gain > drop_at(circle, circle.widest) - drop_at(circle, u) else u
+
+
 @cython.final
 @cython.cclass
 class Clusters:
     """Of the row that `links` has selected."""
 
     def __init__(self, tables: "DyadTables", links: Links, sweeps: int) -> None:
-        """No row may take more work than so many values of G from its automaton."""
+        """No row may take more than half the work of so many values of G from its automaton."""
         self.links, self.largest = links, tables.largest_cluster
-        self.most_work = sweeps * _SWEEP_WORK * _WORK_PER_GAP ** (tables.reach - tables.half)
-        self.most_values = min(max(_LEAST_VALUES, int(self.most_work / _WORK_PER_VALUE)), _MOST_VALUES)
+        works = [_LEAST_SWEEP_WORK + _SWEEP_WORK * each ** (tables.reach - tables.half) for each in _GROWTH_PER_GAP]
+        # Each further chain adds less to an offset than it does to an automaton.
+        self.most_work = [min(sweeps * work * links.chains**0.5, _MOST_WORK) for work in works]
+        self.most_values = min(max(_LEAST_VALUES, int(self.most_work[1] / _WORK_PER_VALUE)), _MOST_VALUES)
         self.most_fronts = self.most_values // _VALUES_PER_FRONT
         self.sums = _reserve((self.largest + 1, 4, self.largest * tables.reach, links.chains), np.float64)
         self.products = np.empty((tables.reach + 6, links.chains))
@@ -91,21 +112,26 @@ class Clusters:
         self.total = self._sum_size()
         self.growth = self.total / lone
 
-    def add_larger(self, radius: cython.double, outlook: Outlook, allowed: cython.double) -> cython.bint:
-        """Go on until log G errs by less than `allowed` while |z - 1| ≤ radius; false if that is out of reach."""
-        power: cython.double = radius * radius
+    def add_larger(self, circle: Circle, outlook: Outlook, allowed: cython.double) -> cython.bint:
+        """Go on until log G errs by about `allowed` at most on that circle; false if that is out of reach."""
         self.growth = max(self.growth, outlook.attraction)
-        while self.total == self.total and self.growth * radius < _FASTEST_GROWTH:
-            ratio: cython.double = self.growth * radius
-            power *= radius
+        reserve: cython.double = _LEEWAY * allowed
+        while self.total == self.total:
+            if self.work > _MUCH_WORK:
+                allowed, reserve = allowed + reserve, 0
+            worst: cython.double = _worst_point(circle, self.sizes + 1)
+            ratio: cython.double = self.growth * sqrt(circle.least + worst)
+            if not ratio < _FASTEST_GROWTH:
+                return False
+            power: cython.double = exp((self.sizes + 1) * log(circle.least + worst) / 2 - drop_at(circle, worst))
             scale: cython.double = power / ((1 - ratio) * (1 - ratio))  # of the next size, and all after it
             opened: cython.int = min(self.sizes, _USUALLY_OPEN)
             onward: cython.double = self.links.reach * outlook.density + _MARGIN * opened * outlook.attraction
-            onward = max(onward, _MARGIN * self.growth)
+            onward = min(max(onward, _MARGIN * self.growth), outlook.most)
             if self.total * onward * scale <= allowed:
                 return True
             # That is an average. A light cluster may be one whose occurrences the next one overlaps on both sides.
-            error_per_weight: cython.double = (onward + (opened - 1) * outlook.bridging) * scale
+            error_per_weight: cython.double = min(onward + (opened - 1) * outlook.bridging, outlook.most) * scale
             share: cython.double = max(_LEAST_SHARE, 1 - _RESERVE * ratio)
             dropped: cython.double = self._keep_heavy(share * allowed / error_per_weight)
             if dropped != dropped or self.sizes == self.largest:
@@ -125,7 +151,10 @@ class Clusters:
             memset(cython.address(self.sums[self.sizes, pair, 0, 0]), 0, entries * cython.sizeof(cython.double))
         total: cython.double = 0
         for front in range(self.layer.count):
-            if self.work > self.most_work or self.extensions + 2 * self.links.reach > self.stakes.shape[0]:
+            if (
+                self.work > self.most_work[self.links.members - 1]
+                or self.extensions + 2 * self.links.reach > self.stakes.shape[0]
+            ):
                 return NAN
             total += self._extend(self.layer.fronts + front, False)
         return total

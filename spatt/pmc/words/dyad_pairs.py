@@ -14,9 +14,9 @@ from spatt.patterns.families import WordFamilies
 if TYPE_CHECKING:
     from spatt.pmc.words.dyad_tables import DyadTables
 
-# Bounds on what the terms left out add to a variance, over twice the mean: where the tables allow it, and in any case.
-_FINE = cython.declare(cython.double, 1e-12)
-_COARSE = cython.declare(cython.double, 1e-9)
+# Bounds: the terms left out add a fifth of this share of the mean to a variance. The first is tried first.
+_FINE = cython.declare(cython.double, 1e-11)
+_COARSE = cython.declare(cython.double, 1e-8)
 _STEP = cython.declare(cython.double, 1e-4)  # a measurement: a second difference over it keeps ten digits
 _ROUNDING = cython.declare(cython.double, 1e-15)  # a bound on the share of a root that is lost in any case
 
@@ -37,7 +37,7 @@ def count_variances(tables: "DyadTables", families: WordFamilies, means: Floats)
             mean: cython.double = expected[row]
             if not terms.select(words[row], partners[row]):
                 continue
-            if not (terms.prepare_variance(_FINE * mean) or terms.prepare_variance(_COARSE * mean)):
+            if not (terms.take_pairs(1, _FINE * mean) or terms.take_pairs(1, _COARSE * mean)):
                 continue
             if is_stationary:
                 variances[row] = mean + _covariances(terms, pairs)

@@ -1,6 +1,6 @@
 cimport cython
 
-from spatt.pmc.words.dyad_clusters cimport Clusters, Outlook
+from spatt.pmc.words.dyad_clusters cimport Circle, Clusters, Outlook
 from spatt.pmc.words.dyad_links cimport Links
 
 @cython.final
@@ -26,8 +26,9 @@ cdef class RowTerms:
     cdef int longest_short  # the most places of a segment that the root does not serve
 
     cdef bint select(self, long long word, long long partner) noexcept nogil
-    cdef bint prepare(self, double radius, double allowed) noexcept nogil
-    cdef bint prepare_variance(self, double allowed) noexcept nogil
+    cdef bint take_pairs(self, double radius, double allowed) noexcept nogil
+    cdef bint take_larger(self, Circle circle, double radius, double allowed) noexcept nogil
+    cdef double sustained_chance(self) noexcept nogil
     cdef bint _choose_lags(self, double radius, double allowed) noexcept nogil
     cdef bint _choose_short(self, int occurrences) noexcept nogil
     cdef int _extent(self, int occurrences) noexcept nogil

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 import cython
 import numpy as np
-from cython.cimports.spatt.pmc.words.dyad_clusters import Clusters, Outlook
+from cython.cimports.libc.math import sqrt
+from cython.cimports.spatt.pmc.words.dyad_clusters import Circle, Clusters, Outlook
 from cython.cimports.spatt.pmc.words.dyad_links import Links
 
 if TYPE_CHECKING:
@@ -22,10 +23,10 @@ _CANCELLED = cython.declare(cython.double, 1e-3)  # a bound: a link that is a sm
 @cython.final
 @cython.cclass
 class RowTerms:
-    """One row at a time: `select` it, and then `prepare` it."""
+    """One row at a time: `select` it, then `take_pairs`, and perhaps `take_larger`."""
 
     def __init__(self, tables: "DyadTables", sweeps: int) -> None:
-        """No row may take more work than so many values of G from its automaton."""
+        """`sweeps` bounds the work on the `Clusters`."""
         self.links = Links(tables)
         self.clusters = Clusters(tables, self.links, sweeps)
         _, _, _, self.scales, deviations, arrivals, departures, _ = tables.chains
@@ -75,13 +76,21 @@ class RowTerms:
         self.density /= self.weight
         return self.weight > _CANCELLED * apart
 
-    def prepare(self, radius: cython.double, allowed: cython.double) -> cython.bint:
-        """Take enough terms for an error under `allowed` in the input's log G while |y| ≤ radius; false if none do."""
-        occurrences: cython.int
+    def take_pairs(self, radius: cython.double, allowed: cython.double) -> cython.bint:
+        """Take enough for the term of the input's log G in y², while |y| ≤ radius; false if the tables are too short.
+
+        Its error is a small part of what is `allowed` in all.
+        """
         if not self._choose_lags(radius, _MINOR * allowed):
             return False
         self._add_pairs()
-        if not self.clusters.add_larger(radius, self._outlook(), (1 - 3 * _MINOR) * allowed):
+        self.growth = 1
+        return self._choose_short(2)
+
+    def take_larger(self, circle: Circle, radius: cython.double, allowed: cython.double) -> cython.bint:
+        """Take enough for the other terms too; false if that is out of reach."""
+        occurrences: cython.int
+        if not self.clusters.add_larger(circle, self._outlook(), (1 - 3 * _MINOR) * allowed):
             return False
         # Places that an occurrence rules out for others count too.
         self.growth = self.clusters.growth + (self.links.reach + self.links.half) * self.density
@@ -96,13 +105,27 @@ class RowTerms:
                 return self._choose_short(occurrences)
         return False
 
-    def prepare_variance(self, allowed: cython.double) -> cython.bint:
-        """The same for the term of log G in y² alone."""
-        if not self._choose_lags(1, allowed / 2):
-            return False
-        self._add_pairs()
-        self.growth = 1
-        return self._choose_short(2)
+    def sustained_chance(self) -> cython.double:
+        """About the most that each further occurrence of a long repeat can have, if small clusters do not show it.
+
+        Once a repeat spans the gap, the right halves of some occurrences are the left halves of others. Each then adds
+        the letters of one half, where the second of a pair adds those of two.
+        """
+        dyad: cython.int
+        later: cython.int
+        lag: cython.int
+        chain: cython.int
+        pair: cython.int
+        shared: cython.ulonglong = 0
+        for dyad in range(self.links.members):
+            for later in range(self.links.members):
+                shared |= self.links.fits[2 * dyad + 1][2 * later] | self.links.fits[2 * later][2 * dyad + 1]
+        best: cython.double[4] = [0, 0, 0, 0]  # [dyad × 2 + next dyad]
+        for pair in range(self.links.members * self.links.members if shared % (1 << self.links.half) else 0):
+            for lag in range(1, self.links.half + 1):
+                for chain in range(self.links.chains):
+                    best[pair] = max(best[pair], self.clusters.sums[2, pair, lag, chain])
+        return sqrt(max(best[0], best[3], sqrt(best[1] * best[2])))
 
     def _choose_lags(self, radius: cython.double, allowed: cython.double) -> cython.bint:
         """Set `lags` and `end_lags`, each for that error; false if the tables are too short."""
@@ -177,7 +200,7 @@ class RowTerms:
         chains: cython.int = self.links.chains
         reach: cython.int = self.links.reach
         outlook = cython.declare(Outlook)
-        outlook.density, outlook.attraction, outlook.bridging = self.density, 0, 0
+        outlook.density, outlook.attraction, outlook.bridging, outlook.most = self.density, 0, 0, 0
         for dyad in range(self.links.members):
             weights: cython.p_double = cython.address(self.weights[dyad, 0])
             weight: cython.double = 0
@@ -200,6 +223,12 @@ class RowTerms:
                 gains[later], squares[later] = gains[later] + total / weight, squares[later] + square / weight / weight
                 least[later] = min(least[later], alone / weight)
             outlook.attraction = max(outlook.attraction, attraction)
+            for chain in range(chains):
+                total = attraction
+                for later in range(self.links.members):
+                    for lag in range(1, reach):
+                        total += self.links.links[2 * dyad + 1, 2 * later + 1, lag, chain]
+                outlook.most = max(outlook.most, total)
         for later in range(self.links.members):
             products: cython.double = gains[later] * gains[later] - squares[later]
             if products > 0:
