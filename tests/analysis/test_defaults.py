@@ -226,6 +226,13 @@ def test_the_choice_of_bins_at_the_maximal_order_does_not_depend_on_other_rows()
     assert alone["pvalue"][0] in among["pvalue"]
 
 
+def test_two_letters_at_the_maximal_order_get_the_bins_of_order_0():
+    text = text_of(peaks(1, 1000, spread=0.025))
+    binned, pooled = (spatt.exact(text, order="max", patterns=["gc", "gcg"], sort="none", **how) for how in ({}, OLD))
+    assert pooled["score"][0] != binned["score"][0] == spatt.exact(text, order=0, patterns="gc")["score"][0]
+    assert pooled["score"][1] == binned["score"][1]
+
+
 @pytest.mark.parametrize("test", [spatt.exact, spatt.conditional])
 def test_the_maximal_order_chooses_as_its_number_does(test):
     text, words = text_of(peaks(1, 1000)), ["gcg", "gccg", "ggcgcc", "ggcgccga", "ggcgccgat"]

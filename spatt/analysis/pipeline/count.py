@@ -82,7 +82,7 @@ def _of_letters(plan: Plan, stream: Stream) -> Sample:
     collector, sites, consumers = by_place(by_gc)
     feed(replay.blocks(), consumers, 1, bool)
     runs, stop = collector.runs(), fitter.order + 1
-    unmixed = (order for order in range(2, stop) if plan.job.order == "max" and not gc_is_mixed(census, order))
+    unmixed = (order for order in range(1, stop) if plan.job.order == "max" and not gc_is_mixed(census, order))
     unbinned = range(next(unmixed, stop), stop), sample
     return sample._replace(runs=runs, counted=by_gc._replace(runs=runs), sites=sites, unbinned=unbinned)
 
