@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from spatt.pmc.words.word_law import WordLaw
 
 _DEVIATIONS_AT_ONCE = 1 << 23  # a bound on memory: 64 MB
+_LEAST_SHARED, _MOST_SHARED = 64, 16384  # guesses: rows that are worth a table, and that hide its cost
 # Measurements: the deviations take most of the time if each chain has more than few contexts, and all have many.
 _FEW_CONTEXTS, _MANY_CONTEXTS = 256, 4096
 # Bounds on what the deviations, and the ends' terms, that are left out add to log G.
@@ -92,9 +93,12 @@ def _observed_parts(null: Null, kinds: dict[tuple[int, int], list[int]]) -> Iter
 class WordForm:
     def __init__(self, null: Null, far_error: float, by_start: list[list[Source]], families: WordFamilies) -> None:
         """`by_start` has for each chain a source for each way in which its runs start."""
-        self.null, self.far_error, self.by_start = null, far_error, by_start
+        self.null, self.far_error = null, far_error
         self.sources = sources = [merged(own) for own in by_start]
         self.contexts, rules = null.alphabet.size**null.background.order, null.rules
+        self.most_pairs = _DEVIATIONS_AT_ONCE // max(
+            1, sum(each.chain.phases * (each.steps + each.chain.phases * ALL_SUMS) for each in sources)
+        )
         self._length, self._members = families.length, members_of(families.take(slice(0, 1))).shape[1]
         self.has_series = not (rules.renewal or rules.presence) and all(
             suits_series(each, families.length) for each in sources
@@ -109,6 +113,7 @@ class WordForm:
         self.has_quick_roots = (
             self.has_roots and repeated <= _STARTS_IN_AN_AUTOMATON + len(sources) * self.contexts / _CONTEXTS_IN_A_START
         )
+        self.by_start = by_start if self.has_quick_roots else []  # many starts take much memory
 
     @staticmethod
     def of(null: Null, families: WordFamilies, largest_count: float) -> "WordForm | None":
@@ -146,15 +151,24 @@ class WordForm:
         form = WordForm(null, far_error, list(sources.values()), families)
         return form if sources and (form.has_series or form.has_quick_roots) else None
 
-    def rows_at_once(self, families: WordFamilies) -> int:
-        """How many rows share one table of deviations."""
-        pairs = _DEVIATIONS_AT_ONCE // sum(
-            source.chain.phases * (source.steps + source.chain.phases * ALL_SUMS) for source in self.sources
-        )
-        if self.contexts**2 <= pairs or isinstance(families, Neighbourhoods):
-            return len(families.words)
+    def shared_slices(self, families: WordFamilies, whole: slice) -> Iterator[slice]:
+        """Of those rows, the ones that share one table of deviations."""
+        if self.contexts**2 <= self.most_pairs or isinstance(families, Neighbourhoods):
+            yield whole
+            return
+        first, pairs = whole.start, self.most_pairs
         # From a word to its partner, one context decides the other.
-        return max(64, pairs if families.partners is None else max(pairs // 4, (pairs - self.contexts) // 2))
+        least = max(
+            _LEAST_SHARED, pairs if families.partners is None else max(pairs // 4, (pairs - self.contexts) // 2)
+        )
+        while first < whole.stop:
+            rows = least
+            # Neighbouring rows often begin alike, and then have fewer pairs.
+            while first + rows < whole.stop and rows < _MOST_SHARED:
+                if len(np.unique(self.pairs_of(families.take(slice(first, first + 2 * rows))))) > pairs:
+                    break
+                rows *= 2
+            yield slice(first, first := min(first + rows, whole.stop))
 
     def suits_rough_deviations(self, families: WordFamilies) -> bool:
         is_plain = self.has_series and self.null.rules.phases == 1 and not isinstance(families, Neighbourhoods)
@@ -263,7 +277,8 @@ class SharedRows:
     def _compute(self) -> None:
         if self._far:
             return
-        if self.form.contexts**2 > len(self._families.words) and not isinstance(self._families, Neighbourhoods):
+        most = min(len(self._families.words), self.form.most_pairs)
+        if self.form.contexts**2 > most and not isinstance(self._families, Neighbourhoods):
             pairs = self._pairs = np.unique(self.form.pairs_of(self._families))
         else:
             pairs = np.arange(self.form.contexts**2)

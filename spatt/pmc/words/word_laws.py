@@ -52,7 +52,7 @@ def word_batches(null: Null, families: WordFamilies, counts: Ints, threads: int)
             from spatt.pmc.words.rough_rows import RoughRows
 
             rough = RoughRows(form, families.take(wide), counts[wide], means[wide], threads)
-        for shared in _slices(wide, rows if form is None else form.rows_at_once(families)):
+        for shared in [wide] if form is None else form.shared_slices(families, wide):
             part = None if form is None else SharedRows(form, families.take(shared), threads)
             for chosen in _slices(shared, step):
                 own = families.take(chosen)
@@ -156,8 +156,10 @@ class WordLaws:
     def _with_fine_deviations(self, is_left: Bools) -> Iterator[tuple[Ints, "WordLaws"]]:
         """The few rows that rough deviations did not serve, and their laws."""
         assert self._part is not None
-        form, rows = self._part.form, is_left.nonzero()[0]
-        for some in _slices(slice(0, len(rows)), form.rows_at_once(self._families)):
+        if not len(rows := is_left.nonzero()[0]):
+            return
+        form = self._part.form
+        for some in form.shared_slices(self._families.take(rows), slice(0, len(rows))):
             families = self._families.take(rows[some])
             others = WordLaws(self.null, families, self.means()[rows[some]], SharedRows(form, families, 1))
             others.failures = self.failures
