@@ -30,9 +30,37 @@ def test_a_long_list_has_a_lower_limit_unless_one_is_given(monkeypatch):
     assert not np.isnan(spatt.exact(LAMBDA, patterns=patterns[:-1])["score"]).any()
 
 
-def test_dyads_too_wide_for_an_automaton_are_refused_at_once():
-    with pytest.raises(spatt.LimitError, match="sspatt and gaussian take any gap"):
-        spatt.exact(LAMBDA, dyads=3, gaps=range(41), max_states=10_000)
+@pytest.mark.parametrize(
+    ("test", "options", "cure"),
+    [
+        (spatt.exact, {"gaps": range(41)}, "lower --gaps; spatt sspatt and gaussian take any gap$"),
+        (spatt.exact, {"gaps": [21], "both_strands": True}, "any gap$"),
+        (spatt.exact, {"gaps": [20], "fit": "record"}, "any gap$"),
+        (spatt.exact, {"gaps": [20], "order": 4}, "any gap$"),
+        (spatt.cpspatt, {"gaps": [20]}, "any gap$"),
+        (spatt.exact, {"gaps": [20], "renewal": True}, "lower --gaps$"),
+        (spatt.sspatt, {"gaps": [40], "presence": True}, "lower --gaps$"),
+    ],
+)
+def test_dyads_too_wide_for_an_automaton_are_refused_at_once(test, options, cure):
+    with pytest.raises(spatt.LimitError, match=cure):
+        test(LAMBDA, dyads=3, max_states=10_000, **options)
+
+
+@pytest.mark.parametrize(
+    ("options", "labels"),
+    [
+        ({"gaps": [20]}, ["ACG.(20)TCA", "CAT.(20)CAT"]),
+        ({"gaps": [14], "background": LAMBDA}, ["AAA.(14)AAA", "TTT.(14)TTT", "GCG.(14)GCG"]),
+        ({"gaps": [10], "both_strands": True}, ["AAA.(10)AAA|TTT.(10)TTT", "ATA.(10)ATA|TAT.(10)TAT"]),
+    ],
+)
+def test_wide_dyads_need_no_automaton_even_if_they_are_runs_of_one_letter(options, labels):
+    table = spatt.exact(LAMBDA, dyads=3, max_states=100, **options)
+    assert not np.isnan(table["score"]).any()
+    scores = dict(zip(table["pattern"], table["score"], strict=True))
+    for label in labels:
+        assert scores[label] == pytest.approx(spatt.exact(LAMBDA, patterns=label, order=2)["score"][0], abs=5e-7)
 
 
 def test_a_word_too_improbable_for_a_float_is_refused():

@@ -1,6 +1,6 @@
 """All that a test settles before it reads its input, so that a bad job is refused at once."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from spatt import limits
@@ -69,14 +69,13 @@ def prepare(job: TestJob, scope: Scope, rows: Sequence[RowSet] | None = None) ->
     if scope.needs_words:
         words = max(words, *(each.span for each in rows))
         limits.check_power("words to count", alphabet.size, words, limits.WORDS, scope.cure)
-    if scope.needs_automata:
-        has_form = scope.name != "cpspatt" and not (job.given or job.drift or job.pieces or fitter.preset)
-        _refuse_wide_dyads(rows, rules, job.max_states or limits.STATES, fitter.order if has_form else None)
+    order = fitter.order if fitter.preset is None else fitter.preset.order
+    if scope.needs_automata or ((rules.presence or rules.renewal) and not job.synonymous):
+        _refuse_wide_dyads(job, rows, rules, order if _suits_dyad_form(job, scope, stored) else None)
     # A chain that is fitted on both strands, or has fewer parameters, does not hold one strand's counts.
     if fitter.preset is None and job.kind == "full" and (not job.symmetric or on_both_strands(job, alphabet)):
         orders.warn_if_counts_are_held()
 
-    order = fitter.order if fitter.preset is None else fitter.preset.order
     opens = any(pattern.opens_record for each in counted for pattern in each.patterns)
     kept_letters = max(order if job.start == "observed" else 0, int(opens))
     return Plan(
@@ -84,7 +83,13 @@ def prepare(job: TestJob, scope: Scope, rows: Sequence[RowSet] | None = None) ->
     )
 
 
-def _refuse_wide_dyads(rows: Sequence[RowSet], rules: Rules, max_states: int, order: int | None) -> None:
+def _suits_dyad_form(job: TestJob, scope: Scope, stored: Collection[str]) -> bool:
+    """Whether a few chains surely draw whole segments, and the method needs no more than the law of the count."""
+    has_many_chains = job.fit in ("record", "file") or job.start == "observed"
+    return not (scope.name == "cpspatt" or job.given or job.drift or job.pieces or has_many_chains or stored)
+
+
+def _refuse_wide_dyads(job: TestJob, rows: Sequence[RowSet], rules: Rules, order: int | None) -> None:
     """Or thousands of rows would each reach the limit in turn. With an `order`, the all-dyads form may serve them."""
     if dyads := [each.families for each in rows if each.families is not None and each.families.gap]:
         from spatt.patterns.matching import matcher_of
@@ -96,6 +101,7 @@ def _refuse_wide_dyads(rows: Sequence[RowSet], rules: Rules, max_states: int, or
             return
         widest = families.pattern(0)
         try:
-            minimal_dfa(matcher_of([widest], dyads[0].alphabet.size), rules, max_states)
+            minimal_dfa(matcher_of([widest], dyads[0].alphabet.size), rules, job.max_states or limits.STATES)
         except LimitError as error:
-            raise LimitError(f"dyad {widest.label}: {error}; spatt sspatt and gaussian take any gap") from None
+            others = "" if rules.presence or rules.renewal else "; spatt sspatt and gaussian take any gap"
+            raise LimitError(f"dyad {widest.label}: {error}; lower --gaps{others}") from None

@@ -43,6 +43,7 @@ _EXTENSION_WORK = cython.declare(cython.double, 8)  # a measurement: it costs as
 # Measurements: half a value of G from an automaton costs 3e4 + 4e3 × growth^gap offsets, for one dyad and for two.
 _LEAST_SWEEP_WORK, _SWEEP_WORK, _GROWTH_PER_GAP = 3e4, 4e3, (1.6, 1.9)
 _MOST_WORK = 1e10  # a bound: half a minute
+_LEAST_WEIGHT = cython.declare(cython.double, 1e-25)  # a bound: the stakes are 32-bit floats
 _SEARCHES = cython.declare(cython.int, 12)  # a bound on the search for the lightest clusters
 _FIRST_IS_PARTNER = cython.declare(cython.ulonglong, 1 << 63)
 _SCATTER = cython.declare(cython.ulonglong, 0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
@@ -130,9 +131,13 @@ class Clusters:
             onward = min(max(onward, _MARGIN * self.growth), outlook.most)
             if self.total * onward * scale <= allowed:
                 return True
+            if self.total < _LEAST_WEIGHT:
+                return False
             # That is an average. A light cluster may be one whose occurrences the next one overlaps on both sides.
             error_per_weight: cython.double = min(onward + (opened - 1) * outlook.bridging, outlook.most) * scale
             share: cython.double = max(_LEAST_SHARE, 1 - _RESERVE * ratio)
+            if self.extensions > self.most_fronts:  # memory is nearly spent
+                share = max(share, 2 * _LEAST_SHARE)
             dropped: cython.double = self._keep_heavy(share * allowed / error_per_weight)
             if dropped != dropped or self.sizes == self.largest:
                 return False

@@ -23,7 +23,8 @@ from spatt.pmc.words.ends import EndTerms, WeightedChain, in_the_limit
 from spatt.pmc.words.word_form import Part, parts_of
 
 _LONGEST_REACH = 62  # a bound: a set of lags is 64 bits
-_LEAST_LETTERS, _WIDEST_GAP = 6, 25  # measurements: shorter or wider dyads often have too many clusters
+# Measurements: shorter or wider dyads often have too many clusters, and their automata too many states.
+_LEAST_LETTERS, _WIDEST_GAP, _WIDEST_PAIRED_GAP = 6, 25, 20
 _SLOWEST_MIXING = 2000  # steps: a guess at where automata are quicker
 _MOST_DEVIATIONS = 1 << 23  # a bound on memory: 64 MB
 _MOST_SUMS = 1 << 21  # a bound on memory: 16 MB for each thread
@@ -77,7 +78,8 @@ def _suits(families: WordFamilies, rules: Rules, order: int) -> bool:
 
 def need_few_automata(families: WordFamilies, rules: Rules, order: int) -> bool:
     """Whether the form usually serves nearly all the rows, if one chain draws each segment."""
-    return _suits(families, rules, order) and families.length >= _LEAST_LETTERS and families.gap <= _WIDEST_GAP
+    widest = _WIDEST_GAP if families.partners is None else _WIDEST_PAIRED_GAP
+    return _suits(families, rules, order) and families.length >= _LEAST_LETTERS and families.gap <= widest
 
 
 def dyad_tables(null: Null, families: WordFamilies) -> DyadTables | None:
