@@ -241,8 +241,9 @@ def test_a_pair_of_options(pair):
         check(pair)
 
 
-# In 207 a chain has steps of chance 1e-15; in 320 the terms that give the count of --given cancel.
-@pytest.mark.parametrize("seed", sorted({*range(int(os.environ.get("SPATT_MIXTURES", "20"))), 207, 320}))
+# In 207 a chain has steps of chance 1e-15; in 320 the terms that give the count of --given cancel; in 2169 and
+# 2579 the two counts are tilted far, in opposite directions.
+@pytest.mark.parametrize("seed", sorted({*range(int(os.environ.get("SPATT_MIXTURES", "20"))), 207, 320, 2169, 2579}))
 def test_a_mixture_of_options_on_a_random_pattern(seed):
     random = random_module.Random(seed)
     text, rows = random_pattern(random)
@@ -253,7 +254,9 @@ def test_a_mixture_of_options_on_a_random_pattern(seed):
             for other in chosen
         ):
             chosen.append(name)
-    print(text, chosen)
     if {"background", "drift", "window"} <= set(chosen):  # a given drift spans whole records
         chosen.remove("window")
+    if {"given", "order 2"} <= set(chosen) and {"phases", "phase"} & set(chosen):  # so sparse a fit may forbid "ab"
+        chosen.append("pseudocount")
+    print(text, chosen)
     check([*chosen, text], ROWS | {text: rows})

@@ -256,6 +256,12 @@ def test_given_a_count_far_out():
     Case([random_tables(2)], [line(400)], given=("cac", 100)).check("abcbb", 16)
 
 
+def test_given_the_mean_of_a_rare_word_has_all_its_digits():
+    case, word = Case([random_tables(44)], [line(120)], given=("a", 73)), "acabbacbacc"
+    mean = PatternLaws(case.null, parse_pattern(word, ALPHABET)).means()[0]
+    assert mean == pytest.approx(case.law(word, 8) @ np.arange(8), rel=1e-7, abs=0)
+
+
 @pytest.mark.parametrize("text", ["abcabc", "abc", "a" * 12])
 def test_presence(text):
     runs = [line(1200), line(300, closes=False), line(150, opens=False), line(40)]

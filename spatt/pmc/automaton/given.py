@@ -21,7 +21,8 @@ from spatt.arrays import Floats
 from spatt.counting.runs import Runs
 from spatt.pmc.pgf.law import raise_deferred
 
-_MOST_POINTS = cython.declare(cython.longlong, 1 << 26)  # a bound on work
+_MOST_POINTS = 1 << 26  # a bound on work
+_POINTS_FOR_A_TRIAL = 64  # a guess. One leaves no aliasing, so what changes after a few more doublings is noise.
 _SAME_EVENT = 1e-12  # a bound on the relative rounding of the logarithm of a chance
 _NOISE = cython.declare(cython.double, 2e-13)  # measured: the error of log H when the count is small
 _STEP = cython.declare(cython.double, 1e-15)  # a bound: Im K(θ + iδ) / δ is K′(θ) to the last digit for so small a δ
@@ -33,6 +34,7 @@ _TRUE_TURN = cython.declare(cython.double, 0.1)
 _FIRST_RADIUS, _FIRST_REACH, _WIDENING, _WIDEST = 0.003, 0.5, 20, 1e30
 _THIRD_TERM, _NOISES = 3e-4, 10  # guesses: the cubic term there may be this share of the mean, and so many noises
 _VISIBLE = 1e-7  # a guess: a smaller log H is too near the noise to give the mean
+_CLEAR = 1e8  # a guess: log H of so many noises gives all the printed digits of the mean
 _SMALL_VARIANCE = 1e-3  # a guess: under it the count may be certain
 _UNCERTAIN = 1e-8  # a bound on the chance that a certain count is otherwise
 _NEGLIGIBLE_DROP = cython.declare(cython.double, 33)  # a bound: terms under e^-33 of the peak are under its rounding
@@ -131,14 +133,16 @@ class GivenLaw(Law):
     joint: Joint
     saddle: Saddle
     count: cython.longlong
+    most_points: cython.longlong
     longest: cython.double
     log_condition: cython.double
     circles: _Circle[16]  # the latest
     circles_made: cython.longlong
     magnitude: cython.double  # the mean size of the terms of the last `_mean`
 
-    def __init__(self, joint: Joint, count: int, longest: int) -> None:
+    def __init__(self, joint: Joint, count: int, longest: int, trials: int) -> None:
         Law.__init__(self, 1)
+        self.most_points = min(_MOST_POINTS, _POINTS_FOR_A_TRIAL * (trials + 1))
         self.joint, self.saddle, self.count, self.longest = joint, Saddle(joint), count, longest
         self.noise = _NOISE * (1 + math.sqrt(count))  # as the phases of the terms grow, so does their rounding
         self.log_condition = self.evaluate(0).real
@@ -150,9 +154,10 @@ class GivenLaw(Law):
         return value
 
     def moments(self) -> Floats:
-        """From log H on a small circle about z = 1, widened until the mean shows; nan if it never does."""
+        """From log H on a small circle about z = 1, widened until the mean is clear of the noise, or nan."""
         rough = self.evaluate(_STEP * 1j).imag / _STEP
         radius = min(_FIRST_RADIUS, _FIRST_REACH / (abs(rough) + 1))
+        found = None
         while radius < _WIDEST:
             right, left, above = [self.evaluate(cmath.log(1 + radius * turn)) for turn in (1, -1, 1j)]
             odd = right.real - left.real
@@ -163,9 +168,11 @@ class GivenLaw(Law):
                 second = (right.real + left.real - 2 * above.real) / (4 * radius**2)
                 variance = max(self.noise, mean + 2 * second)
                 is_certain = variance < _SMALL_VARIANCE and self._is_certain(round(mean))
-                return np.array([[round(mean), 0.0] if is_certain else [mean, variance]])
+                found = np.array([[round(mean), 0.0] if is_certain else [mean, variance]])
+                if mean * radius > _CLEAR * self.noise:
+                    break
             radius *= _WIDENING
-        return np.zeros((1, 2)) if radius >= _WIDEST else np.full((1, 2), np.nan)
+        return np.full((1, 2), 0.0 if radius >= _WIDEST else np.nan) if found is None else found
 
     def _is_certain(self, count: int) -> bool:
         """Whether N is surely `count`: E[2 cosh(N - count) - 2] bounds the chance of any other."""
@@ -236,7 +243,7 @@ class GivenLaw(Law):
         circle.real_mean = self._mean(real_theta, circle).real
         rounding: cython.double = _ROUNDING + _ROUNDING_OF_LOG * fabs(circle.log_peak) + _ROUNDING_OF_SPREAD * spread
         last_change: cython.double = INFINITY
-        while circle.points < _MOST_POINTS and circle.real_mean > _CANCELLED / spread:
+        while circle.points < self.most_points and circle.real_mean > _CANCELLED / spread:
             finer: _Circle = circle
             finer.points = 2 * circle.points + 1
             finer.real_mean = self._mean(real_theta, finer).real

@@ -263,7 +263,8 @@ class PatternLaws:
             from spatt.pmc.automaton.given import GivenLaw, JointCounts, JointPresence
 
             joint = JointPresence(law, null.runs) if null.rules.presence else JointCounts(law)
-            return GivenLaw(joint, null.given[1], null.given[0].longest)
+            given, count = null.given
+            return GivenLaw(joint, count, given.longest, null.trials(given.shortest))
         return law if null.runs.records is None else PresenceLaw(law, len(null.runs.kinds), null.runs.records)
 
     def _cluster_graph(self) -> ClusterGraph | None:

@@ -44,7 +44,8 @@ class Sweep:
         self.factors[0], self.factors[1], self.factors[2] = 1, cexp(theta), cexp(given_theta)
         self.excesses[0], self.excesses[1], self.excesses[2] = 0, y, cexpm1(given_theta)
         self.factors[3] = self.factors[1] * self.factors[2]
-        self.excesses[3] = y + self.excesses[2] + y * self.excesses[2]
+        # Not from the other two, which would cancel where one factor is huge and the other tiny.
+        self.excesses[3] = cexpm1(theta + given_theta) if given_theta != 0 else y
         # A tiny angle asks for derivatives, so then each part must converge on its own scale.
         self.coupling = fabs(theta.imag) if 0 < fabs(theta.imag) < 1e-12 and given_theta == 0 else 1
 
