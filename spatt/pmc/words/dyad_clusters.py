@@ -31,14 +31,13 @@ _FASTEST_GROWTH = cython.declare(cython.double, 0.6)  # a guess: beyond it the s
 # Guesses: a size may take all the error that is left but for so many times the growth, and this share in any case.
 _RESERVE = cython.declare(cython.double, 20)
 _LEAST_SHARE = cython.declare(cython.double, 0.3)
-# Measurements: after so much work a row's error is under a third of its estimate, so it is allowed so many times more.
-# The estimate then still keeps the promise on a score.
+# After so much work (a guess) a row is allowed so many times more error (a bound: a score still keeps its promise).
 _MUCH_WORK = cython.declare(cython.double, 2e6)
-_LEEWAY = cython.declare(cython.double, 3)
+_LEEWAY = cython.declare(cython.double, 2)
 # Bounds on the values of one size's fronts. With all else each takes about 25 bytes, which few rows touch. Wide dyads
 # get the most, as their automata would take more.
 _LEAST_VALUES, _MOST_VALUES = 1 << 21, 3 << 23
-_VALUES_PER_FRONT, _WORK_PER_VALUE = 16, 20  # measurements
+_VALUES_PER_FRONT, _WORK_PER_VALUE = 8, 20  # measurements
 _EXTENSION_WORK = cython.declare(cython.double, 8)  # a measurement: it costs as much as so many offsets
 # Measurements: half a value of G from an automaton costs 3e4 + 4e3 × growth^gap offsets, for one dyad and for two.
 _LEAST_SWEEP_WORK, _SWEEP_WORK, _GROWTH_PER_GAP = 3e4, 4e3, (1.6, 1.9)
@@ -136,7 +135,7 @@ class Clusters:
             # That is an average. A light cluster may be one whose occurrences the next one overlaps on both sides.
             error_per_weight: cython.double = min(onward + (opened - 1) * outlook.bridging, outlook.most) * scale
             share: cython.double = max(_LEAST_SHARE, 1 - _RESERVE * ratio)
-            if self.extensions > self.most_fronts:  # memory is nearly spent
+            if 2 * self.extensions > self.most_fronts:  # memory is nearly spent
                 share = max(share, 2 * _LEAST_SHARE)
             dropped: cython.double = self._keep_heavy(share * allowed / error_per_weight)
             if dropped != dropped or self.sizes == self.largest:

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _CLUSTER_ERROR = cython.declare(cython.double, 1e-6)  # a bound on what the terms left out add to K, over min(1, |K|)
 _POINT_ERROR = cython.declare(cython.double, 1e-7)  # a bound on the interpolation's last two terms, likewise
 _ROOT_ERROR = cython.declare(cython.double, 1e-10)  # a bound on a value's error, which the interpolation multiplies
-_TRUNCATION = cython.declare(cython.double, 2e-7)  # a bound on the last term in z that is kept, likewise
+_TRUNCATION = cython.declare(cython.double, 2e-7)  # a bound on the last three terms in z, likewise
 _ROUNDING = cython.declare(cython.double, 1e-15)  # a bound on the share of a root that is lost in any case
 _WIDTH = cython.declare(cython.double, 8)  # a guess: the terms that count have (angle × σ)² up to about this
 _SLACK = cython.declare(cython.double, 1.1)  # a guess: how much further off than Poisson's a saddle point may be
@@ -137,7 +137,7 @@ class DyadLaw(PolynomialLaw):
         ):
             return
         # K is singular only beyond y = 1 / growth, and this takes all those points furthest from v = 0.
-        damping: cython.double = self.row.growth / 2 if self.row.growth > _DAMPED_GROWTH else 0
+        damping: cython.double = min(self.row.growth, _MOST_CLUMPING) / 2 if self.row.growth > _DAMPED_GROWTH else 0
         self._interpolate(circle, mean, near, scale, damping)
         if damping and self.degree:
             self._expand(damping, max(1.0, z), scale)
@@ -217,7 +217,7 @@ class DyadLaw(PolynomialLaw):
             if power < 2 or fabs(self.in_z[power]) * weight > _TRUNCATION * scale:
                 self.degree = power
             weight *= z
-        self.degree = self.degree + 1 if self.degree < MOST_DEGREE else 0
+        self.degree = self.degree + 3 if self.degree + 3 <= MOST_DEGREE else 0  # one term may be small by chance
         for lower in range(self.degree):
             for power in range(self.degree - 1, lower - 1, -1):
                 self.terms[power] += self.terms[power + 1]
