@@ -242,8 +242,10 @@ def test_a_pair_of_options(pair):
 
 
 # In 207 a chain has steps of chance 1e-15; in 320 the terms that give the count of --given cancel; in 2169 and
-# 2579 the two counts are tilted far, in opposite directions.
-@pytest.mark.parametrize("seed", sorted({*range(int(os.environ.get("SPATT_MIXTURES", "20"))), 207, 320, 2169, 2579}))
+# 2579 the two counts are tilted far, in opposite directions; in 5201 a stack misses one unit's mean.
+@pytest.mark.parametrize(
+    "seed", sorted({*range(int(os.environ.get("SPATT_MIXTURES", "20"))), 207, 320, 2169, 2579, 5201})
+)
 def test_a_mixture_of_options_on_a_random_pattern(seed):
     random = random_module.Random(seed)
     text, rows = random_pattern(random)

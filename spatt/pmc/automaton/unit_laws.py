@@ -54,7 +54,8 @@ class UnitLaws(PatternLaws):
 
     def tails(self, kernel: TailKernel, counts: Ints, upper: Bools, exactly: bool) -> Floats:
         means = self.means()
-        return means if np.isnan(means).all() else kernel(self.law, counts, means, upper)
+        is_unknown = np.isnan(means)  # such a row must be judged alone even if its tail is certain
+        return means if is_unknown.all() else np.where(is_unknown, np.nan, kernel(self.law, counts, means, upper))
 
     def _build(self) -> Floats:
         self._embed([self._pattern])
