@@ -109,6 +109,19 @@ def test_rare_letters_make_overlaps_weigh_more(tmp_path, monkeypatch):
     assert np.isnan(found).mean() < 0.1 and np.nanmax(np.abs(found - expected)) < 1e-6
 
 
+@pytest.mark.parametrize(("order", "chances"), [(1, [0.25] * 4), (2, [0.28, 0.52, 0.13, 0.07])])
+def test_counts_of_0_beside_a_record_of_repeats(order, chances, tmp_path):
+    """The record's G(0) may be far under the rounding of G - 1. Its chain mixes slowly, so all have many links."""
+    text = "".join(np.random.default_rng(0).choice(list("acgt"), 20_000, p=chances))
+    path = write_records(tmp_path / "in.fa", [text, "a" * 40 + "c" + "at" * 30])
+    options = {"fit": "record", "order": order, "start": "stationary", "both_strands": order == 1, "nobs": 0}
+    table = spatt.exact(path, dyads=2, gaps=[1 + 2 * order], **options)
+    scores = {label.partition("|")[0]: score for label, score in zip(table["pattern"], table["score"], strict=True)}
+    labels = [label for label in scores if label.startswith(("AA", "AC"))]
+    alone = spatt.exact(path, patterns=labels, **options)
+    assert sorted(alone["score"]) == pytest.approx(sorted(scores[label] for label in labels), abs=1e-6)
+
+
 @pytest.mark.parametrize(
     ("test", "options"),
     [

@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import NAN, exp, log, sqrt
+from cython.cimports.libc.math import NAN, ceil, exp, log, sqrt
 from cython.cimports.libc.string import memset
 from cython.cimports.spatt.pmc.words.dyad_links import Links, add_scaled
 
@@ -34,6 +34,7 @@ _LEAST_SHARE = cython.declare(cython.double, 0.3)
 # After so much work (a guess) a row is allowed so many times more error (a bound: a score still keeps its promise).
 _MUCH_WORK = cython.declare(cython.double, 2e6)
 _LEEWAY = cython.declare(cython.double, 2)
+_CLUMPED_LEEWAY = cython.declare(cython.double, 5)  # a measurement: such a row errs by under a quarter of its estimate
 # Bounds on the values of one size's fronts. With all else each takes about 25 bytes, which few rows touch. Wide dyads
 # get the most, as their automata would take more.
 _LEAST_VALUES, _MOST_VALUES = 1 << 21, 3 << 23
@@ -65,6 +66,18 @@ def _worst_point(circle: Circle, power: cython.int) -> cython.double:
     u: cython.double = min(constant / (linear + sqrt(square)), circle.widest) if linear > 0 and square > 0 else 0
     gain: cython.double = power * log((circle.least + circle.widest) / (circle.least + u)) / 2
     return circle.widest if gain > drop_at(circle, circle.widest) - drop_at(circle, u) else u
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _even_share(excess: cython.double, ratio: cython.double) -> cython.double:
+    """Of the error that is left, for each size still to come. Their estimate is `excess` times that error.
+
+    It falls by about the ratio with each size. Twice the last estimate is kept back, within bounds that are guesses.
+    """
+    ahead: cython.double = ceil(-log(2 * excess) / log(ratio))
+    return min(0.8, max(0.4, 1 - 2 * excess * exp(ahead * log(ratio)))) / ahead
 
 
 @cython.final
@@ -115,7 +128,8 @@ class Clusters:
     def add_larger(self, circle: Circle, outlook: Outlook, allowed: cython.double) -> cython.bint:
         """Go on until log G errs by about `allowed` at most on that circle; false if that is out of reach."""
         self.growth = max(self.growth, outlook.attraction)
-        reserve: cython.double = _LEEWAY * allowed
+        is_clumped: cython.bint = outlook.attraction > _MARGIN * self.links.reach * outlook.density
+        reserve: cython.double = (_CLUMPED_LEEWAY if is_clumped else _LEEWAY) * allowed
         while self.total == self.total:
             if self.work > _MUCH_WORK:
                 allowed, reserve = allowed + reserve, 0
@@ -135,8 +149,8 @@ class Clusters:
             # That is an average. A light cluster may be one whose occurrences the next one overlaps on both sides.
             error_per_weight: cython.double = min(onward + (opened - 1) * outlook.bridging, outlook.most) * scale
             share: cython.double = max(_LEAST_SHARE, 1 - _RESERVE * ratio)
-            if 2 * self.extensions > self.most_fronts:  # memory is nearly spent
-                share = max(share, 2 * _LEAST_SHARE)
+            if self.work > _MUCH_WORK:
+                share = _even_share(self.total * onward * scale / allowed, ratio)
             dropped: cython.double = self._keep_heavy(share * allowed / error_per_weight)
             if dropped != dropped or self.sizes == self.largest:
                 return False
@@ -187,6 +201,8 @@ class Clusters:
         self.following.count = self.following.used = self.extensions = 0
         for front in range(self.layer.count):
             dropped += self._extend(self.layer.fronts + front, True)
+            if dropped != dropped:
+                break
         self.layer, self.following = self.following, self.layer
         return dropped
 

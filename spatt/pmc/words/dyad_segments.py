@@ -25,6 +25,9 @@ if TYPE_CHECKING:
     from spatt.pmc.words.dyad_tables import DyadTables
 
 _NEWTON_STEPS = cython.declare(cython.int, 12)  # a guess; one to three are usual
+# A bound on log t^lag, which multiplies a link's rounding, and the links that are left out.
+_MOST_GAIN = cython.declare(cython.double, 3)
+_LEAST_G = cython.declare(cython.double, 1e-6)  # a bound: rounding then adds about 1e-9 to a segment's log G
 
 
 @cython.final
@@ -141,6 +144,8 @@ class SegmentLogs:
                 fabs(step) * self.places[chain] + fabs(y) * self.row.growth * self.lines[chain]
             )
             if error <= precision * fabs(root) * self.places[chain]:
+                if root * (self.row.lags + self.row.end_lags) > _MOST_GAIN:
+                    return False
                 self.per_place[chain] = -log1p(root)
                 self.per_segment[chain] = reach * self.per_place[chain] - log1p(slope)
                 if self.row.end_lags:
@@ -226,7 +231,9 @@ class SegmentLogs:
                         last: cython.int = self.links.lasts[2 * dyad + 1]
                         for lag in range(min(place + 1, self.row.end_lags, self.departures.shape[1])):
                             total += self.ended[dyad, place - lag, chain] * self.departures[last, lag, chain]
-                    self.short_logs[place + 1, chain] = log1p(total / self.short_totals[place + 1, chain])
+                    total /= self.short_totals[place + 1, chain]  # G - 1, which has lost the digits of a tiny G
+                    is_sure: cython.bint = 1 + total > min(0.5, _LEAST_G * self.short_copies[place + 1, chain])
+                    self.short_logs[place + 1, chain] = log1p(total) if is_sure else NAN
 
 
 @cython.cfunc
