@@ -111,7 +111,7 @@ def test_rare_letters_make_overlaps_weigh_more(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("order", "chances"), [(1, [0.25] * 4), (2, [0.28, 0.52, 0.13, 0.07])])
 def test_counts_of_0_beside_a_record_of_repeats(order, chances, tmp_path):
-    """The record's G(0) may be far under the rounding of G - 1. Its chain mixes slowly, so all have many links."""
+    """Its chain mixes slowly, so all chains have many links, and a dense dyad's root multiplies their rounding."""
     text = "".join(np.random.default_rng(0).choice(list("acgt"), 20_000, p=chances))
     path = write_records(tmp_path / "in.fa", [text, "a" * 40 + "c" + "at" * 30])
     options = {"fit": "record", "order": order, "start": "stationary", "both_strands": order == 1, "nobs": 0}
