@@ -1,6 +1,7 @@
 """The subcommands that count patterns and judge the counts."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from spatt.analysis.pipeline.inputs import Inputs, Stream
@@ -132,4 +133,10 @@ def _counts(job: CountJob, present: Presenter) -> Iterator[Table | Matrix]:
 
         return sifted(job, rows, observed, pieces, lambda _, piece: plain_counts([piece.rows], [piece.observed]))
 
-    return ranked_tables(job, inputs, Analysis(count, rows, tally.history), present)
+    analysis = Analysis(count, rows, tally.history)
+    if job.has_units and job.by != "file":
+        from spatt.analysis.pipeline.unit_counts import can_count_together, counted_together
+
+        if can_count_together(rows, tally.rules):
+            analysis = analysis._replace(together=partial(counted_together, rows, tally.rules))
+    return ranked_tables(job, inputs, analysis, present)

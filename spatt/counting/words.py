@@ -34,7 +34,7 @@ class WordCounts:
         """Up to `threads` threads may call `add` at once. Blocks need `longest` - 1 codes of history."""
         limits.check_power("words", letters, longest, limits.WORDS, "ask for shorter ones with -l or -m", phases)
         self.letters, self.longest, self.phases = letters, longest, phases
-        self._starts = np.array([0, *accumulate([phases * letters**length for length in range(longest + 1)])])
+        self._starts = _length_starts(letters, longest, phases)
         self._copies = min(threads, _COPIED_TABLE_ENTRIES // letters**longest // phases)
         self._tables: list[_Table] = []
         self._idle: SimpleQueue[_Table] = SimpleQueue()
@@ -108,6 +108,29 @@ class _Table:
         self._room -= codes
 
 
+def _length_starts(letters: int, longest: int, phases: int) -> Ints:
+    """Where each length's [phase, word] begins in a table, and then where the table ends."""
+    return np.array([0, *accumulate([phases * letters**length for length in range(longest + 1)])])
+
+
+def count_apart(blocks: list[Block], letters: cython.int, length: cython.int, phases: cython.int) -> Ints:
+    """The words of one length in each of many small blocks, as [phase, block, word]."""
+    codes: cython.const[cython.uchar][::1] = np.concatenate([block.codes for block in blocks])
+    shapes: cython.longlong[:, ::1] = np.array([(len(block.codes), block.lead, block.offset) for block in blocks])
+    starts: cython.longlong[::1] = _length_starts(letters, length, phases)
+    tables: cython.uint[:, ::1] = np.zeros((len(blocks), starts[length + 1]), np.uint32)
+    first: cython.p_const_uchar = cython.address(codes[0])
+    number: cython.Py_ssize_t
+    with cython.nogil:
+        for number in range(shapes.shape[0]):
+            end: cython.Py_ssize_t = shapes[number, 0]
+            lead: cython.Py_ssize_t = shapes[number, 1]
+            table: cython.p_uint = cython.address(tables[number, 0])
+            _count_codes(first, end, lead, shapes[number, 2], letters, length, phases, starts, table, cython.NULL)
+            first += end
+    return np.asarray(tables)[:, starts[length] :].reshape(len(blocks), phases, -1).swapaxes(0, 1).astype(np.int64)
+
+
 def _count(
     codes: cython.const[cython.uchar][::1],
     lead: cython.Py_ssize_t,
@@ -118,47 +141,68 @@ def _count(
     starts: cython.longlong[::1],
     table: cython.uint[::1],
 ) -> None:
-    at: cython.Py_ssize_t = max(0, lead - longest + 1)
     end: cython.Py_ssize_t = codes.shape[0]
+    words: cython.longlong = (starts[longest + 1] - starts[longest]) // phases
+    word: cython.longlong
+    counts: cython.p_uint = cython.address(table[0])
+    pairs: cython.p_uint = cython.NULL
+    if letters == 4 and phases == 1 and words <= _MOST_PAIRED_WORDS and end > _CODES_PER_PAIR * 4 * words:
+        pair_counts: cython.uint[::1] = np.zeros(4 * words, np.uint32)
+        pairs = cython.address(pair_counts[0])
+    with cython.nogil:
+        _count_codes(cython.address(codes[0]), end, lead, offset, letters, longest, phases, starts, counts, pairs)
+        counts += starts[longest]
+        for word in range(4 * words if pairs else 0):
+            counts[word >> 2] += pairs[word]
+            counts[word & (words - 1)] += pairs[word]
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _count_codes(
+    codes: cython.p_const_uchar,
+    end: cython.Py_ssize_t,
+    lead: cython.Py_ssize_t,
+    offset: cython.longlong,
+    letters: cython.int,
+    longest: cython.int,
+    phases: cython.int,
+    starts: cython.longlong[::1],
+    table: cython.p_uint,
+    pairs: cython.p_uint,
+) -> cython.void:
+    at: cython.Py_ssize_t = max(0, lead - longest + 1)
     origin: cython.longlong = lead - offset
     words: cython.longlong = (starts[longest + 1] - starts[longest]) // phases
     word: cython.longlong = 0
     size: cython.longlong = 1
     length: cython.int = 0
-    longest_table: cython.p_uint = cython.address(table[starts[longest]])
-    is_dna: cython.bint = letters == 4 and phases == 1
-    pairs: cython.p_uint = cython.NULL
-    if is_dna and words <= _MOST_PAIRED_WORDS and end > _CODES_PER_PAIR * 4 * words:
-        pair_counts: cython.uint[::1] = np.zeros(4 * words, np.uint32)
-        pairs = cython.address(pair_counts[0])
-    with cython.nogil:
-        while at < end:
-            if codes[at] >= letters:
-                if codes[at] == _RECORD_END and at >= lead:
-                    origin = at + 1
-                word, size, length = 0, 1, 0
-                at += 1
-            elif length < longest - 1:
+    longest_table: cython.p_uint = table + starts[longest]
+    while at < end:
+        if codes[at] >= letters:
+            if codes[at] == _RECORD_END and at >= lead:
+                origin = at + 1
+            word, size, length = 0, 1, 0
+            at += 1
+        elif length < longest - 1:
+            word = word * letters + codes[at]
+            size *= letters
+            length += 1
+            if at >= lead:
+                table[starts[length] + (0 if phases == 1 else (at - origin) % phases * size) + word] += 1
+            at += 1
+        elif letters == 4 and phases == 1:
+            at = _count_dna(codes, at, end, word, words - 1, longest_table, pairs)
+        else:
+            phase: cython.int = (at - origin) % phases
+            highest: cython.longlong = words // letters
+            while at < end and codes[at] < letters:
                 word = word * letters + codes[at]
-                size *= letters
-                length += 1
-                if at >= lead:
-                    table[starts[length] + (0 if phases == 1 else (at - origin) % phases * size) + word] += 1
+                longest_table[phase * words + word] += 1
+                word -= codes[at - longest + 1] * highest
+                phase = 0 if phase + 1 == phases else phase + 1
                 at += 1
-            elif is_dna:
-                at = _count_dna(cython.address(codes[0]), at, end, word, words - 1, longest_table, pairs)
-            else:
-                phase: cython.int = (at - origin) % phases
-                highest: cython.longlong = words // letters
-                while at < end and codes[at] < letters:
-                    word = word * letters + codes[at]
-                    longest_table[phase * words + word] += 1
-                    word -= codes[at - longest + 1] * highest
-                    phase = 0 if phase + 1 == phases else phase + 1
-                    at += 1
-        for word in range(4 * words if pairs else 0):
-            longest_table[word >> 2] += pairs[word]
-            longest_table[word & (words - 1)] += pairs[word]
 
 
 @cython.cfunc

@@ -36,12 +36,12 @@ class WordFamilies(NamedTuple):
         return strands
 
     def total(self, by_word: np.ndarray) -> np.ndarray:
-        """Each row's sum of a value that every word has."""
-        if self.partners is None and len(self.words) == len(by_word) and self.words[-1] == len(by_word) - 1:
+        """Each row's sum of a value that every word has, along the last axis."""
+        if self.partners is None and len(self.words) == by_word.shape[-1] == self.words[-1] + 1:
             return by_word
-        total: np.ndarray = by_word[self.words]
+        total: np.ndarray = by_word.take(self.words, axis=-1)
         if self.partners is not None:
-            total += by_word[self.partners] * (self.partners != self.words)
+            total += by_word.take(self.partners, axis=-1) * (self.partners != self.words)
         return total
 
     def pattern(self, row: int) -> Pattern:

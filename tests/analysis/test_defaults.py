@@ -233,6 +233,17 @@ def test_two_letters_at_the_maximal_order_get_the_bins_of_order_0():
     assert pooled["score"][1] == binned["score"][1]
 
 
+def test_a_site_with_wildcards_gets_the_bins_of_its_own_order():
+    text, sites = text_of(peaks(1, 1000)), ["gnc", "ggcnnngcc"]
+    options = {"order": "max", "sort": "none"}
+    auto, pooled, binned = (
+        spatt.conditional(text, patterns=sites, fit=fit, **options) for fit in ("auto", "all", "gc")
+    )
+    assert all(pooled["expected"] != binned["expected"])
+    assert auto["expected"][0] != pooled["expected"][0] and auto["expected"][1] == pooled["expected"][1]
+    assert [spatt.conditional(text, patterns=site, **options)["score"][0] for site in sites] == list(auto["score"])
+
+
 @pytest.mark.parametrize("test", [spatt.exact, spatt.conditional])
 def test_the_maximal_order_chooses_as_its_number_does(test):
     text, words = text_of(peaks(1, 1000)), ["gcg", "gccg", "ggcgcc", "ggcgccga", "ggcgccgat"]

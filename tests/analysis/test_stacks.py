@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import spatt
-from spatt.analysis.pipeline import stacks, unit_tables
+from spatt.analysis.pipeline import stacks, unit_counts, unit_tables
 from spatt.errors import DataError
 from spatt.models.fit.mending import mended
 from spatt.models.markov import MarkovChain, solve_together
@@ -76,6 +76,28 @@ def test_together_as_alone(records, monkeypatch, name, options, units):
     for column, values in alone.items():
         expected = pytest.approx(values, rel=1e-7, abs=1e-9, nan_ok=True) if values.dtype == float else list(values)
         assert list(together[column]) == expected, column
+
+
+@pytest.mark.parametrize("units", [{"by": "record"}, {"window": 50, "step": 37}], ids=str)
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"length": 4, "both_strands": True, "matrix": "observed"},
+        {"length": [1, 3], "circular": True},
+        {"length": 3, "phases": 3, "phase": 2, "top": 2},
+        {"length": 2, "phases": 2, "phase": 1, "alphabet": "acg"},
+    ],
+    ids=str,
+)
+def test_words_are_counted_together_as_alone(records, monkeypatch, options, units):
+    served, count = [], unit_counts.counted_together
+    monkeypatch.setattr(unit_counts, "counted_together", lambda *given: served.extend(found := count(*given)) or found)
+    together, said = table_and_warnings(spatt.count, records, options | units)
+    assert sum(each is not None for each in served) >= 10
+    monkeypatch.setattr(unit_counts, "can_count_together", lambda *_: False)
+    alone, said_alone = table_and_warnings(spatt.count, records, options | units)
+    assert (list(together), said) == (list(alone), said_alone)
+    assert all(list(together[column]) == list(alone[column]) for column in alone)
 
 
 @pytest.mark.parametrize(("order", "phases"), [(0, 2), (1, 1), (2, 3), (3, 1)])

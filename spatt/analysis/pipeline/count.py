@@ -52,7 +52,7 @@ def count(plan: Plan, stream: Stream) -> Sample:
 def _of_letters(plan: Plan, stream: Stream) -> Sample:
     fitter, letters, blocks, counted = plan.fitter, plan.inputs.alphabet.size, stream.blocks, None
 
-    def by_place(counted: Counted | None) -> tuple[RunCollector, Mapping[tuple[Branch, ...], Ints], list[Consumer]]:
+    def by_place(counted: Counted | None) -> tuple[RunCollector, dict[tuple[Branch, ...], Ints], list[Consumer]]:
         """What is counted apart for each chain."""
         layout = Layout() if counted is None else counted.layout
         collector = RunCollector(letters, plan.kept_letters, plan.tally.rules, layout.places)
@@ -81,6 +81,8 @@ def _of_letters(plan: Plan, stream: Stream) -> Sample:
         return sample
     collector, sites, consumers = by_place(by_gc)
     feed(replay.blocks(), consumers, 1, bool)
+    # A site with wildcards has no chain, but it has an order.
+    sites = sites | {site: own for site, own in sample.sites.items() if not gc_is_mixed(census, site[0].shortest - 2)}
     runs, stop = collector.runs(), fitter.order + 1
     unmixed = (order for order in range(1, stop) if plan.job.order == "max" and not gc_is_mixed(census, order))
     unbinned = range(next(unmixed, stop), stop), sample

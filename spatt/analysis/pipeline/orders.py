@@ -36,7 +36,7 @@ class Orders:
         if model.order == "max":
             self._set_patterns_aside(letters, model.phases, scope)
         self.to_fit, self.highest = model, max(0, *(int(np.max(orders)) for orders in self._own))
-        self.lowest = max(0, min(int(np.min(orders)) for orders in self._own)) if model.order == "max" else 1
+        self.lowest = max(0, min(int(np.min(each.shortest)) for each in rows) - 2) if model.order == "max" else 1
         # The fitter knows one default order. For others it keeps every order, as it does for max.
         if self._by_default and any(each.default_order != 1 for each in rows):
             self.to_fit, self.highest = model.part(ModelOptions, order="max"), max(each.default_order for each in rows)

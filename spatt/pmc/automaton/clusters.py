@@ -40,8 +40,8 @@ class Clusters:
         self.state_bounds, self.holders = graph.state_bounds, graph.holders
         self.nodes, self.reach = len(graph.bounds) - 1, graph.edges[:, 1].max(initial=phases)
         self.step_work = len(graph.edges) + _NODE_OVERHEAD * self.nodes
-        self.slots = np.zeros(FIRST_TRANSITION + transitions + len(graph.products))
-        self.slots[ONE] = 1
+        self.slots = slots = np.zeros(FIRST_TRANSITION + transitions + len(graph.products))
+        slots[ONE] = 1
         self.weights, self.offsets = np.empty(len(graph.edges) + 1), np.empty(len(graph.edges) + 1, np.int32)
         self.ends, self.totals = np.empty(self.nodes, np.int32), np.empty(self.nodes + 1, np.complex128)
         self.history = np.empty((self.reach + _SPARE_ROWS) * self.nodes + 1, np.complex128)

@@ -102,7 +102,7 @@ class JointPresence(Joint):
 
         def log_absent(theta: float, given_theta: float) -> Floats:
             failed = np.isnan(law.joint(theta, np.array([given_theta], complex))[0])
-            return np.add.reduceat(by_run.real[kinds], bounds[:-1]) + (np.nan if failed else 0)
+            return np.add.reduceat(by_run.real[kinds], bounds[: len(bounds) - 1]) + (np.nan if failed else 0)
 
         def log_difference(larger: Floats, smaller: Floats) -> Floats:
             """A difference within rounding is that of two events that are the same."""

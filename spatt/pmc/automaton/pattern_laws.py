@@ -172,7 +172,7 @@ class PatternLaws:
         def invert(surrogate: Law) -> float:
             return float(self.null.tails(kernel, surrogate, self.shortest, counts, self.means(), upper)[0])
 
-        return [_answer(surrogate_tail(log_pgf, invert, (self.means()[0], self.variances()[0]), counts[0], nodes))]
+        return [_answer(surrogate_tail(log_pgf, invert, self.means()[0], self.variances()[0], counts[0], nodes))]
 
     def _by_kernel(self, kernel: TailKernel, budget: Budget, counts: Ints, upper: Bools) -> Iterable[Answer]:
         """From the generating function: by inversion, or by the approximation that is asked for."""

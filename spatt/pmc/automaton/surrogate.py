@@ -108,12 +108,12 @@ class _Interpolant(Law):
 def surrogate_tail(
     log_pgf: Callable[[complex], complex],
     invert: Callable[[Law], float],
-    moments: tuple[float, float],
+    mean: float,
+    variance: float,
     count: int,
     most_nodes: int,
 ) -> float:
     """What `invert` would give for the law of `log_pgf`, which has that mean and variance; nan if it is not sure."""
-    mean, variance = moments
     # The variance has too few digits to be a node, but it finds the first circle.
     rough: _Interpolant = _Interpolant(mean)
     rough.nodes, rough.terms[0, 0] = 1, max(0, variance - mean) / 2
