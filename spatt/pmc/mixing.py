@@ -44,7 +44,7 @@ def mixing_steps(chain: MarkovChain, tolerance: float, most: int) -> int | None:
     for steps in range(0, most + 1, 2 * phases):
         deviations -= exits * (stationary[0] @ deviations)
         largest = np.abs(deviations).max()
-        if steps and largest <= tolerance * (1 - min(1, largest / earlier) ** (0.5 / phases)):
+        if steps and (not largest or largest <= tolerance * (1 - min(1, largest / earlier) ** (0.5 / phases))):
             return steps
         earlier = largest
         for phase in list(range(phases - 1, -1, -1)) * 2:
