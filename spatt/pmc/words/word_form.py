@@ -36,6 +36,7 @@ _FINEST, _COARSEST_FAR, _COARSEST_END = 1e-14, 1e-8, 1e-10
 _PRESENT_PER_MEAN = 4  # a guess at the largest plain count over the average, where the rows' counts are not plain
 _LOG_PER_COUNT, _LEAST_LOG = 3, 60  # guesses: |log G| stays under 3 n + 60 on an inversion's circle
 _SLOWEST_MIXING = 10_000  # steps: a guess at where finding the deviations costs more than automata
+_LONGEST_ROOT_REACH = 2000  # steps: a guess at where roots cost more than automata, at any order
 _MOST_OBSERVED_STARTS = 2048  # a guess: each has its own passes, and for more of them automata are quicker
 _MOST_ARRIVALS = 1 << 25  # a bound on memory: 256 MB for the terms of all those starts
 # Measurements: an automaton costs as much as the roots of so many starts, and of one more for every so many contexts.
@@ -104,7 +105,8 @@ class WordForm:
             suits_series(each, families.length) for each in sources
         )
         self.has_series &= null.alphabet.size**families.length <= 2**50  # the codes that `cumulants` can spell
-        self.has_roots = rules.phases == 1 and all(each.steps <= LONGEST_REACH for each in sources)
+        reach = max(LONGEST_REACH, min(self.contexts, _LONGEST_ROOT_REACH))  # an automaton costs more at a high order
+        self.has_roots = rules.phases == 1 and all(each.steps <= reach for each in sources)
         if isinstance(families, Neighbourhoods):
             self.has_series &= families.suit(null.background.order, rules.phases)
             self.has_roots = False
