@@ -35,7 +35,7 @@ def counted_together(rows: Sequence[RowSet], rules: Rules, units: Sequence[Unit]
         by_phase = count_apart(blocks, each.families.alphabet.size, each.families.length, rules.phases)
         parts.append(each.families.total(in_phase(by_phase, rules)))
     observed, labels = np.hstack(parts), [each.labels for each in rows]
-    for number, counts, has_word in zip(small, observed, observed.any(axis=1).tolist(), strict=True):
+    for number, counts, has_word in zip(small, observed, (observed.max(axis=1) > 0).tolist(), strict=True):
         if has_word:
             scores[number] = Scores(labels, counts)
     return scores

@@ -30,6 +30,7 @@ _ROWS_AT_ONCE = 16384  # a guess, as is the next: enough to hide the cost of a b
 _AUTOMATA_AT_ONCE = 32
 _BATCHES = 16  # a guess: enough to keep the threads busy to the end
 _LEAST_ROWS, _LEAST_SERIES_ROWS = 256, 2048  # measurements: fewer under one chain cost less than their batch does
+_FEW_ROOTS = 1024  # a guess: fewer give their moments sooner than a series is set up
 _ROUGH_ROWS = 1 << 20  # a bound on memory, over all the chains
 
 
@@ -239,7 +240,8 @@ class WordLaws:
                 moments[rows] = others._both_moments()
         if self._moments is None:
             self._moments = moments = self._dyads.moments() if self._dyads else np.full((self.rows, 2), np.nan)
-            if self._has_series:
+            form = self._part and self._part.form
+            if self._has_series and form and not (form.has_quick_roots and self.rows * len(form.sources) < _FEW_ROOTS):
                 moments[:] = self._series(np.arange(self.rows), np.ones((2, self.rows))).moments()
             if not self._dyads and len(rows := np.isnan(moments[:, 1]).nonzero()[0]) and (law := self._word_law(rows)):
                 moments[rows] = law.moments()
