@@ -101,7 +101,8 @@ class Null:
         longest = max(run.length for run in self.runs.kinds)
         # Past the longest segment too, as the all-words form is quicker with the limits.
         beyond = min(LONGEST_REACH, limits.TRANSITIONS // self.background.ends[0].steps.size)
-        return [Passes(weights, max(longest, beyond)) for weights in self.background.ends]
+        ends = self.background.ends
+        return [Passes(weights, max(longest, beyond), among=len(ends)) for weights in ends]
 
     def by_chain(self) -> list[Null]:
         """For each chain that draws some whole runs, those alone, under its stationary law."""

@@ -103,6 +103,7 @@ class Passes:
         forward.rescale(growth)
         backward.rescale(growth)
         self.steps: Floats = weights.steps * math.exp(-growth)
+        self.steps_back = backward.length  # how many vectors `after` has
         self._start, self._end = weights.start, weights.end
         self._closed: Floats | None = None  # [steps, phase after them]: Z
 
@@ -122,7 +123,7 @@ class Passes:
         A context that cannot stand there takes its row from `otherwise`.
         """
         phases, _, letters = self.steps.shape
-        following = np.roll(self.after, -1, axis=1).reshape(self._backward.length, phases, 1, -1, letters)
+        following = np.roll(self.after, -1, axis=1).reshape(self.steps_back, phases, 1, -1, letters)
         tables = (self.steps.reshape(phases, letters, -1, letters) * following).reshape(-1, *self.steps.shape)
         totals = tables.sum(axis=3, keepdims=True)
         np.divide(tables, totals, out=tables, where=totals > 0)

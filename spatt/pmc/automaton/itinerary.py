@@ -113,10 +113,13 @@ class Itinerary:
         shape = (-1, self.background.phases * self.letters**self.background.order, self.letters)
         if isinstance(chains, ChainStack) and not passes:
             tables, sizes = [chains.transitions.reshape(shape)], np.ones(len(chains), np.int64)
+        elif passes:  # they are large, so each goes straight to its place
+            sizes = np.array([each.steps_back for each in passes])
+            tables = [np.empty((sizes.sum(), *shape[1:]))]
+            for chain, each, own in zip(chains, passes, np.split(tables[0], sizes.cumsum()), strict=False):
+                own[:] = each.tables(terms_of(chain).reshape(each.steps.shape)).reshape(shape)
         else:
             tables = [terms_of(chain).reshape(shape) for chain in chains]
-            for number, each in enumerate(passes):
-                tables[number] = each.tables(tables[number].reshape(each.steps.shape)).reshape(shape)
             sizes = np.array([len(each) for each in tables])
         self.lasting: Ints = (sizes - 1) * bool(passes)
         self.drifts = bool((sizes > self.lasting + 1).any())
@@ -179,7 +182,7 @@ class Itinerary:
         starts = np.zeros((len(is_circle), 6))
         starts[:, _CHAIN], starts[:, _PHASE], starts[:, _OPENS] = runs.place, runs.phase, opened
         if self._passes:  # the first context is drawn whole, by a law that depends on the letters to come
-            known, farthest = np.minimum(runs.length, order), np.array([len(each.after) - 1 for each in self._passes])
+            known, farthest = np.minimum(runs.length, order), self.lasting
             starts[:, _POSITION], starts[:, _PREFIX] = np.minimum(runs.length - known, farthest[runs.place]), IN_CONTEXT
         else:
             kept = np.minimum(runs.length, self.runs.kept_letters)
