@@ -98,10 +98,9 @@ class Null:
     def _passes(self) -> list[Passes]:
         from spatt.models.ends.passes import Passes
 
-        longest = max(run.length for run in self.runs.kinds)
+        ends, longest = self.background.ends, max(run.length for run in self.runs.kinds)
         # Past the longest segment too, as the all-words form is quicker with the limits.
-        beyond = min(LONGEST_REACH, limits.TRANSITIONS // self.background.ends[0].steps.size)
-        ends = self.background.ends
+        beyond = min(LONGEST_REACH, limits.TRANSITIONS // ends[0].steps.size)
         return [Passes(weights, max(longest, beyond), among=len(ends)) for weights in ends]
 
     def by_chain(self) -> list[Null]:

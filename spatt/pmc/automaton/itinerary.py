@@ -112,18 +112,18 @@ class Itinerary:
         chains, passes = self.background.chains, self._passes
         shape = (-1, self.background.phases * self.letters**self.background.order, self.letters)
         if isinstance(chains, ChainStack) and not passes:
-            tables, sizes = [chains.transitions.reshape(shape)], np.ones(len(chains), np.int64)
+            tables, sizes = chains.transitions.reshape(shape), np.ones(len(chains), np.int64)
         elif passes:  # they are large, so each goes straight to its place
             sizes = np.array([each.steps_back for each in passes])
-            tables = [np.empty((sizes.sum(), *shape[1:]))]
-            for chain, each, own in zip(chains, passes, np.split(tables[0], sizes.cumsum()), strict=False):
+            tables = np.empty((sizes.sum(), *shape[1:]))
+            for chain, each, own in zip(chains, passes, np.split(tables, sizes.cumsum()[:-1]), strict=True):
                 own[:] = each.tables(terms_of(chain).reshape(each.steps.shape)).reshape(shape)
         else:
-            tables = [terms_of(chain).reshape(shape) for chain in chains]
-            sizes = np.array([len(each) for each in tables])
+            terms = [terms_of(chain).reshape(shape) for chain in chains]
+            tables, sizes = np.concatenate(terms) if len(terms) > 1 else terms[0], np.array(list(map(len, terms)))
         self.lasting: Ints = (sizes - 1) * bool(passes)
         self.drifts = bool((sizes > self.lasting + 1).any())
-        self.tables: Floats = np.ascontiguousarray(np.concatenate(tables) if len(tables) > 1 else tables[0])
+        self.tables: Floats = np.ascontiguousarray(tables)
         self.table_bounds: Ints = np.append(0, sizes.cumsum())
 
     def _lay_out(self, observed: bool, opens: bool, closes: bool) -> None:

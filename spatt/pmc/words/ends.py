@@ -42,19 +42,20 @@ def in_the_limit(passes: Passes, tolerance: float, starts: Ints, stops: Ints) ->
     if not passes.converged:
         return None
     period, _, letters = passes.steps.shape
-    stationary, exits = _last_period(passes.before, starts[0], 1), _last_period(passes.after, stops[0], -1)
+    before, after = passes.before, passes.after  # each use may take a pass
+    stationary, exits = _last_period(before, starts[0], 1), _last_period(after, stops[0], -1)
     if not (mass := stationary[0] @ exits[0]) > 0:
         return None
     scales = np.where(exits > 0, exits, exits.max())
     following = np.roll(scales, -1, axis=0)[:, None]
     steps = (passes.steps.reshape(period, letters, -1) * following).reshape(passes.steps.shape) / scales[:, :, None]
     stationary, exits = stationary * scales / mass, exits / scales
-    arrivals = _towards(passes.before, scales, stationary, exits, starts, 1, tolerance)
-    departures = _towards(passes.after, 1 / scales, exits, stationary, stops, -1, tolerance)
+    arrivals = _towards(before, scales, stationary, exits, starts, 1, tolerance)
+    departures = _towards(after, 1 / scales, exits, stationary, stops, -1, tolerance)
     if arrivals is None or departures is None:
         return None
-    phases, times = np.arange(period)[:, None], np.arange(len(passes.after))
-    totals = np.einsum("pc,tpc->pt", passes.before[0], passes.after)
+    phases, times = np.arange(period)[:, None], np.arange(len(after))
+    totals = np.einsum("pc,tpc->pt", before[0], after)
     totals /= arrivals[1][phases] * departures[1][(phases + times) % period]
     totals[:, -1] = 1
     return WeightedChain(steps, stationary, exits), EndTerms(arrivals[0], departures[0], totals, tolerance)

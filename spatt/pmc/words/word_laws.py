@@ -231,6 +231,10 @@ class WordLaws:
         runs, law = self.null.runs, sum_of(self._part.laws(self._families.take(rows)))
         return law if runs.records is None else PresenceLaw(law, len(runs.kinds), runs.records)
 
+    def _has_few_roots(self) -> bool:
+        assert self._part is not None
+        return self._part.form.has_quick_roots and self.rows * len(self._part.form.sources) < _FEW_ROOTS
+
     def _both_moments(self) -> Floats:
         if self._moments is None and self.rough is not None and (is_served := self.rough.serves_variances()).any():
             self._moments = moments = np.where(self.means()[:, None] > 0, np.nan, np.zeros(2))
@@ -240,8 +244,7 @@ class WordLaws:
                 moments[rows] = others._both_moments()
         if self._moments is None:
             self._moments = moments = self._dyads.moments() if self._dyads else np.full((self.rows, 2), np.nan)
-            form = self._part and self._part.form
-            if self._has_series and form and not (form.has_quick_roots and self.rows * len(form.sources) < _FEW_ROOTS):
+            if self._has_series and not self._has_few_roots():
                 moments[:] = self._series(np.arange(self.rows), np.ones((2, self.rows))).moments()
             if not self._dyads and len(rows := np.isnan(moments[:, 1]).nonzero()[0]) and (law := self._word_law(rows)):
                 moments[rows] = law.moments()
