@@ -4,6 +4,7 @@ from functools import cache, reduce
 
 import forward_recursion
 import numpy as np
+import plain_recursion
 import pytest
 from forward_recursion import LETTERS, Walker
 
@@ -370,6 +371,15 @@ def test_a_series_whose_terms_span_most_of_the_floats():
     case, text = Case([np.array([[[0.3, 0.35, 0.35]]])], [line(1500), line(300)]), "a" * 34
     series = PatternLaws(case.null, parse_pattern(text, ALPHABET))._series(14)
     assert series.log_tail() == pytest.approx(np.log(case.law(text, 15)[14]), abs=2e-8)
+
+
+@pytest.mark.parametrize("count", [176, 240])
+def test_a_series_whose_tail_is_beyond_the_floats(count):
+    """A radius that suits Poisson's law leaves the first of these a few digits, and the second none."""
+    table = np.array([[0.001, 0.5, 0.499]])
+    series = PatternLaws(Case([table[None]], [line(260)]).null, parse_pattern("aaaa", ALPHABET))._series(count)
+    (law,) = plain_recursion.segment_laws({(0, 0, 0, 0)}, table, [260])
+    assert series.log_tail() == pytest.approx(plain_recursion.log_tails(law)[1][count], abs=2e-8)
 
 
 @pytest.mark.parametrize("text", ["aaaa", "aaaab|aaaaa>"])

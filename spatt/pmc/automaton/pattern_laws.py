@@ -132,7 +132,7 @@ class PatternLaws:
             # What defeats a surrogate hinders an inversion too.
             partial(self._by_series, series if has_surrogate else None, _PATIENT_POINTS * self._chain_law.point_work),
             partial(self._by_kernel, kernel, quick),
-            partial(self._by_series, series if series_work < patient.work else None, np.inf),
+            partial(self._by_series, series if series_work / self.longest < patient.work else None, patient.work),
             partial(map, self._by_extremes),
             partial(self._by_kernel, kernel, patient),
             partial(map, partial(self._within_limits, self._by_recursion, GaveUp.OVER_LIMIT, exactly)),
@@ -149,7 +149,8 @@ class PatternLaws:
         """For the kernel's first and second attempts. The cheaper the series, the sooner the first yields to it."""
         point_work = self._chain_law.usual_steps * self._chain.size * self.null.alphabet.size
         most = PATIENT_WORK + _PATIENT_POINTS * point_work * tails
-        first = most if series_work > most else max(_HINDERED_POINTS * point_work, series_work / 4, _TRIFLING_WORK)
+        tight_work = series_work / self.longest  # the clumps that hinder a kernel most let a series converge soonest
+        first = most if tight_work > most else max(_HINDERED_POINTS * point_work, tight_work / 4, _TRIFLING_WORK)
         return Budget(-1 if series_work < _USUAL_POINTS * point_work else first, hasty=True), Budget(most, hasty=False)
 
     def _has_surrogate(self, counts: Ints) -> bool:

@@ -20,10 +20,12 @@ from spatt.pmc.automaton.chain import PatternChain
 from spatt.pmc.automaton.itinerary import Itinerary, Stop, Walk
 
 _LARGEST_ARRAY = 3e7  # a bound on memory
-_LOG_RANGE = 500  # a bound on log r^n, and so on how far under the largest term one that matters can be
+_LOG_RANGE = 500  # a bound on how far under the largest term one that matters can be
 _LARGEST_TERM = math.exp(_LOG_RANGE / 2)  # then the product of any two such terms is a float
 _AGREEMENT = 1e-8  # a bound on the difference of two log tails
 _REPEATED = 1e-9  # a bound on the relative difference of a term that has converged
+_LEAST_LOG = -660  # a bound: a sweep's terms lose their digits from e^-708 on, and a tail adds those of many places
+_PILOT = 8  # a guess: the tail of a count so many times smaller costs little, and shows how fast the tails fall
 _LONGER = 1.25  # a guess: each length of sweep that is looked at, over the last
 
 
@@ -35,8 +37,7 @@ class Series:
         self._chain, self._itinerary, self._is_spent = chain, itinerary, False
         self._soonest, self._enough = (each + int(itinerary.lasting.max()) for each in steps)
         self._wanted, self._count = count, max(count, 3)  # the kernel takes four counts at a time
-        self._radius = math.exp(min(math.log(count / mean), _LOG_RANGE / self._count))
-        self._shrink = self._radius ** -np.arange(self._count + 1.0)
+        self._mean, self._steps = mean, steps
 
     def work(self) -> float:
         """A guess at the most it costs, in the multiplications of a sweep; infinite if it does not apply."""
@@ -58,6 +59,8 @@ class Series:
             return math.nan
         sooner = later = np.eye(1, self._count + 1)[0]
         with np.errstate(all="ignore"):
+            self._radius = float(np.exp(self._log_radius(work / _PILOT)))
+            self._shrink = self._radius ** -np.arange(self._count + 1.0)
             for walk in self._itinerary.walks:
                 if not (own := self._walk(walk, most)):
                     return math.nan
@@ -65,7 +68,18 @@ class Series:
             tails = [law[self._wanted :] @ self._shrink[: len(law) - self._wanted] for law in (sooner, later)]
             first, second = np.log(tails[0] / (sooner @ self._shrink)), np.log(tails[1] / (later @ self._shrink))
             is_sure = abs(first - second) < _AGREEMENT and min(tails[1], later @ self._shrink) > 1e-250
-        return float(second) - self._wanted * math.log(self._radius) if is_sure else math.nan
+        return float(second) - self._wanted * math.log(self._radius) if is_sure and second > _LEAST_LOG else math.nan
+
+    def _log_radius(self, work: float) -> float:
+        """That of Poisson's saddle point, within the range; but a larger one if the last term would fall out of it."""
+        count, fewer, log_mean = self._count, self._count // _PILOT, math.log(self._mean)
+        poisson = math.log(self._wanted) - log_mean
+        usual = min(poisson, _LOG_RANGE / count)
+        if poisson * count < 2 * _LOG_RANGE or fewer < max(2, 2 * self._mean):
+            return usual
+        pilot = Series(self._chain, self._itinerary, fewer, self._mean, self._steps).log_tail(work)
+        foreseen = log_mean + (pilot - log_mean) * (count - 1) / (fewer - 1)
+        return float(np.fmax(usual, (-foreseen - _LOG_RANGE / 2) / count))
 
     def _walk(self, walk: Walk, most: int) -> list[Floats]:
         """The law of the walk's runs, as two lengths of sweep give it; none if `most` steps are too few."""
