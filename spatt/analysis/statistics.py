@@ -134,7 +134,7 @@ def _counts(job: CountJob, present: Presenter) -> Iterator[Table | Matrix]:
         return sifted(job, rows, observed, pieces, lambda _, piece: plain_counts([piece.rows], [piece.observed]))
 
     analysis = Analysis(count, rows, tally.history)
-    if job.has_units and job.by != "file":
+    if job.has_small_units:
         from spatt.analysis.pipeline.unit_counts import can_count_together, counted_together
 
         if can_count_together(rows, tally.rules):

@@ -79,6 +79,11 @@ class UnitOptions(Options):
     def has_units(self) -> bool:
         return bool(self.by or self.window)
 
+    @property
+    def has_small_units(self) -> bool:
+        """Records or windows, many of which may be taken together."""
+        return self.has_units and self.by != "file"
+
 
 class PatternOptions(Options):
     """Rows that are named one by one."""

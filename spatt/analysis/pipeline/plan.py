@@ -69,15 +69,14 @@ def prepare(job: TestJob, scope: Scope, rows: Sequence[RowSet] | None = None) ->
     if scope.needs_words:
         words = max(words, *(each.span for each in rows))
         limits.check_power("words to count", alphabet.size, words, limits.WORDS, scope.cure)
-    order = fitter.order if fitter.preset is None else fitter.preset.order
     if scope.needs_automata or ((rules.presence or rules.renewal) and not job.synonymous):
-        _refuse_wide_dyads(job, rows, rules, order if _suits_dyad_form(job, scope, stored) else None)
+        _refuse_wide_dyads(job, rows, rules, fitter.model_order if _suits_dyad_form(job, scope, stored) else None)
     # A chain that is fitted on both strands, or has fewer parameters, does not hold one strand's counts.
     if fitter.preset is None and job.kind == "full" and (not job.symmetric or on_both_strands(job, alphabet)):
         orders.warn_if_counts_are_held()
 
     opens = any(pattern.opens_record for each in counted for pattern in each.patterns)
-    kept_letters = max(order if job.start == "observed" else 0, int(opens))
+    kept_letters = max(fitter.model_order if job.start == "observed" else 0, int(opens))
     return Plan(
         job, inputs, rows, given, orders, fitter, Tally(counted, alphabet.size, rules, words), listed, kept_letters
     )

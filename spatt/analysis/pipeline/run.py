@@ -28,7 +28,7 @@ def run(job: TestJob, present: Presenter, replace_files: bool = False) -> Iterat
         return scores
 
     analysis = Analysis(test, plan.rows, plan.history, plan.fitter.needs_names, method.extras)
-    if job.has_units and job.by != "file":
+    if job.has_small_units:
         from spatt.analysis.pipeline.stacks import can_stack, stacked_scores
 
         if can_stack(plan, method):

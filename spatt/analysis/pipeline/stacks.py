@@ -11,6 +11,7 @@ from spatt.analysis.pipeline.count import Sample
 from spatt.analysis.pipeline.fit import null_of
 from spatt.analysis.pipeline.plan import Plan
 from spatt.analysis.pipeline.rank import plain_counts
+from spatt.analysis.pipeline.unit_counts import can_count_together, word_counts
 from spatt.arrays import Bools, Ints, sums_by
 from spatt.counting.matches import counted_ends
 from spatt.counting.runs import RunCollector
@@ -71,9 +72,7 @@ def _word_work(plan: Plan) -> int:
 
 def _transitions(plan: Plan) -> int:
     """Of one unit's largest chain."""
-    fitter = plan.fitter
-    order = fitter.order if fitter.preset is None else fitter.preset.order
-    return int(fitter.phases * plan.inputs.alphabet.size ** (max(order, 0) + 1))
+    return int(plan.fitter.phases * plan.inputs.alphabet.size ** (max(plan.fitter.model_order, 0) + 1))
 
 
 def stacked_scores(plan: Plan, method: Method, units: Sequence[Unit]) -> list[Scores | None]:
@@ -117,10 +116,13 @@ def _scores(plan: Plan, method: Method, blocks: Sequence[Block]) -> list[Scores 
         for each in plan.rows
         for row in range(each.size)
     ]
-    observed = np.zeros((units, len(patterns)), np.int64)
-    for _, found in counted_ends([block], patterns, letters, rules, plan.history, 1):
-        for ends in found:
-            observed[:, ends.pattern] += np.bincount(ends.records, minlength=units)
+    if can_count_together(plan.rows, rules):
+        observed = word_counts(plan.rows, rules, blocks)
+    else:
+        observed = np.zeros((units, len(patterns)), np.int64)
+        for _, found in counted_ends([block], patterns, letters, rules, plan.history, 1):
+            for ends in found:
+                observed[:, ends.pattern] += np.bincount(ends.records, minlength=units)
     collector = RunCollector(letters, plan.kept_letters, rules, layout.places)
     collector.add(block)
     runs = collector.runs()

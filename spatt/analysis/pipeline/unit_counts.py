@@ -5,9 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from spatt.analysis.pipeline.rows import RowSet, in_phase
+from spatt.arrays import Ints
 from spatt.counting.rules import Rules
 from spatt.counting.words import count_apart
 from spatt.report.scores import Scores
+from spatt.sequences.blocks import Block
 from spatt.sequences.records import BLOCK
 from spatt.sequences.units import Unit
 
@@ -24,17 +26,23 @@ def can_count_together(rows: Sequence[RowSet], rules: Rules) -> bool:
     )
 
 
+def word_counts(rows: Sequence[RowSet], rules: Rules, blocks: Sequence[Block]) -> Ints:
+    """[block, row]"""
+    parts = []
+    for each in rows:
+        assert each.families is not None
+        by_phase = count_apart(list(blocks), each.families.alphabet.size, each.families.length, rules.phases)
+        parts.append(each.families.total(in_phase(by_phase, rules)))
+    return np.hstack(parts)
+
+
 def counted_together(rows: Sequence[RowSet], rules: Rules, units: Sequence[Unit]) -> list[Scores | None]:
     """None for a unit of several blocks, and for one without a word, which may have no letter either."""
     scores: list[Scores | None] = [None] * len(units)
     if not (small := [number for number, unit in enumerate(units) if 0 < unit.end - unit.start < BLOCK]):
         return scores
-    blocks, parts = [next(iter(units[number].blocks)) for number in small], []
-    for each in rows:
-        assert each.families is not None
-        by_phase = count_apart(blocks, each.families.alphabet.size, each.families.length, rules.phases)
-        parts.append(each.families.total(in_phase(by_phase, rules)))
-    observed, labels = np.hstack(parts), [each.labels for each in rows]
+    observed = word_counts(rows, rules, [next(iter(units[number].blocks)) for number in small])
+    labels = [each.labels for each in rows]
     for number, counts, has_word in zip(small, observed, (observed.max(axis=1) > 0).tolist(), strict=True):
         if has_word:
             scores[number] = Scores(labels, counts)

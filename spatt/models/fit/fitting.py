@@ -74,6 +74,11 @@ class Fitter:
         self.own_pass, self.needs_names = not self.partition.is_uniform, self.partition.needs_names
 
     @property
+    def model_order(self) -> int:
+        """The highest of the model, wherever it comes from."""
+        return self.order if self.preset is None else self.preset.order
+
+    @property
     def word_length(self) -> int:
         """Of the words to count for a fit, if any. Ends show in 2-letter words even at order 0."""
         return self.order + 1 + (self.order == 0 and self._may_fit_ends)
