@@ -112,7 +112,7 @@ class Case:
     def check(self, text, counts=120):
         compare(lambda _: PatternLaws(self.null, parse_pattern(text, ALPHABET)), self.law(text, counts))
 
-    def check_word(self, word, both_strands, counts=120):
+    def check_word(self, word, both_strands, counts=120, needs_automata=False):
         """The form that serves all words at once, which may leave the farthest counts to an automaton."""
         families = all_words(ALPHABET, len(word), both_strands)
         (row,) = np.flatnonzero(families.words == int("".join(str(LETTERS.index(letter)) for letter in word), 3))
@@ -125,7 +125,7 @@ class Case:
         compare(laws_for, self.law(f"{word}|{other}" if both_strands else word, counts))
         near = laws_for(np.arange(2))
         near.tails(log_tails, np.arange(2), np.array([False, True]), exactly=False)
-        assert near.automata_used == 0
+        assert bool(near.automata_used) == needs_automata
 
 
 def compare(laws_for, law):
@@ -280,6 +280,13 @@ def test_presence(text):
 def test_the_all_words_form(rules, both_strands):
     runs = [line(1500)] if rules.circular else [line(2500), line(60), line(9)]
     Case([random_tables(10)], runs, rules).check_word("abccabc", both_strands, 35)
+
+
+@pytest.mark.parametrize(("circle", "before_origin"), [(3000, 40), (3001, 40), (3000, 41)])
+def test_the_all_words_form_takes_circles_whose_phases_go_on(circle, before_origin):
+    runs = [line(circle), Run(0, 2, before_origin, 0, False, True, 0, 20)]
+    case = Case([random_tables(11, phases=3)], runs, Rules(circular=True, phases=3))
+    case.check_word("abccbaacb", True, 20, needs_automata=(circle, before_origin) != (3000, 40))
 
 
 class WholeRecords(Layout):

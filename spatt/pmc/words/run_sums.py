@@ -35,7 +35,7 @@ class RunSums:
         is_circle, lengths, copies, _, openings = source.runs.T
         starts = openings % phases
         firsts, lasts = starts + length - 1, starts + lengths - 1
-        periods = np.where(is_circle, lengths, lasts // phases - firsts // phases + 1)
+        periods = np.where(is_circle, lengths // phases, lasts // phases - firsts // phases + 1)
         is_long = lengths >= long_from(source, length)
         self.all_periods, self.all_segments = float(periods @ copies), float(copies.sum())
         self.shortest_long = float(periods[is_long].min()) if is_long.any() else math.inf
