@@ -163,7 +163,9 @@ class _Test(ABC):
         if isinstance(rows, WordSet) and self.job.mismatches:
             rows = with_mismatches(rows, self.job.mismatches)
         order, counts = self.job.order, np.zeros(rows.size, np.int64)
-        odds = log_odds(words, self.alphabet, rows.span, lambda null: rows.laws({order: null}, order, counts, threads))
+        odds = log_odds(
+            words, self.alphabet, rows.span, lambda null: rows.laws({order: null}, order, counts, threads, False)
+        )
         if np.isnan(odds).any():
             label = rows.patterns[int(np.isnan(odds).argmax())].label if rows.patterns else "a dyad"
             raise LimitError(f"{label!r} is too complex for its odds under -m {order}; leave it out, or -m")

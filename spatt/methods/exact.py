@@ -12,4 +12,4 @@ def _judge(laws: CountLaws, observed: Ints, tail: Tail) -> Judgement:
     return Judgement(expected, laws.tails(log_tails, observed, over, exactly=True), over)
 
 
-EXACT = Method(Scope("exact", ANY_LAW | {"given"}, needs_automata=True), _judge, has_true_tails=True)
+EXACT = Method(Scope("exact", ANY_LAW | {"given"}, needs_automata=True), _judge, has_true_tails=True, needs_law=True)

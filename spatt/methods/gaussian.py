@@ -24,4 +24,4 @@ def _judge(laws: CountLaws, observed: Ints, tail: Tail) -> Judgement:
     return from_moments(observed, laws.means(), laws.variances(), tail, 0 if laws.null.rules.presence else 1e-12)
 
 
-GAUSSIAN = Method(Scope("gaussian", ANY_LAW), _judge, ("sd", "z"))
+GAUSSIAN = Method(Scope("gaussian", ANY_LAW), _judge, ("sd", "z"), needs_law=True)

@@ -49,6 +49,7 @@ class Method(NamedTuple):
     extras: tuple[str, ...] = ()  # its own columns
     batches: Callable[[Null, WordFamilies, int], Iterator[CountLaws]] | None = None  # its own, for so many threads
     has_true_tails: bool = False  # those of some law of counts that has the row's mean
+    needs_law: bool = False  # it asks the laws for tails or variances
 
 
 def upper_tails(observed: Ints, expected: Floats, tail: Tail) -> Bools:

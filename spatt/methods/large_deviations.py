@@ -76,4 +76,5 @@ def _judge(form: int, laws: CountLaws, observed: Ints, tail: Tail) -> Judgement:
 
 
 def large_deviations(precise: bool) -> Method:
-    return Method(Scope("ldspatt", ANY_LAW, needs_automata=True), partial(_judge, BAHADUR_RAO if precise else CHERNOFF))
+    judge = partial(_judge, BAHADUR_RAO if precise else CHERNOFF)
+    return Method(Scope("ldspatt", ANY_LAW, needs_automata=True), judge, needs_law=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import numpy as np
@@ -12,7 +12,7 @@ from spatt.arrays import Bools, Floats, Ints
 from spatt.counting.rules import Rules
 from spatt.counting.runs import Runs
 from spatt.counting.words import WordCounts
-from spatt.models.background import Background, Layout
+from spatt.models.background import Background, EndWeights, Layout
 from spatt.models.markov import MarkovChain
 from spatt.patterns.families import WordFamilies
 from spatt.patterns.pattern import Branch, Pattern
@@ -59,6 +59,7 @@ class Null:
         self.max_states, self.given, self.fitted_counts = max_states, given, fitted_counts
         self.max_dfa_states = max_dfa_states or max_states
         self._itineraries: dict[tuple[bool, bool], Itinerary] = {}
+        self._among = len(background.ends)  # the chains whose passes may be held at the same time
         self._trials: dict[int, int] = {}
         self._shared: dict[object, Any] = {}
         self._mixing: dict[tuple[int, float], int | None] = {}
@@ -101,19 +102,28 @@ class Null:
         ends, longest = self.background.ends, max(run.length for run in self.runs.kinds)
         # Past the longest segment too, as the all-words form is quicker with the limits.
         beyond = min(LONGEST_REACH, limits.TRANSITIONS // ends[0].steps.size)
-        return [Passes(weights, max(longest, beyond), among=len(ends)) for weights in ends]
+        return [Passes(weights, max(longest, beyond), among=self._among) for weights in ends]
 
     def by_chain(self) -> list[Null]:
         """For each chain that draws some whole runs, those alone, under its stationary law."""
-        parts = []
-        for number, chain in enumerate(self.background.chains):
-            own = [(run, copies) for run, copies in zip(*self.runs[:2], strict=True) if run.place == number]
-            kinds = [run._replace(place=0, wrapped_place=0) for run, _ in own]
-            background = self.background._replace(chains=[chain], layout=Layout(), ends=())
-            runs = Runs(kinds, [copies for _, copies in own], self.runs.kept_letters, None)
-            settings: Any = {"max_states": self.max_states, "max_dfa_states": self.max_dfa_states}
-            parts.append(Null(self.alphabet, background, runs, self.rules, observed_start=False, **settings))
-        return [part for part in parts if part.runs.kinds]
+        numbers = {run.place for run in self.runs.kinds if run.place >= 0}
+        return [self._alone(number, (), False) for number in sorted(numbers)]
+
+    def of_chain(self, number: int) -> Null:
+        """The runs that it draws whole, which start as they do here. What is computed of them is not kept here."""
+        if len(self.background.chains) == 1:
+            return self
+        return self._alone(number, self.background.ends[number : number + 1], self.observed_start)
+
+    def _alone(self, number: int, ends: Sequence[EndWeights], observed: bool) -> Null:
+        own = [(run, copies) for run, copies in zip(*self.runs[:2], strict=True) if run.place == number]
+        kinds = [run._replace(place=0, wrapped_place=0) for run, _ in own]
+        background = self.background._replace(chains=[self.background.chains[number]], layout=Layout(), ends=ends)
+        runs = Runs(kinds, [copies for _, copies in own], self.runs.kept_letters, None)
+        settings: Any = {"max_states": self.max_states, "max_dfa_states": self.max_dfa_states}
+        alone = Null(self.alphabet, background, runs, self.rules, observed_start=observed, **settings)
+        alone._among = self._among
+        return alone
 
     def mixing_steps(self, chain: int, tolerance: float) -> int | None:
         if (chain, tolerance) not in self._mixing:

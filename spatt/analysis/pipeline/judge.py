@@ -28,13 +28,13 @@ def judge(method: Method, plan: Plan, sample: Sample, nulls: Nulls, stream: Stre
     letters = sum((run.length + run.wrapped_length) * copies for run, copies in runs)
     shown, firsts = plan.orders.shown(nulls.orders), np.cumsum([0, *(each.size for each in plan.rows)]).tolist()
 
-    def queue(pieces: Mapping[int, Piece]) -> Iterator[CountLaws]:
+    def queue(pieces: Mapping[int, Piece], needs_law: bool = method.needs_law) -> Iterator[CountLaws]:
         for number, (each, observed) in pieces.items():
             if not each.size:
                 continue
             order = nulls.orders[number]
             if method.batches is None or each.families is None:
-                yield from each.laws(nulls.by_order, order, observed, stream.threads)
+                yield from each.laws(nulls.by_order, order, observed, stream.threads, needs_law)
             else:
                 yield from method.batches(nulls.by_order[int(order)], each.families, stream.threads)
 
@@ -53,7 +53,7 @@ def judge(method: Method, plan: Plan, sample: Sample, nulls: Nulls, stream: Stre
     stage = progress.begin(method.scope.name, None, "row") if stream.is_whole_input else progress.Stage("")
 
     def means(number: int, piece: Piece) -> Floats:
-        return np.concatenate([laws.bare_means() for laws in queue({number: piece})])
+        return np.concatenate([laws.bare_means() for laws in queue({number: piece}, needs_law=False)])
 
     def score(number: int, piece: Piece) -> Scores:
         return judged({number: piece}, stage)

@@ -118,6 +118,6 @@ class _Slice(WordSet):
         return _Slice(self.families.take(rows), self._largest_count)
 
     def laws(
-        self, nulls: Mapping[int, "Null"], orders: int | Ints, counts: Ints, threads: int
+        self, nulls: Mapping[int, "Null"], orders: int | Ints, counts: Ints, threads: int, needs_law: bool
     ) -> Iterator["CountLaws"]:
-        return super().laws(nulls, orders, np.maximum(counts, self._largest_count), threads)
+        return super().laws(nulls, orders, np.maximum(counts, self._largest_count), threads, needs_law)

@@ -72,8 +72,10 @@ class RowSet(ABC):
         return iter(())
 
     @abstractmethod
-    def laws(self, nulls: Mapping[int, Null], orders: int | Ints, counts: Ints, threads: int) -> Iterator[CountLaws]:
-        """Consecutive batches of rows, each under the null of its order."""
+    def laws(
+        self, nulls: Mapping[int, Null], orders: int | Ints, counts: Ints, threads: int, needs_law: bool
+    ) -> Iterator[CountLaws]:
+        """Consecutive batches of rows, each under the null of its order. See `Method` for `needs_law`."""
 
     def one_by_one(self) -> RowSet:
         """The same rows, with a batch of laws for each of the `patterns`."""
@@ -112,10 +114,12 @@ class WordSet(RowSet):
     def observed(self, counters: Sequence[RowCounter], words: WordCounts | None, rules: Rules) -> Ints:
         return counters[0].counts() if counters else self.families.total(self._in_phase(words, rules))
 
-    def laws(self, nulls: Mapping[int, Null], orders: int | Ints, counts: Ints, threads: int) -> Iterator[CountLaws]:
+    def laws(
+        self, nulls: Mapping[int, Null], orders: int | Ints, counts: Ints, threads: int, needs_law: bool
+    ) -> Iterator[CountLaws]:
         from spatt.pmc.words.word_laws import word_batches
 
-        return word_batches(nulls[int(orders)], self.families, counts, threads)
+        return word_batches(nulls[int(orders)], self.families, counts, threads, needs_law)
 
 
 class PatternSet(RowSet):
@@ -177,13 +181,17 @@ class PatternSet(RowSet):
         assert isinstance(self.labels, WordFamilies)
         return counts_within(self.labels, self._in_phase(words, rules), self.patterns[0].mismatches)
 
-    def laws(self, nulls: Mapping[int, Null], orders: int | Ints, counts: Ints, threads: int) -> Iterator[CountLaws]:
+    def laws(
+        self, nulls: Mapping[int, Null], orders: int | Ints, counts: Ints, threads: int, needs_law: bool
+    ) -> Iterator[CountLaws]:
         if self._are_neighbourhoods and not np.ptp(orders):
             from spatt.pmc.words.neighbourhoods import Neighbourhoods
             from spatt.pmc.words.word_laws import word_batches
 
             assert isinstance(self.labels, WordFamilies)
-            yield from word_batches(nulls[int(np.max(orders))], Neighbourhoods(*self.labels), counts, threads)
+            yield from word_batches(
+                nulls[int(np.max(orders))], Neighbourhoods(*self.labels), counts, threads, needs_law
+            )
             return
         from spatt.pmc.automaton.pattern_laws import PatternLaws
 

@@ -117,13 +117,13 @@ class Passes:
         """[k, phase, context]: the weight of ending k steps later. Likewise."""
         return self._backward.vectors()
 
-    def tables(self, otherwise: Floats) -> Floats:
+    def tables(self, otherwise: Floats, most: int | None = None) -> Floats:
         """[k, phase, context, letter]: the transitions when k more letters follow. The last holds for any larger k.
 
-        A context that cannot stand there takes its row from `otherwise`.
+        A context that cannot stand there takes its row from `otherwise`. Segments of up to `most` letters need no more.
         """
-        phases, _, letters = self.steps.shape
-        following = np.roll(self.after, -1, axis=1).reshape(self.steps_back, phases, 1, -1, letters)
+        phases, contexts, letters = self.steps.shape
+        following = np.roll(self.after[:most], -1, axis=1).reshape(-1, phases, 1, contexts // letters, letters)
         tables = (self.steps.reshape(phases, letters, -1, letters) * following).reshape(-1, *self.steps.shape)
         totals = tables.sum(axis=3, keepdims=True)
         np.divide(tables, totals, out=tables, where=totals > 0)

@@ -1,7 +1,7 @@
 # mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, misc"
-"""Laws made of other laws: a batch of them, the sum of independent counts, and the records with an occurrence."""
+"""Laws made of other laws: a batch, a sum of independent counts, one with spares, and the records with a match."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import cython
 import numpy as np
@@ -9,9 +9,9 @@ from cython.cimports.libc.math import INFINITY, NAN, exp, expm1, isnan, log
 from cython.cimports.spatt.pmc.pgf.law import Law, clog, clog1p, log_add
 from cython.cimports.spatt.pmc.pgf.parts import scale, size
 
-from spatt.arrays import Bools, Complexes, Floats
+from spatt.arrays import Bools, Complexes, Floats, Ints
 from spatt.counting.runs import RecordShapes
-from spatt.pmc.pgf.law import NOWHERE, raise_deferred
+from spatt.pmc.pgf.law import NOWHERE, deferring_errors, raise_deferred
 
 _POWERS = cython.declare(cython.int, 16)  # a bound: where the series is used, each term is under `_SMALL` of the last
 _KEPT_CHANCES = 1 << 20  # a bound on memory
@@ -81,6 +81,53 @@ class _Sum(Law):
     def log_pgf(self, theta: cython.doublecomplex, y: cython.doublecomplex) -> cython.doublecomplex:
         first: cython.doublecomplex = self.first.log_pgf(theta, y)
         return first + self.second.log_pgf(theta, y) if first == first else first
+
+
+@cython.cclass
+class Patched(Law):
+    """Rows of a law, where the place -1 is a count that is always 0.
+
+    Once that law fails a row, or if it is None, `spare` makes the row's own law, which takes over.
+    """
+
+    law: Law
+    places: cython.const[cython.longlong][::1]
+    spare: object
+    made: Law
+    row: cython.Py_ssize_t
+    is_made: cython.bint
+
+    def __init__(self, law: Law | None, places: Ints, spare: Callable[[int], Law] | None = None) -> None:
+        Law.__init__(self, len(places))
+        self.law, self.places, self.spare = law, places, spare
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def select(self, row: cython.Py_ssize_t) -> cython.void:
+        self.row, self.is_made = row, False
+        if self.law is not None and self.places[row] >= 0:
+            self.law.select(self.places[row])
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def log_pgf(self, theta: cython.doublecomplex, y: cython.doublecomplex) -> cython.doublecomplex:
+        if self.places[self.row] < 0:
+            return 0
+        value: cython.doublecomplex = NAN
+        if not self.is_made and self.law is not None:
+            value = self.law.log_pgf(theta, y)
+        if not self.is_made and value != value and self.spare is not None:
+            with cython.gil:
+                deferring_errors(self._make)
+        return self.made.log_pgf(theta, y) if self.is_made else value
+
+    def _make(self) -> complex:
+        self.made = self.spare(self.row)  # type: ignore[operator]
+        self.made.select(0)
+        self.is_made = True
+        return 0
 
 
 @cython.cclass

@@ -16,13 +16,14 @@ Short segments go to `short_runs`. The series converges at least while
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import INFINITY, exp, fabs
+from cython.cimports.libc.math import INFINITY, NAN, exp, fabs
 from cython.cimports.spatt.pmc.pgf.polynomial import MOST_DEGREE, PolynomialLaw
 from cython.cimports.spatt.pmc.words.series_part import INNER, OUTER, SUMS, TERMS, WIDE, Members, SeriesPart, phase_of
 from cython.cimports.spatt.pmc.words.short_runs import ShortRuns, add_log
 
 from spatt.arrays import Floats
 
+SUMMED_COLUMNS: int = MOST_DEGREE + 1
 _ORDERS = cython.declare(cython.int, MOST_DEGREE + 2)
 _TOLERANCE = cython.declare(cython.double, 5e-10)  # a bound on each of the errors of K, over min(1, |K|)
 _FAR_TOLERANCE = cython.declare(cython.double, 1e-7)  # a bound on what the deviations that are left out add to K
@@ -38,6 +39,7 @@ class CumulantLaw(PolynomialLaw):
     short_runs: ShortRuns
     means: cython.const[cython.double][::1]
     radii: cython.const[cython.double][:, ::1]
+    loosely: cython.double  # a part's share of the error that is allowed beyond `near`
     # The part under way.
     matrices: cython.double[::1]  # [power of x, member, next member]: D
     right: cython.double[::1]  # [power of x, order, member]: x^power R
@@ -56,16 +58,35 @@ class CumulantLaw(PolynomialLaw):
         self.matrices = np.empty(TERMS * members * members)
         self.right, self.left = np.empty((2, TERMS * _ORDERS * members))
 
+    def add_to(self, sums: cython.double[:, ::1], rows: cython.const[cython.longlong][::1], chains: cython.int) -> None:
+        """Add the rows' doubts and terms to those rows of `sums`, which take so many chains in all. See `SummedLaw`."""
+        row: cython.Py_ssize_t
+        order: cython.int
+        with cython.nogil:
+            for row in range(self.rows):
+                self._expand(row, chains)
+                sums[rows[row], 0] += self.doubt if self.degree else NAN
+                for order in range(1, self.degree + 1):
+                    sums[rows[row], order] += self.terms[order]
+
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
     def select(self, row: cython.Py_ssize_t) -> cython.void:
+        self._expand(row, self.addresses.shape[0])
+        _accept_with_mean(self, self.means[row])
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _expand(self, row: cython.Py_ssize_t, chains: cython.int) -> cython.void:
         order: cython.int
         self.row.select(row)
         self.degree, self.near, self.radius, self.doubt = 0, self.radii[0, row], self.radii[1, row], 0
         for order in range(_ORDERS):
             self.terms[order] = 0
-        tolerance: cython.double = _TOLERANCE * min(1.0, self.means[row] * self.radius) / self.addresses.shape[0]
+        tolerance: cython.double = _TOLERANCE * min(1.0, self.means[row] * self.radius) / chains
+        self.loosely = 0.25 / chains
         size: cython.int = self.row.size
         phases: cython.int = self.row.phases
         for number in range(self.addresses.shape[0]):
@@ -83,9 +104,42 @@ class CumulantLaw(PolynomialLaw):
             if not is_sure:
                 self.degree = 0
                 return
-        if not fabs(self.terms[1] - self.means[row]) < _MEANS_AGREE * self.means[row]:
-            self.degree = 0
-        self.accept()
+
+
+@cython.final
+@cython.cclass
+class SummedLaw(PolynomialLaw):
+    """From [row, (doubt, term of y, of y², …)]. A doubt of nan says that some chain's series did not serve the row."""
+
+    sums: cython.const[cython.double][:, ::1]
+    means: cython.const[cython.double][::1]
+    radii: cython.const[cython.double][:, ::1]
+
+    def __init__(self, sums: Floats, means: Floats, radii: Floats) -> None:
+        PolynomialLaw.__init__(self, len(sums))
+        self.sums, self.means, self.radii = sums, means, radii
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def select(self, row: cython.Py_ssize_t) -> cython.void:
+        order: cython.int
+        self.degree, self.near, self.radius, self.doubt = 0, self.radii[0, row], self.radii[1, row], self.sums[row, 0]
+        self.terms[0] = 0
+        for order in range(1, MOST_DEGREE + 1 if self.doubt == self.doubt else 0):
+            self.terms[order] = self.sums[row, order]
+            self.degree = order if self.terms[order] else self.degree
+        _accept_with_mean(self, self.means[row])
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _accept_with_mean(law: PolynomialLaw, mean: cython.double) -> cython.void:
+    if not fabs(law.terms[1] - mean) < _MEANS_AGREE * mean:
+        law.degree = 0
+    law.accept()
 
 
 @cython.cfunc
@@ -117,7 +171,7 @@ def _add_part(
     # Each of a segment's three logarithms is taken to be of size 2 at most, where the series stops converging.
     at_ends: cython.double = 6 * part.all_segments
     in_all: cython.double = at_ends + 2 * part.all_periods * part.largest_root
-    loosely: cython.double = 0.25 / law.addresses.shape[0]
+    loosely: cython.double = law.loosely
     degree: cython.int = max(_needed(in_all, near, near, tolerance), _needed(in_all, ratio, ratio, loosely))
     if degree > MOST_DEGREE:
         return False

@@ -39,29 +39,30 @@ class RoughDeviations:
     tables: cython.float[:, :, ::1]
     exits: cython.float[::1]
     stationary: cython.float[::1]
-    sources: cython.const[cython.longlong][::1]
+    sources: cython.const[cython.int][::1]
     targets: cython.const[cython.longlong][::1]  # each once
     bounds: cython.const[cython.longlong][::1]  # of each target's pairs
     sweeps: cython.longlong[::1]  # each target's last step
-    depths: cython.longlong[::1]  # the length of each pair's paths
+    depths: cython.schar[::1]  # the length of each pair's paths
     offsets: cython.const[cython.longlong][::1]  # of each pair's values
     values: cython.float[::1]
 
-    def __init__(
-        self, chain: MarkovChain, sources: Ints, targets: Ints, tolerances: Floats, steps: int, threads: int
-    ) -> None:
-        """The pairs are sorted by target. A tolerance is relative to the target's chance; none needs over `steps`."""
+    def __init__(self, chain: MarkovChain, pairs: Ints, tolerances: Floats, steps: int, threads: int) -> None:
+        """The `pairs` are target × contexts + source, sorted.
+
+        A tolerance is relative to the target's chance. None needs over `steps`.
+        """
         self.order, self.letters, self.contexts = chain.order, chain.letters, chain.transitions.shape[1]
         self.tables, self.exits = chain.transitions.astype(np.float32), exits_of(chain)[0].astype(np.float32)
-        self.stationary, self.sources = chain.stationary[0].astype(np.float32), sources
-        bounds = np.flatnonzero(np.diff(targets, prepend=-1, append=-1))
-        self.bounds, self.targets = bounds, targets[bounds[: len(bounds) - 1]]
-        sweeps, depths = np.full(len(bounds) - 1, -1), np.zeros(len(sources), np.int64)
+        self.stationary, self.sources = chain.stationary[0].astype(np.float32), (pairs % self.contexts).astype(np.intc)
+        bounds = np.flatnonzero(np.diff(pairs // self.contexts, prepend=-1, append=-1))
+        self.bounds, self.targets = bounds, pairs[bounds[: len(bounds) - 1]] // self.contexts
+        sweeps, depths = np.full(len(bounds) - 1, -1), np.zeros(len(pairs), np.int8)
         self.sweeps, self.depths = sweeps, depths
         stride = 1 + steps * self.contexts // _NORMS_AT_ONCE
         self._plan(tolerances, *_norms(chain, steps, stride, threads), stride, steps - 1)
         self.offsets = np.append(0, (np.repeat(sweeps + 1, np.diff(bounds)) + depths).cumsum())
-        self.values = np.empty(self.offsets[len(sources)] + 1, np.float32)
+        self.values = np.empty(self.offsets[len(pairs)] + 1, np.float32)
         # Targets that stop at the same step are followed together.
         ranking = np.argsort(sweeps, kind="stable")[np.count_nonzero(sweeps < 0) :]
         tasks = (ranking[first : first + TARGETS_IN_A_TASK] for first in range(0, len(ranking), TARGETS_IN_A_TASK))

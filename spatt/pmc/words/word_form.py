@@ -25,10 +25,11 @@ if TYPE_CHECKING:
     from spatt.models.ends.passes import Passes
     from spatt.pmc.words.word_law import WordLaw
 
-_DEVIATIONS_AT_ONCE = 1 << 23  # a bound on memory: 64 MB
+DEVIATIONS_AT_ONCE = 1 << 23  # a bound on memory: 64 MB
 _LEAST_SHARED, _MOST_SHARED = 64, 16384  # guesses: rows that are worth a table, and that hide its cost
 # Measurements: the deviations take most of the time if each chain has more than few contexts, and all have many.
 _FEW_CONTEXTS, _MANY_CONTEXTS = 256, 4096
+_MANY_ARRIVALS = 1 << 18  # a bound on memory, in chains × contexts²: each observed start has a table for every context
 # Bounds on what the deviations, and the ends' terms, that are left out add to log G.
 _FAR_SHIFT, _END_SHIFT = 1e-7, 1e-9
 # Bounds on their own errors, set by rounding and by the variance's digits.
@@ -51,10 +52,25 @@ class Part(NamedTuple):
     passes: "Passes | None"  # None under the chain's stationary law
 
 
+def has_large_tables(null: Null, families: WordFamilies) -> bool:
+    """Whether these rows suit `chain_by_chain`."""
+    rules, order, chains = null.rules, null.background.order, len(null.background.chains)
+    contexts = null.alphabet.size**order
+    is_large = contexts > _FEW_CONTEXTS and contexts * chains >= _MANY_CONTEXTS
+    is_large |= null.observed_start and chains > 1 and chains * contexts**2 >= _MANY_ARRIVALS
+    is_plain = rules.phases == 1 and not (rules.renewal or rules.presence or isinstance(families, Neighbourhoods))
+    return is_large and is_plain and not families.gap and families.length > order and _is_drawn_whole(null)
+
+
+def _is_drawn_whole(null: Null) -> bool:
+    runs = null.runs.kinds
+    return null.given is None and all(run.place >= 0 and run.wrapped_place in (run.place, 0) for run in runs)
+
+
 def parts_of(null: Null) -> list[Part] | None:
     """None unless one chain draws each run whole, with no condition on another count."""
     runs, order = null.runs, null.background.order
-    if null.given is not None or not all(run.place >= 0 and run.wrapped_place in (run.place, 0) for run in runs.kinds):
+    if not _is_drawn_whole(null):
         return None
     kinds: dict[tuple[int, int], list[int]] = {}
     for kind, run in enumerate(runs.kinds):
@@ -97,7 +113,7 @@ class WordForm:
         self.null, self.far_error = null, far_error
         self.sources = sources = [merged(own) for own in by_start]
         self.contexts, rules = null.alphabet.size**null.background.order, null.rules
-        self.most_pairs = _DEVIATIONS_AT_ONCE // max(
+        self.most_pairs = DEVIATIONS_AT_ONCE // max(
             1, sum(each.chain.phases * (each.steps + each.chain.phases * ALL_SUMS) for each in sources)
         )
         self._length, self._members = families.length, members_of(families.take(slice(0, 1))).shape[1]
@@ -172,9 +188,11 @@ class WordForm:
                 rows *= 2
             yield slice(first, first := min(first + rows, whole.stop))
 
-    def suits_rough_deviations(self, families: WordFamilies) -> bool:
-        is_plain = self.has_series and self.null.rules.phases == 1 and not isinstance(families, Neighbourhoods)
-        return is_plain and self.contexts > _FEW_CONTEXTS and self.contexts * len(self.sources) >= _MANY_CONTEXTS
+    def cells_for_a_row(self) -> int:
+        """How many numbers of the chains' tables a row's roots need, at most."""
+        ends = [each.ends for own in self.by_start for each in own if each.ends is not None]
+        at_ends = sum(each.arrivals.shape[2] + each.departures.shape[2] for each in ends)
+        return int(self._members * (at_ends + self._members * sum(each.steps + 1 for each in self.sources)))
 
     def pairs_of(self, families: WordFamilies) -> Ints:
         """[row, i, j]: word j's first context × contexts + word i's last."""
@@ -213,7 +231,9 @@ def _source(null: Null, part: Part, runs: Ints, far_error: float, end_error: flo
         passes = Passes(null.background.ends[part.chain], _slowest(chain))
     if limit := in_the_limit(passes, end_error, (runs[:, 4] + order) % phases, (runs[:, 4] + runs[:, 1]) % phases):
         chain, ends = limit
-        if (mixing := mixing_steps(chain, far_error, _slowest(chain))) is not None:
+        # Observed starts leave the chain as it is, and there may be hundreds.
+        mixing = null.mixing_steps(part.chain, far_error) if null.observed_start else None
+        if (mixing := mixing or mixing_steps(chain, far_error, _slowest(chain))) is not None:
             # That says nothing of contexts that only begin or end a segment. Their terms die with those of the ends.
             if not (chain.stationary.all() and chain.exits.all()):
                 mixing = max(mixing, ends.arrivals.shape[2], ends.departures.shape[2])
@@ -228,7 +248,7 @@ def _slowest(chain: MarkovChain) -> int:
     """For how many steps a chain is followed."""
     return max(
         min(LONGEST_REACH, limits.TRANSITIONS // chain.transitions.size),
-        min(_SLOWEST_MIXING, _DEVIATIONS_AT_ONCE // chain.transitions[..., 0].size // 2),
+        min(_SLOWEST_MIXING, DEVIATIONS_AT_ONCE // chain.transitions[..., 0].size // 2),
     )
 
 

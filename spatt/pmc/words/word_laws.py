@@ -13,31 +13,42 @@ from spatt.pmc.clumps import Clumps, from_overlaps, no_clumps
 from spatt.pmc.null import Null, TailKernel
 from spatt.pmc.pgf.combined import PresenceLaw, sum_of
 from spatt.pmc.pgf.law import Law
-from spatt.pmc.pgf.polynomial import LARGEST_COUNT, PolynomialLaw
+from spatt.pmc.pgf.polynomial import PolynomialLaw
 from spatt.pmc.words.neighbourhoods import Neighbourhoods
 from spatt.pmc.words.plain_means import plain_means
-from spatt.pmc.words.radii import tail_radii
-from spatt.pmc.words.word_form import SharedRows, WordForm
+from spatt.pmc.words.series_tails import Tails
+from spatt.pmc.words.word_form import SharedRows, WordForm, has_large_tables
 
 if TYPE_CHECKING:
     from spatt.pmc.automaton.pattern_laws import PatternLaws
     from spatt.pmc.automaton.word_automata import WordAutomata
     from spatt.pmc.words.cumulants import CumulantLaw
     from spatt.pmc.words.dyad_rows import DyadRows
-    from spatt.pmc.words.rough_rows import RoughBatch
 
 _ROWS_AT_ONCE = 16384  # a guess, as is the next: enough to hide the cost of a batch, few enough to share out
 _AUTOMATA_AT_ONCE = 32
 _BATCHES = 16  # a guess: enough to keep the threads busy to the end
 _LEAST_ROWS, _LEAST_SERIES_ROWS = 256, 2048  # measurements: fewer under one chain cost less than their batch does
 _FEW_ROOTS = 1024  # a guess: fewer give their moments sooner than a series is set up
-_ROUGH_ROWS = 1 << 20  # a bound on memory, over all the chains
 
 
-def word_batches(null: Null, families: WordFamilies, counts: Ints, threads: int) -> Iterator["WordLaws"]:
-    """Consecutive batches of rows. `counts` only say how much accuracy the far tails need."""
-    means = plain_means(null, families)
-    form = WordForm.of(null, families, max(counts.max(), 0 if means is None else means.max()))
+def word_batches(
+    null: Null, families: WordFamilies, counts: Ints, threads: int, needs_law: bool = True
+) -> Iterator["WordLaws"]:
+    """Consecutive batches of rows. `counts` only say how much accuracy the far tails need.
+
+    Unless the method `needs_law`, it asks for no tail and no variance.
+    """
+    is_large = has_large_tables(null, families)
+    if is_large and needs_law:
+        from spatt.pmc.words.chain_by_chain import batches
+
+        if found := batches(null, families, counts, threads):
+            yield from found
+            return
+    means, form = plain_means(null, families), None
+    if needs_law or means is None or null.only_chain or not is_large:  # one chain's form also gives the clumps
+        form = WordForm.of(null, families, max(counts.max(), 0 if means is None else means.max()))
     rows = len(families.words)
     is_quick = form is not None and form.has_series and not isinstance(families, Neighbourhoods)
     least = _LEAST_SERIES_ROWS if is_quick else max(_BATCHES, _LEAST_ROWS // len(null.background.chains))
@@ -46,21 +57,10 @@ def word_batches(null: Null, families: WordFamilies, counts: Ints, threads: int)
         from spatt.pmc.automaton.word_automata import rows_at_once
 
         step = min(rows_at_once(null, families), max(_AUTOMATA_AT_ONCE, rows // _BATCHES))
-    is_rough = form is not None and form.suits_rough_deviations(families)
-    for wide in _slices(slice(0, rows), _ROUGH_ROWS // len(form.sources) if form and is_rough else rows):
-        rough = None
-        if is_rough and form is not None and means is not None:
-            from spatt.pmc.words.rough_rows import RoughRows
-
-            rough = RoughRows(form, families.take(wide), counts[wide], means[wide], threads)
-        for shared in [wide] if form is None else form.shared_slices(families, wide):
-            part = None if form is None else SharedRows(form, families.take(shared), threads)
-            for chosen in _slices(shared, step):
-                own = families.take(chosen)
-                laws = WordLaws(null, own, None if means is None else means[chosen], part, counts[chosen])
-                if rough is not None:
-                    laws.rough = rough.batch(slice(chosen.start - wide.start, chosen.stop - wide.start))
-                yield laws
+    for shared in [slice(0, rows)] if form is None else form.shared_slices(families, slice(0, rows)):
+        part = None if form is None else SharedRows(form, families.take(shared), threads)
+        for chosen in _slices(shared, step):
+            yield WordLaws(null, families.take(chosen), None if means is None else means[chosen], part, counts[chosen])
 
 
 def _dyad_rows(null: Null, families: WordFamilies, means: Floats | None, counts: Ints | None) -> "DyadRows | None":
@@ -75,6 +75,13 @@ def _slices(whole: slice, most: int) -> Iterator[slice]:
     return (slice(first, min(first + most, whole.stop)) for first in range(whole.start, whole.stop, most))
 
 
+def _by_series(
+    asked: Tails, series: Callable[[Ints, Floats], PolynomialLaw], logs: Floats, is_wanted: Bools | bool = True
+) -> None:
+    rows = (is_wanted & (asked.means > 0)).nonzero()[0]
+    logs[rows] = asked.of_series(series, rows)
+
+
 class WordLaws:
     """`CountLaws` of a batch of rows."""
 
@@ -87,7 +94,6 @@ class WordLaws:
         counts: Ints | None = None,
     ) -> None:
         self._dyads = _dyad_rows(null, families, means, counts)
-        self.rough: RoughBatch | None = None
         self.null, self.shortest, self.longest = null, families.span, families.span
         self.families: WordFamilies | None = None if isinstance(families, Neighbourhoods) else families
         self.failures: list[Exception] = []
@@ -130,81 +136,36 @@ class WordLaws:
         return [(slice(row, row + 1), each) for row in range(self.rows) for _, each in self._automaton(row).clumps()]
 
     def tails(self, kernel: TailKernel, counts: Ints, upper: Bools, exactly: bool) -> Floats:
-        logs = np.full(self.rows, np.nan)
-        if exactly and self._means is not None and not self._means.all():  # the count of an impossible word is 0
-            logs[self._means == 0] = np.where(upper & (counts > 0), -np.inf, 0)[self._means == 0]
-        if self.rough is not None and (is_served := self.rough.serves_tails(counts)).any():
-            self._by_series(self.rough.series, logs, kernel, counts, upper, exactly, is_served)
-            for rows, others in self._with_fine_deviations(np.isnan(logs)):
-                logs[rows] = others.tails(kernel, counts[rows], upper[rows], exactly)
-            return logs
+        asked = Tails(self.null, self.shortest, kernel, counts, self.means(), upper, exactly)
+        logs = asked.of_impossible_words() if exactly and self._means is not None else np.full(self.rows, np.nan)
         if self._has_series:
-            self._by_series(self._series, logs, kernel, counts, upper, exactly)
+            _by_series(asked, self._series, logs)
         elif self._dyads and self._means is not None and self._dyads.has_laws:
-            self._by_series(partial(self._dyads.series, counts), logs, kernel, counts, upper, exactly)
+            _by_series(asked, partial(self._dyads.series, counts), logs)
         if not len(rows := np.isnan(logs).nonzero()[0]):
             return logs
         if (law := self._word_law(rows)) is not None:
-            logs[rows] = self.null.tails(kernel, law, self.shortest, counts[rows], self.means()[rows], upper[rows])
+            logs[rows] = asked.of_law(law, rows)
         else:
             for some in self._stacks(rows):
-                self._by_automata(some, logs, kernel, counts, upper, exactly)
+                self._by_automata(asked, some, logs)
         # A row whose kernel gave up goes through the attempts of its own automaton.
         for row in np.isnan(logs).nonzero()[0].tolist():
             (logs[row],) = self._automaton(row).tails(kernel, counts[row : row + 1], upper[row : row + 1], exactly)
         return logs
 
-    def _with_fine_deviations(self, is_left: Bools) -> Iterator[tuple[Ints, "WordLaws"]]:
-        """The few rows that rough deviations did not serve, and their laws."""
-        assert self._part is not None
-        if not len(rows := is_left.nonzero()[0]):
-            return
-        form = self._part.form
-        for some in form.shared_slices(self._families.take(rows), slice(0, len(rows))):
-            families = self._families.take(rows[some])
-            others = WordLaws(self.null, families, self.means()[rows[some]], SharedRows(form, families, 1))
-            others.failures = self.failures
-            yield rows[some], others
-            self._through_automata.update(rows[some][list(others._through_automata)].tolist())
-
     def _series(self, rows: Ints, radii: Floats) -> "CumulantLaw":
         assert self._part is not None
         return self._part.series(self._families.take(rows), self.means()[rows], radii)
 
-    def _by_series(
-        self,
-        series: Callable[[Ints, Floats], PolynomialLaw],
-        logs: Floats,
-        kernel: TailKernel,
-        counts: Ints,
-        upper: Bools,
-        exactly: bool,
-        is_wanted: Bools | bool = True,
-    ) -> None:
-        means = self.means()
-        is_wanted = is_wanted & (means > 0)
-        is_small = exactly & (np.maximum(counts, means) <= LARGEST_COUNT) & (upper == (counts > means))
-        if len(rows := (is_small & is_wanted).nonzero()[0]):
-            # The series must serve on a circle through the saddle point of Poisson's law.
-            own = counts[rows]
-            logs[rows] = series(rows, tail_radii(own, means[rows], own * (own > 1))).log_tails(own, upper[rows])
-        if len(rows := (~is_small & is_wanted).nonzero()[0]):
-            # An inversion keeps some three standard deviations from the mean.
-            own = counts[rows]
-            law = series(rows, tail_radii(own, means[rows], own + 1 + 4 * np.sqrt(own)))
-            logs[rows] = self.null.tails(kernel, law, self.shortest, own, means[rows], upper[rows])
-
-    def _by_automata(
-        self, rows: Ints, logs: Floats, kernel: TailKernel, counts: Ints, upper: Bools, exactly: bool
-    ) -> None:
+    def _by_automata(self, asked: Tails, rows: Ints, logs: Floats) -> None:
         """From polynomials through a few values of these rows' laws, or else from those laws."""
-        means, is_wanted, automata = self.means(), np.zeros(self.rows, bool), self._stacked_automata()
+        is_wanted, automata = np.zeros(self.rows, bool), self._stacked_automata()
         if not self.null.rules.presence:  # which takes one value of G, as do the counts 0 and 1
-            is_wanted[rows] = counts[rows] > upper[rows]
-            self._by_series(partial(automata.polynomials, means), logs, kernel, counts, upper, exactly, is_wanted)
-        if len(left := rows[np.isnan(logs[rows]) & ~np.isnan(means[rows])]):
-            law = automata.law(left)
-            logs[left] = self.null.tails(kernel, law, self.shortest, counts[left], means[left], upper[left])
+            is_wanted[rows] = asked.counts[rows] > asked.upper[rows]
+            _by_series(asked, partial(automata.polynomials, asked.means), logs, is_wanted)
+        if len(left := rows[np.isnan(logs[rows]) & ~np.isnan(asked.means[rows])]):
+            logs[left] = asked.of_law(automata.law(left), left)
 
     def _stacks(self, rows: Ints) -> Iterator[Ints]:
         """Those of these rows whose automata can be taken together, some at a time."""
@@ -236,12 +197,6 @@ class WordLaws:
         return self._part.form.has_quick_roots and self.rows * len(self._part.form.sources) < _FEW_ROOTS
 
     def _both_moments(self) -> Floats:
-        if self._moments is None and self.rough is not None and (is_served := self.rough.serves_variances()).any():
-            self._moments = moments = np.where(self.means()[:, None] > 0, np.nan, np.zeros(2))
-            if len(rows := (is_served & (self.means() > 0)).nonzero()[0]):
-                moments[rows] = self.rough.series(rows, np.ones((2, len(rows)))).moments()
-            for rows, others in self._with_fine_deviations(np.isnan(moments[:, 1])):
-                moments[rows] = others._both_moments()
         if self._moments is None:
             self._moments = moments = self._dyads.moments() if self._dyads else np.full((self.rows, 2), np.nan)
             if self._has_series and not self._has_few_roots():

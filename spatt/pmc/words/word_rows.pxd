@@ -9,6 +9,7 @@ cdef class WordRows:
     cdef const double[:, ::1] table, far
     cdef const double[::1] stationary, context_exits
     cdef const double[:, ::1] context_arrivals, context_departures  # those of `EndTerms`; empty without them
+    cdef const long long[:, ::1] firsts, lasts  # [row, word]: the places of its contexts in those
     cdef const long long[:, ::1] words
     cdef const long long[:, :, ::1] far_rows
     # The selected row. A pair (i, j) of its words has the index i × members + j.

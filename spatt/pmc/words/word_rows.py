@@ -12,12 +12,18 @@ import numpy as np
 
 from spatt.arrays import Floats, Ints
 from spatt.models.markov import MarkovChain
-from spatt.patterns.families import WordFamilies
+from spatt.patterns.families import WordFamilies, first_letters
 
 if TYPE_CHECKING:
     from spatt.pmc.words.ends import EndTerms
 
 _CANCELLED = cython.declare(cython.double, 1e-12)  # a bound: a difference that is a smaller share of its terms is 0
+
+
+def _of_contexts(table: Floats, contexts: Ints) -> tuple[Floats, Ints]:
+    """Only those rows, so that a large table need not be kept; and where each context is among them."""
+    distinct, places = np.unique(contexts, return_inverse=True)
+    return table[distinct], places.reshape(contexts.shape)
 
 
 @cython.final
@@ -36,11 +42,14 @@ class WordRows:
         self.letters, self.length, self.order = chain.letters, families.length, chain.order
         self.table, self.stationary = chain.transitions[0], chain.stationary[0]
         self.context_exits = chain.exits
-        self.context_arrivals: Floats = np.zeros((0, 0)) if ends is None else ends.arrivals[0]
-        self.context_departures: Floats = np.zeros((0, 0)) if ends is None else ends.departures[0]
-        self.arrivals = np.zeros((2, self.context_arrivals.shape[1]))
         partners = families.words if families.partners is None else families.partners
-        self.words = np.stack([families.words, partners], axis=1)
+        self.words = words = np.stack([families.words, partners], axis=1)
+        self.context_arrivals = self.context_departures = np.zeros((0, 0))
+        if ends is not None:
+            firsts = first_letters(words, chain.letters, families.length, chain.order)
+            self.context_arrivals, self.firsts = _of_contexts(ends.arrivals[0], firsts)
+            self.context_departures, self.lasts = _of_contexts(ends.departures[0], words % len(chain.stationary[0]))
+        self.arrivals = np.zeros((2, self.context_arrivals.shape[1]))
         self.far, self.far_rows = np.zeros((1, 0)) if far is None else far, far_rows
         self.reach = self.length + self.far.shape[1]
         self.near, self.excess = np.zeros((4, self.length)), np.zeros((4, self.reach))
@@ -100,9 +109,9 @@ class WordRows:
             self.chances[member], sides[member] = self.stationary[context] * rests[member], side
             self.exits[member] = self.context_exits[last_contexts[member]]
             if self.arrivals.shape[1]:
-                self.departures[member] = cython.address(self.context_departures[last_contexts[member], 0])
+                self.departures[member] = cython.address(self.context_departures[self.lasts[row, side], 0])
                 for place in range(self.arrivals.shape[1]):
-                    self.arrivals[member, place] = self.context_arrivals[context, place] * rests[member]
+                    self.arrivals[member, place] = self.context_arrivals[self.firsts[row, side], place] * rests[member]
             # An impossible word is left out.
             self.members += (rests[member] if self.arrivals.shape[1] else self.chances[member]) > 0
         for first in range(self.members):

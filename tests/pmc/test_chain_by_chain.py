@@ -1,0 +1,150 @@
+"""Words under chains with large tables, against their automata under the whole model.
+
+SPATT_SEEDS=0-2000 runs more cases than the usual few.
+"""
+
+import os
+import tracemalloc
+
+import numpy as np
+import pytest
+from nulls import null_of, random_table
+from pipeline_nulls import null_and_rows, random_options, random_records, write_records
+
+from spatt.methods.inversion import log_tails
+from spatt.patterns.families import all_words
+from spatt.pmc.automaton.pattern_laws import PatternLaws
+from spatt.pmc.automaton.word_automata import WordAutomata
+from spatt.pmc.words import word_form, word_laws
+from spatt.pmc.words.chain_by_chain import ChainByChain
+
+SEEDS = range(*map(int, os.environ.get("SPATT_SEEDS", "0-24").split("-")))
+
+
+@pytest.fixture
+def at_any_order(monkeypatch):
+    monkeypatch.setattr(word_form, "_FEW_CONTEXTS", 0)
+    monkeypatch.setattr(word_form, "_MANY_CONTEXTS", 0)
+
+
+@pytest.mark.parametrize("both_strands", [False, True])
+def test_rough_deviations_serve_a_high_order(both_strands):
+    random = np.random.default_rng(2)
+    null = null_of("acgt:tgca", random_table(random, 4, 6, (3,)), [200_000, 3000, 60, 9])
+    families = all_words(null.alphabet, 8, both_strands)
+    families = families.take(np.append(0, random.integers(len(families.words), size=59)))
+    (plain,) = word_laws.word_batches(null, families, np.ones(60, np.int64), 1)
+    counts = random.poisson(1.3 * plain.means())
+    counts[1] = 900
+    upper = counts > plain.means()
+    (laws,) = word_laws.word_batches(null, families, counts, 1)
+    assert isinstance(laws, ChainByChain)
+    found = laws.tails(log_tails, counts, upper, exactly=True)
+    others = laws.tails(log_tails, 3 * counts + 30, np.ones(60, bool), exactly=True)
+    for row in range(8):
+        expected = PatternLaws(null, families.pattern(row)).tails(
+            log_tails, np.array([counts[row], 3 * counts[row] + 30]), np.array([upper[row], True]), exactly=True
+        )
+        np.testing.assert_allclose([found[row], others[row]], expected, rtol=0, atol=4e-7)
+
+
+def test_a_batch_of_impossible_words_has_no_variance():
+    table = np.tile([0.3, 0.3, 0, 0.4], (4**6, 1))
+    null = null_of("acgt:tgca", table, [50_000])
+    families = all_words(null.alphabet, 8, False).take(np.arange(10) + 2 * 4**7)  # they begin with g
+    (laws,) = word_laws.word_batches(null, families, np.zeros(10, np.int64), 1)
+    assert isinstance(laws, ChainByChain)
+    assert not laws.variances().any()
+
+
+def test_single_precision_yields_to_a_chain_that_sticks():
+    table = random_table(np.random.default_rng(2), 4, 6, (30,))
+    table[0] = [0.95, 0.02, 0.02, 0.01]
+    table[[1024, 2048, 3072]] = [0.7, 0.1, 0.1, 0.1]
+    null = null_of("acgt:tgca", table, [4_000_000])
+    families = all_words(null.alphabet, 9, False).take(np.arange(101, 109) * 1024)  # they end in aaaaa
+    (plain,) = word_laws.word_batches(null, families, np.ones(8, np.int64), 1)
+    counts, upper = (plain.means() + 230).astype(np.int64), np.ones(8, bool)
+    (laws,) = word_laws.word_batches(null, families, counts, 1)
+    assert isinstance(laws, ChainByChain)
+    (expected,) = PatternLaws(null, families.pattern(0)).tails(log_tails, counts[:1], upper[:1], exactly=True)
+    assert laws.tails(log_tails, counts, upper, exactly=True)[0] == pytest.approx(expected, abs=4e-7)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("seed", SEEDS[::4])
+def test_rough_deviations_under_bins_and_ends(seed, tmp_path, monkeypatch, at_any_order):
+    random = np.random.default_rng([seed, 8])
+    path, options = write_records(tmp_path / "in.fa", random_records(random)), random_options(random)
+    options |= {"length": int(random.integers(7, 10)), "order": int(random.integers(2, 6)), "phases": 1, "phase": None}
+    null, families = null_and_rows(monkeypatch, path, **options)
+    batches = word_laws.word_batches(
+        null, some := families.take(random.integers(len(families.words), size=300)), np.ones(300, np.int64), 1
+    )
+    means = np.concatenate([each.means() for each in batches])
+    rows = np.argsort(means)[[0, 100, 200, 280, 298, 299]]
+    automata = [PatternLaws(null, some.pattern(row)) for row in rows]
+    counts = random.poisson(1.5 * means[rows])
+    upper = counts > means[rows]
+    (laws,) = word_laws.word_batches(null, some.take(rows), counts, 1 + seed % 3)
+    expected = [each.tails(log_tails, counts[[at]], upper[[at]], exactly=True)[0] for at, each in enumerate(automata)]
+    np.testing.assert_allclose(laws.tails(log_tails, counts, upper, exactly=True), expected, rtol=0, atol=1.5e-6)
+    np.testing.assert_allclose(laws.variances(), [each.variances()[0] for each in automata], rtol=1e-7, atol=1e-30)
+
+
+def random_text(random, letters, share_of_gc=0.5):
+    return "".join(
+        random.choice(list("acgt"), letters, p=np.array([1, 0, 0, 1]) / 2 + np.array([-1, 1, 1, -1]) * share_of_gc / 2)
+    )
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("start", ["stationary", "fitted"])
+def test_only_the_chain_of_a_tandem_repeat_takes_automata(start, tmp_path, monkeypatch, at_any_order):
+    random = np.random.default_rng(4)
+    unit = "gcggcgccgagcccgtcg"
+    repeat = np.array(list(unit * 280))
+    repeat[random.integers(len(repeat), size=6)] = "a"
+    records = [random_text(random, 20_000, 0.4), random_text(random, 20_000, 0.55), "".join(repeat)]
+    options = {"length": 7, "order": 4, "fit": "gc", "start": start}
+    null, families = null_and_rows(monkeypatch, write_records(tmp_path / "in.fa", records), **options)
+    words = [(2 * unit)[first : first + 7] for first in (0, 5, 11)] + ["aaaaaaa", "acgtacc"]
+    families = families.take(np.array([int(word.translate(str.maketrans("acgt", "0123")), 4) for word in words]))
+    automata = [PatternLaws(null, families.pattern(row)) for row in range(len(words))]
+    means = np.concatenate([each.means() for each in automata])
+    counts = (means + np.array([4, -9, 7, 9, 3])).astype(np.int64)
+    letters, build = set(), WordAutomata.__init__
+
+    def spy(self, null, families):
+        letters.add(null.trials(1))
+        build(self, null, families)
+
+    monkeypatch.setattr(WordAutomata, "__init__", spy)
+    (laws,) = word_laws.word_batches(null, families, counts, 2)
+    found = laws.tails(log_tails, counts, counts > means, exactly=True)
+    assert letters == {len(repeat)}
+    expected = [
+        each.tails(log_tails, counts[[at]], (counts > means)[[at]], True)[0] for at, each in enumerate(automata)
+    ]
+    np.testing.assert_allclose(found, expected, rtol=0, atol=4e-7)
+    np.testing.assert_allclose(laws.variances(), [each.variances()[0] for each in automata], rtol=1e-7)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_memory_does_not_grow_with_the_chains(tmp_path, monkeypatch, at_any_order):
+    def peak(shares_of_gc):
+        random = np.random.default_rng(5)
+        records = [random_text(random, 500, share) for share in shares_of_gc for _ in range(24)]
+        path = write_records(tmp_path / "in.fa", records)
+        null, families = null_and_rows(monkeypatch, path, length=7, order=5, fit="gc", start="fitted")
+        counts = np.ones(64, np.int64)
+        tracemalloc.start()
+        (laws,) = word_laws.word_batches(null, families.take(np.arange(64) * 251 + 27), counts, 1)
+        laws.tails(log_tails, counts, counts > 0, exactly=True)
+        _, found = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return found, len(null.background.chains)
+
+    (few, few_chains), (many, many_chains) = peak([0.4, 0.6]), peak(np.linspace(0.25, 0.75, 9))
+    assert many_chains >= 3 * few_chains
+    assert many < 1.5 * few
