@@ -91,6 +91,41 @@ def test_tails_against_the_plain_recursion(both_strands, start, tmp_path, monkey
     np.testing.assert_allclose(law.log_tails(counts, counts > means), expected, rtol=0, atol=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("lengths", "records", "options"),
+    [
+        ((20, 90), 200, {"both_strands": True, "order": 2}),
+        ((120, 500), 40, {"order": 3, "start": "fitted"}),
+        ((20_000, 20_001), 1, {"order": 0, "circular": True}),
+        ((20_000, 30_000), 2, {"both_strands": True, "order": 1, "fit": "record"}),
+    ],
+)
+def test_repeats_by_their_paths(lengths, records, options, tmp_path, monkeypatch):
+    """Under its own chain, a record of one letter takes its automaton, and the others their paths."""
+    texts = [*peaks(np.random.default_rng(3), lengths, records, "atg"), *["a" * 40] * ("fit" in options)]
+    options = {"dyads": 3, "gaps": [7], "start": "stationary", "fit": "all"} | options
+    null, families = null_and_rows(monkeypatch, write_records(tmp_path / "in.fa", texts), **options)
+    repeats = [int(word, 4) for word in ("000000", "101010", "121121")]  # AAA AAA, CAC ACA, CGC CGC
+    families = families.take(np.flatnonzero(np.isin(families.words, repeats)))
+    automata = [PatternLaws(null, families.pattern(row)) for row in range(len(families.words))]
+    means = np.array([each.means()[0] for each in automata])
+    for row, (automaton, mean) in enumerate(zip(automata, means, strict=True)):
+        counts = np.array([max(0, mean - np.sqrt(mean)), mean + 1 + 2 * np.sqrt(mean)], int)
+        rows = DyadRows(null, families, means)
+        found = [rows.repeat_tail(row, log_tails, count, count > mean, True) for count in counts.tolist()]
+        np.testing.assert_allclose(found, automaton.tails(log_tails, counts, counts > mean, True), rtol=0, atol=2e-6)
+
+
+def test_a_wide_repeat_needs_no_automaton(tmp_path):
+    """It would pass the limit. The chain never draws T, so one strand has the law of both."""
+    text = "".join(np.random.default_rng(4).choice(list("acg"), 3000, p=[0.25, 0.4, 0.35]))
+    path, options = write_records(tmp_path / "in.fa", [text]), {"order": 1, "start": "stationary"}
+    table = spatt.exact(path, dyads=3, gaps=[12], both_strands=True, max_states=1000, **options)
+    scores = dict(zip(table["pattern"], table["score"], strict=True))
+    (alone,) = spatt.exact(path, patterns=["AAA.(12)AAA"], **options)["score"]
+    assert scores["AAA.(12)AAA|TTT.(12)TTT"] == pytest.approx(alone, abs=1e-6)
+
+
 def test_rare_letters_make_overlaps_weigh_more(tmp_path, monkeypatch):
     """One more occurrence may then overlap two that seem to have nothing to do with each other."""
     text = "".join(np.random.default_rng(2).choice(list("acgt"), 50_000, p=[0.41, 0.09, 0.09, 0.41]))

@@ -67,6 +67,13 @@ class Law:
         value: cython.doublecomplex = self.log_pgf(theta, cexpm1(theta))
         return value if value == value else make(NAN, NAN)  # a slope is read from the imaginary part alone
 
+    def value(self, theta: cython.doublecomplex) -> complex:
+        """K(θ), for Python."""
+        with cython.nogil:
+            found: cython.doublecomplex = self.at(theta.real, theta.imag)
+        raise_deferred()
+        return found
+
     def moments(self) -> Floats:
         """[row, (mean, variance)], from K(iδ) = iδ mean - δ² variance / 2; so small a δ loses no digit of either."""
         result = np.empty((self.rows, 2))

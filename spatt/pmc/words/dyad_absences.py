@@ -68,7 +68,7 @@ class DyadAbsences(Law):
         self.words, self.partners = families.words, families.words if families.partners is None else families.partners
         self.bounds, self.kinds, self.copies = records
         self.plain_from, chains = _PLAIN_SPANS * families.span, len(tables.places)
-        owners, places = tables.runs[records.kinds[records.bounds[: len(records.copies)]]].T
+        owners, places = tables.runs[records.kinds[records.bounds[: len(records.copies)]], :2].T
         is_plain = (np.diff(records.bounds) == 1) & (places >= self.plain_from)
         self.ranking, self.others = np.argsort(is_plain, kind="stable"), np.count_nonzero(~is_plain)
         owners, places, copies = owners[is_plain], places[is_plain], records.copies[is_plain].astype(float)

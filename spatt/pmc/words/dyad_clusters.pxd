@@ -13,6 +13,12 @@ cdef struct Layer:  # the fronts of the clusters of one size
     double *values
     int count, used
 
+cdef struct Node:
+    unsigned long long ends  # bit d: whether a right half ends d letters later
+    unsigned long long partners  # the same for those of dyad 1
+    double weight, fresh  # of its clusters: what it has passed on, and the rest
+    int half, following, lag, slot
+
 cdef struct Outlook:  # what pairs say of the chance of one more occurrence
     double density  # at any one place
     double attraction  # the most that an earlier one adds, over all the lags

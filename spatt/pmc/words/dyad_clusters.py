@@ -14,13 +14,16 @@ could grow from them stays within the error that is allowed.
 
 import math
 import mmap
-from typing import TYPE_CHECKING
+from itertools import product
+from typing import TYPE_CHECKING, NamedTuple
 
 import cython
 import numpy as np
 from cython.cimports.libc.math import NAN, ceil, exp, log, sqrt
 from cython.cimports.libc.string import memset
 from cython.cimports.spatt.pmc.words.dyad_links import Links, add_scaled
+
+from spatt.arrays import Floats, Indices
 
 if TYPE_CHECKING:
     from spatt.pmc.words.dyad_tables import DyadTables
@@ -40,13 +43,24 @@ _CLUMPED_LEEWAY = cython.declare(cython.double, 5)  # a measurement: such a row 
 _LEAST_VALUES, _MOST_VALUES = 1 << 21, 3 << 23
 _VALUES_PER_FRONT, _WORK_PER_VALUE = 8, 20  # measurements
 _EXTENSION_WORK = cython.declare(cython.double, 8)  # a measurement: it costs as much as so many offsets
-# Measurements: half a value of G from an automaton costs 3e4 + 4e3 × growth^gap offsets, for one dyad and for two.
-_LEAST_SWEEP_WORK, _SWEEP_WORK, _GROWTH_PER_GAP = 3e4, 4e3, (1.6, 1.9)
 _MOST_WORK = 1e10  # a bound: half a minute
 _LEAST_WEIGHT = cython.declare(cython.double, 1e-25)  # a bound: the stakes are 32-bit floats
 _SEARCHES = cython.declare(cython.int, 12)  # a bound on the search for the lightest clusters
 _FIRST_IS_PARTNER = cython.declare(cython.ulonglong, 1 << 63)
 _SCATTER = cython.declare(cython.ulonglong, 0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
+_MOST_NODES = cython.declare(cython.int, 1 << 19)  # bounds on memory: about 100 MB with all that is made of them
+_MOST_CHOICES = cython.declare(cython.int, 1 << 20)
+_MOST_PASSES = cython.declare(cython.int, 200)  # a guess: weights that still grow then do so for ever
+_SLIGHT_GAIN = cython.declare(cython.double, 0.2)  # a guess: a node's weight need be no more accurate
+
+
+class Paths(NamedTuple):
+    """The edges of a `FrontGraph`."""
+
+    closings: Indices  # [node, (the next node if there is no choice, lag)]; an end is its own next node
+    choices: Indices  # [choice, (node, next node, lag)]
+    chances: Floats  # of the choices
+    dropped: float  # the weight of the choices that are left out
 
 
 def _reserve(shape: tuple[int, ...], kind: type) -> np.ndarray:
@@ -85,12 +99,12 @@ def _even_share(excess: cython.double, ratio: cython.double) -> cython.double:
 class Clusters:
     """Of the row that `links` has selected."""
 
-    def __init__(self, tables: "DyadTables", links: Links, sweeps: int) -> None:
+    def __init__(self, tables: "DyadTables", links: Links, sweeps: int, most_work: float) -> None:
         """No row may take more than half the work of so many values of G from its automaton."""
         self.links, self.largest = links, tables.largest_cluster
-        works = [_LEAST_SWEEP_WORK + _SWEEP_WORK * each ** (tables.reach - tables.half) for each in _GROWTH_PER_GAP]
+        works = [tables.sweep_work(False), tables.sweep_work(True)]
         # Each further chain adds less to an offset than it does to an automaton.
-        self.most_work = [min(sweeps * work * links.chains**0.5, _MOST_WORK) for work in works]
+        self.most_work = [min(sweeps * work * links.chains**0.5, most_work, _MOST_WORK) for work in works]
         self.most_values = min(max(_LEAST_VALUES, int(self.most_work[1] / _WORK_PER_VALUE)), _MOST_VALUES)
         self.most_fronts = self.most_values // _VALUES_PER_FRONT
         self.sums = _reserve((self.largest + 1, 4, self.largest * tables.reach, links.chains), np.float64)
@@ -329,3 +343,165 @@ class Clusters:
         memset(self.following.values + front.values, 0, entries * cython.sizeof(cython.double))
         self.following.count, self.following.used = self.following.count + 1, self.following.used + entries
         return front
+
+
+@cython.final
+@cython.cclass
+class FrontGraph:
+    """The heavy clusters of any size, as paths. It suits the repeats whose clusters are too many to take by size.
+
+    A *node* is a half that has just ended, and the right halves that are to come. Those that the others imply are
+    filled in, so the many ways to choose occurrences in one run of letters all lead to one node. The next half to end
+    is one of those, or the left half of one more occurrence: a *choice*. A node's value includes the links to the
+    halves that are to come, so only choices have weights. The dyads' lone occurrences come first, and then their ends.
+    """
+
+    links: Links
+    implied: cython.ulonglong[:, :, :, ::1]  # [dyad, next dyad, lag between their right halves, (ends, partners)]
+    nodes: cython.pointer[Node]
+    node_store: cython.uchar[::1]
+    slots: cython.int[::1]  # a hash table of 1 + node
+    count: cython.int
+    choices: cython.int[:, ::1]  # [choice, (node, next node, lag)]
+    chances: cython.double[::1]
+    listed: cython.int
+    chain: cython.int
+    radius: cython.double
+    least: cython.double
+    dropped: cython.double
+
+    def __init__(self, links: Links) -> None:
+        """Of the row that `links` has selected."""
+        dyad: cython.int
+        later: cython.int
+        lag: cython.int
+        self.links = links
+        self.node_store = _reserve((_MOST_NODES * cython.sizeof(Node),), np.uint8)
+        self.nodes = cython.cast(cython.pointer[Node], cython.address(self.node_store[0]))
+        self.slots = _reserve((2 * _MOST_NODES,), np.intc)
+        self.choices, self.chances = _reserve((_MOST_CHOICES, 3), np.intc), _reserve((_MOST_CHOICES,), np.float64)
+        self.implied = np.zeros((2, 2, links.reach + 1, 2), np.ulonglong)
+        for dyad, later, lag in product(range(links.members), range(links.members), range(2, links.half + 1)):
+            letters = int(links.halves[2 * dyad + 1]) * links.powers[lag]
+            letters += links.halves[2 * later + 1] % links.powers[lag]
+            for before, other in product(range(1, lag), range(links.members - 1, -1, -1)):
+                if letters // links.powers[before] % links.powers[links.half] == links.halves[2 * other + 1]:
+                    self.implied[dyad, later, lag, 0] |= 1 << (links.reach - before)
+                    self.implied[dyad, later, lag, 1] |= other << (links.reach - before)
+
+    def paths(self, chain: int, weights: Floats, radius: float, least: float) -> Paths | None:
+        """With the choices whose clusters add at least so much to log G at y = radius. None if they are too many.
+
+        `weights` are the expected counts of the dyads under that chain.
+        """
+        node: cython.int
+        one: cython.ulonglong = 1
+        for node in range(self.count):
+            self.slots[self.nodes[node].slot] = 0
+        self.chain, self.radius, self.least, self.count = chain, radius, least, 0
+        for node in range(self.links.members):
+            self._node(2 * node, one << self.links.reach, node * one << self.links.reach)
+            self.nodes[node].fresh = radius * weights[node]
+        for node in range(self.links.members):
+            self._node(2 * node + 1, 0, 0)
+        with cython.nogil:
+            is_found: cython.bint = self._explore()
+        if not is_found:
+            return None
+        closings: cython.int[:, ::1] = np.empty((self.count, 2), np.intc)
+        for node in range(self.count):
+            closings[node, 0], closings[node, 1] = self.nodes[node].following, self.nodes[node].lag
+        choices, chances = np.array(self.choices[: self.listed]), np.array(self.chances[: self.listed])
+        return Paths(np.asarray(closings), choices, chances, self.dropped)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _explore(self) -> cython.bint:
+        """Pass the nodes' weights on until none grows much, and then list the choices."""
+        node: cython.int
+        for _ in range(_MOST_PASSES):
+            has_grown: cython.bint = False
+            node = 0
+            while node < self.count:
+                if self.nodes[node].ends and self.nodes[node].fresh > _SLIGHT_GAIN * self.nodes[node].weight:
+                    has_grown = True
+                    if not self._visit(node, False):
+                        return False
+                node += 1
+            if not has_grown:
+                self.listed, self.dropped = 0, 0
+                node = 0
+                while node < self.count and self._visit(node, True):
+                    node += 1
+                return node == self.count
+        return False
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _visit(self, number: cython.int, listing: cython.bint) -> cython.bint:
+        """Pass on a node's fresh weight, or list its choices; false without room."""
+        node: cython.pointer[Node] = self.nodes + number
+        if not (node.ends and node.weight + node.fresh):
+            return True
+        reach: cython.int = self.links.reach
+        if self.count + 2 * reach >= _MOST_NODES or self.listed + 2 * reach >= _MOST_CHOICES:
+            return False
+        earlier: cython.double = node.weight
+        fresh: cython.double = 0 if listing else node.fresh
+        node.weight, node.fresh = earlier + fresh, node.fresh - fresh
+        first: cython.int = 1
+        last: cython.int = reach
+        while not node.ends >> first & 1:
+            first += 1
+        while not node.ends >> last & 1:
+            last -= 1
+        half: cython.int = 2 * (node.partners >> first & 1) + 1
+        last_dyad: cython.int = node.partners >> last & 1
+        if not node.lag:
+            node.following, node.lag = self._node(half, node.ends >> first, node.partners >> first), first
+        self.nodes[node.following].fresh += fresh
+        inverse: cython.double = 1 / self.links.links[node.half, half, first, self.chain]
+        dyad: cython.int
+        lag: cython.int
+        for dyad in range(self.links.members):
+            for lag in range(1, first + 1):
+                apart: cython.int = reach - last + lag
+                chance: cython.double = inverse * self.links.links[node.half, 2 * dyad, lag, self.chain]
+                chance *= self.links.links[2 * dyad, half, first - lag, self.chain]
+                chance *= self.links.links[2 * last_dyad + 1, 2 * dyad + 1, apart, self.chain]
+                gain: cython.double = chance * self.radius
+                if not gain * node.weight > self.least:
+                    self.dropped += gain * node.weight
+                    continue
+                new: cython.ulonglong = cython.cast(cython.ulonglong, 1) << reach
+                grown: cython.int = self._node(
+                    2 * dyad,
+                    node.ends >> lag | new | self.implied[last_dyad, dyad, apart, 0],
+                    node.partners >> lag | new * dyad | self.implied[last_dyad, dyad, apart, 1],
+                )
+                if listing:
+                    self.choices[self.listed, 0], self.choices[self.listed, 1] = number, grown
+                    self.choices[self.listed, 2], self.chances[self.listed] = lag, chance
+                    self.listed += 1
+                else:
+                    self.nodes[grown].fresh += gain * (fresh if gain * earlier > self.least else node.weight)
+        return True
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _node(self, half: cython.int, ends: cython.ulonglong, partners: cython.ulonglong) -> cython.int:
+        """Find it, or add it. A right half that ends now is no longer to come."""
+        ends, partners = ends >> 1 << 1, partners >> 1 << 1
+        slot: cython.ulonglong = ((ends * _SCATTER ^ partners) + half) * _SCATTER >> 40 & 2 * _MOST_NODES - 1
+        while self.slots[slot]:
+            node: cython.pointer[Node] = self.nodes + self.slots[slot] - 1
+            if node.ends == ends and node.partners == partners and node.half == half:
+                return self.slots[slot] - 1
+            slot = slot + 1 & 2 * _MOST_NODES - 1
+        self.nodes[self.count] = Node(ends, partners, 0, 0, half, self.count, 0, slot)
+        self.count += 1
+        self.slots[slot] = self.count
+        return self.count - 1

@@ -32,6 +32,7 @@ _ROUNDING = cython.declare(cython.double, 1e-15)  # a bound on the share of a ro
 _WIDTH = cython.declare(cython.double, 8)  # a guess: the terms that count have (angle × σ)² up to about this
 _SLACK = cython.declare(cython.double, 1.1)  # a guess: how much further off than Poisson's a saddle point may be
 _SWEEPS = 10  # a measurement: the values of G that a tail takes from a large automaton
+_MOST_WORK = 2e7  # a measurement: clusters that take more are quicker by their paths, in `dyad_repeats`
 _SLIGHT_GROWTH = cython.declare(cython.double, 0.03)  # a guess: a row with less is foreseen as Poisson's law
 _DAMPED_GROWTH = cython.declare(cython.double, 0.1)  # a guess: with less, a polynomial in y itself is short
 _FEW = cython.declare(cython.int, 4)  # a bound: so many occurrences gain nothing by sharing halves across a wider gap
@@ -90,7 +91,7 @@ class DyadLaw(PolynomialLaw):
     ) -> None:
         """`radii` bound |y| on the circles that will be used."""
         PolynomialLaw.__init__(self, len(counts))
-        self.row = RowTerms(tables, _SWEEPS)
+        self.row = RowTerms(tables, _SWEEPS, _MOST_WORK)
         self.logs, self.counts, self.means, self.radii = SegmentLogs(tables, self.row), counts, means, radii
         self.words, self.partners = families.words, families.words if families.partners is None else families.partners
 
@@ -128,7 +129,7 @@ class DyadLaw(PolynomialLaw):
         scale: cython.double = min(1.0, mean * near)
         # A repeat whose halves serve twice may be a likelier way to the count than the clusters that are seen.
         may_repeat: cython.bint = count > min(_FEW, self.row.links.reach - self.row.links.half)
-        if (may_repeat and z * self.row.sustained_chance() >= 1) or not _has_no_side_peak(
+        if (may_repeat and z * self.row.sustained_chance(0, self.row.links.chains) >= 1) or not _has_no_side_peak(
             circle, self.row.clusters.growth
         ):
             return

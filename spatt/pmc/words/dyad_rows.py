@@ -8,7 +8,7 @@ import numpy as np
 
 from spatt.arrays import Floats, Ints
 from spatt.patterns.families import WordFamilies, all_words
-from spatt.pmc.null import Null
+from spatt.pmc.null import Null, TailKernel
 from spatt.pmc.pgf.combined import PresenceLaw
 from spatt.pmc.pgf.law import Law
 from spatt.pmc.pgf.polynomial import PolynomialLaw
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 _CANCELLED = 1e-4  # a bound: a variance that is a smaller share of the mean has lost too many digits
+_LEAST_PATH_WORK = 7e4  # a measurement, as `sweep_work`: an automaton that takes less is quicker than a `RepeatRow`
 
 
 class _ByShape:
@@ -57,6 +58,22 @@ class DyadRows:
 
         assert self._tables is not None and self._means is not None
         return DyadLaw(self._tables, self._families.take(rows), counts[rows], self._means[rows], radii[1])
+
+    def repeat_tail(self, row: int, kernel: TailKernel, count: int, upper: bool, exactly: bool) -> float:
+        """What the kernel gives for a row that the `series` did not serve."""
+        from spatt.pmc.words.dyad_repeats import RepeatRow
+
+        if self._tables is None or self._means is None:
+            return np.nan
+        # One automaton serves all the observed starts of a chain, but each has its own paths.
+        work = self._tables.sweep_work(self._families.partners is not None) * len(self._null.background.chains)
+        if work < _LEAST_PATH_WORK * len(self._tables.places):
+            return np.nan
+        family = self._families.take(slice(row, row + 1))
+        mean, variance = DyadRows(self._null, family, self._means[row : row + 1]).moments()[0]
+        if not variance > 0:
+            return np.nan
+        return RepeatRow(self._null, self._tables, family, mean, variance).tail(kernel, count, upper, exactly)
 
     def presence(self, rows: Ints | slice) -> Law | None:
         """Those rows' laws, under --presence."""

@@ -15,19 +15,24 @@ from typing import TYPE_CHECKING
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import NAN, fabs, log1p
+from cython.cimports.libc.math import INFINITY, NAN, fabs, log1p
 from cython.cimports.libc.string import memset
-from cython.cimports.spatt.pmc.pgf.parts import raised
+from cython.cimports.spatt.pmc.pgf.law import Law, clog1p
+from cython.cimports.spatt.pmc.pgf.parts import divide, raised, scale, size
 from cython.cimports.spatt.pmc.words.dyad_links import add_scaled
 from cython.cimports.spatt.pmc.words.dyad_terms import RowTerms
 
 if TYPE_CHECKING:
+    from spatt.pmc.words.dyad_clusters import Paths
     from spatt.pmc.words.dyad_tables import DyadTables
 
 _NEWTON_STEPS = cython.declare(cython.int, 12)  # a guess; one to three are usual
 # A bound on log t^lag, which multiplies a link's rounding, and the links that are left out.
 _MOST_GAIN = cython.declare(cython.double, 3)
 _LEAST_G = cython.declare(cython.double, 1e-6)  # a bound: rounding then adds about 1e-9 to a segment's log G
+_MOST_STEPS = cython.declare(cython.int, 2000)  # a guess: a `PathLaw` that takes more is too near a singularity
+_STEADY = cython.declare(cython.double, 1e-12)  # a bound on the relative change of a rate that has converged
+_MOST_LOSS = cython.declare(cython.double, 5)  # a bound on -log G over the links' lags, which multiplies those left out
 
 
 @cython.final
@@ -264,3 +269,155 @@ def _evaluate(
             values[0] = values[0] * point + terms[0, power, chain]
     for pair in range(4):
         result[pair], result[4 + pair] = values[pair], slopes[pair]
+
+
+@cython.final
+@cython.cclass
+class PathLaw(Law):
+    """The count in one chain's segments, with the clusters that some `Paths` hold, at any complex z.
+
+    The recursion over the places runs until each multiplies G by the same factor. A node has a cell for each lag of
+    the edges into it, and all the cells slide by one at each step.
+    """
+
+    row: RowTerms
+    chain: cython.int
+    arrivals: cython.const[cython.double][:, :, ::1]
+    departures: cython.const[cython.double][:, :, ::1]
+    inverse_totals: cython.const[cython.double][:]  # 1 / Z, by places
+    lines: cython.const[cython.longlong][:, ::1]  # [kind, (places, copies)], from the shortest
+    circles: cython.const[cython.longlong][:, ::1]
+    closings: cython.const[cython.int][:, ::1]  # [node, (its cell, the one that it leads to)]
+    choices: cython.const[cython.int][:, ::1]
+    chances: cython.const[cython.double][::1]
+    size: cython.Py_ssize_t
+    cells: cython.doublecomplex[::1]
+    ended: cython.doublecomplex[:, ::1]  # [step, dyad]: the weight of the sets whose last occurrence ends then
+    work: cython.double  # the edges that it may still follow
+
+    def __init__(self, tables: "DyadTables", row: RowTerms, chain: int, paths: "Paths", work: float) -> None:
+        Law.__init__(self, 1)
+        self.row, self.chain, self.work = row, chain, work
+        runs = tables.runs[(tables.runs[:, 0] == chain) & (tables.runs[:, 1] > 0)]
+        runs = runs[runs[:, 1].argsort()]
+        self.lines, self.circles = (runs[runs[:, 3] == is_circle, 1:3].copy() for is_circle in (0, 1))
+        self.arrivals, self.departures = tables.chains.arrivals.terms, tables.chains.departures.terms
+        steps = np.arange(_MOST_STEPS) + tables.reach + tables.half - 1 - row.links.order
+        totals = tables.chains.totals[chain].take(steps, mode="clip")
+        self.inverse_totals = 1 / np.where(totals > 0, totals, 1)  # no segment has a length that is impossible
+        (following, lags), (sources, targets, choice_lags) = paths.closings.T, paths.choices.T
+        is_kept = np.arange(len(lags)) < 2 * row.links.members
+        is_kept[sources] = True
+        # A node with no choice is only a delay.
+        onward, delays = np.where(is_kept, np.arange(len(lags)), following), lags * ~is_kept
+        while not is_kept[onward].all():
+            onward, delays = onward[onward], delays + delays[onward]
+        kept = is_kept.nonzero()[0]
+        targets = np.concatenate([following[kept], targets])
+        targets, lags = onward[targets], np.concatenate([lags[kept], choice_lags]) + delays[targets]
+        lengths = is_kept.astype(lags.dtype)
+        np.maximum.at(lengths, targets, lags + 1)
+        firsts = lengths.cumsum() - lengths
+        edges = np.stack([firsts[np.concatenate([kept, sources])], firsts[targets] + lags], axis=1).astype(np.intc)
+        self.closings, self.choices, self.chances = edges[: len(kept)], edges[len(kept) :], paths.chances
+        self.size = lengths.sum()
+        self.cells = np.empty(self.size + _MOST_STEPS, np.complex128)
+        self.ended = np.zeros((_MOST_STEPS, 2), np.complex128)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def log_pgf(self, theta: cython.doublecomplex, y: cython.doublecomplex) -> cython.doublecomplex:
+        step: cython.int
+        places: cython.int
+        inverse: cython.double
+        kind: cython.Py_ssize_t = 0
+        reach: cython.int = self.row.links.reach
+        memory: cython.int = reach + self.row.lags + 2 * self.row.end_lags
+        steady: cython.int = 0  # steps in a row
+        running: cython.doublecomplex = 1  # the weight of the sets that have ended, with the empty one
+        departing: cython.doublecomplex = 0
+        value: cython.doublecomplex = 1  # G
+        log: cython.doublecomplex = 0
+        rate: cython.doublecomplex = 0
+        steady_rate: cython.doublecomplex = 0
+        total: cython.doublecomplex = 0
+        excess: cython.doublecomplex = 0  # (G - 1) Z
+        memset(cython.address(self.cells[0]), 0, (self.size + _MOST_STEPS) * cython.sizeof(cython.doublecomplex))
+        for step in range(_MOST_STEPS):
+            added: cython.doublecomplex = self._step(step, y, running)
+            if (places := step + 1 - reach) < 1:
+                continue
+            # G is followed by its rises, which keep their digits whether it is near 1 or near 0.
+            rise: cython.doublecomplex = added - departing
+            running, departing = running + added, self._departing(step)
+            rise, inverse = rise + departing, self.inverse_totals[places]
+            change: cython.doublecomplex = scale(excess, inverse - self.inverse_totals[places - 1])
+            rate, excess = clog1p(divide(scale(rise, inverse) + change, value)), excess + rise
+            log, value = log + rate, scale(running + departing, inverse) + (1 - inverse)
+            if self.work < 0 or not log.real > (-_MOST_LOSS if places <= memory else -INFINITY):
+                return NAN
+            while kind < self.lines.shape[0] and self.lines[kind, 0] == places:
+                total, kind = total + scale(log, self.lines[kind, 1]), kind + 1
+            if kind == self.lines.shape[0] and not self.circles.shape[0]:
+                return total
+            steady += 1
+            if not size(rate - steady_rate) <= _STEADY * size(rate):
+                steady, steady_rate = 0, rate
+            if steady > reach + self.row.links.half and places > memory:
+                break
+        else:
+            return NAN
+        for longer in range(kind, self.lines.shape[0]):
+            total += scale(log + scale(rate, self.lines[longer, 0] - places), self.lines[longer, 1])
+        for kind in range(self.circles.shape[0]):
+            total += scale(rate, self.circles[kind, 0] * self.circles[kind, 1] if self.circles[kind, 0] > step else NAN)
+        return total
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _step(self, step: cython.int, y: cython.doublecomplex, running: cython.doublecomplex) -> cython.doublecomplex:
+        """Begin the clusters whose first place this is, and move all on. Return what those that end add to G."""
+        dyad: cython.int
+        other: cython.int
+        lag: cython.int
+        edge: cython.Py_ssize_t
+        chain: cython.int = self.chain
+        members: cython.int = self.row.links.members
+        cells: cython.p_doublecomplex = cython.address(self.cells[step])
+        added: cython.doublecomplex = 0
+        for dyad in range(members):
+            begun: cython.doublecomplex = scale(running, self.row.links.chances[dyad, chain])
+            if step < min(self.row.end_lags, self.arrivals.shape[1]):
+                begun += self.arrivals[self.row.links.firsts[2 * dyad], step, chain] * self.row.links.inner[dyad, chain]
+            for other in range(members):
+                for lag in range(1, min(step, self.row.lags)):
+                    begun += scale(self.ended[step - lag, other], self.row.between[2 * other + dyad, lag, chain])
+            cells[self.closings[dyad, 0]] += begun * y
+            self.ended[step, dyad] = cells[self.closings[members + dyad, 0]]
+            added += scale(self.ended[step, dyad], self.row.links.exits[self.row.links.lasts[2 * dyad + 1], chain])
+        pairs: cython.p_const_int = cython.address(self.choices[0, 0])
+        chances: cython.p_const_double = cython.address(self.chances[0])
+        for edge in range(self.chances.shape[0]):
+            cells[pairs[2 * edge + 1]] += scale(cells[pairs[2 * edge]] * y, chances[edge])
+        pairs = cython.address(self.closings[0, 0])
+        for edge in range(self.closings.shape[0]):
+            cells[pairs[2 * edge + 1]] += cells[pairs[2 * edge]]
+            cells[pairs[2 * edge]] = 0
+        self.work -= self.chances.shape[0] + self.closings.shape[0]
+        return added
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _departing(self, step: cython.int) -> cython.doublecomplex:
+        """What a fitted end adds to the sets that ended shortly before it."""
+        dyad: cython.int
+        lag: cython.int
+        total: cython.doublecomplex = 0
+        for dyad in range(self.row.links.members):
+            last: cython.int = self.row.links.lasts[2 * dyad + 1]
+            for lag in range(min(step, self.row.end_lags, self.departures.shape[1])):
+                total += scale(self.ended[step - lag, dyad], self.departures[last, lag, self.chain])
+        return total

@@ -29,6 +29,8 @@ _SLOWEST_MIXING = 2000  # steps: a guess at where automata are quicker
 _MOST_DEVIATIONS = 1 << 23  # a bound on memory: 64 MB
 _MOST_SUMS = 1 << 21  # a bound on memory: 16 MB for each thread
 _LARGEST_CLUSTER = 32  # a guess: a row that needs more occurrences in a cluster is quicker by its automaton
+# Measurements: half a value of G from an automaton costs 3e4 + 4e3 × growth^gap offsets, for one dyad and for two.
+_LEAST_SWEEP_WORK, _SWEEP_WORK, _GROWTH_PER_GAP = 3e4, 4e3, (1.6, 1.9)
 _FORGOTTEN = 1e-11  # a bound on the deviations, and the ends' terms, that the tables leave out
 
 
@@ -62,12 +64,16 @@ class DyadTables(NamedTuple):
     largest_cluster: int
     transitions: Floats  # [context × letters + letter, chain]
     rests: Floats  # [half, chain]: the chance of its letters after the first context
-    runs: Ints  # [kind, (chain, places)]
+    runs: Ints  # [kind, (chain, places, copies, whether it is a circle)]
     places: Floats  # [chain], of all its segments
     lines: Floats  # [chain]: how many segments have ends, and a place
     short_copies: Floats  # [places, chain]
     short_totals: Floats  # [places, chain]: Z
     shortest_circle: float
+
+    def sweep_work(self, is_paired: bool) -> float:
+        """About what a value of G costs under one chain, from the automaton of one dyad or of two."""
+        return float(_LEAST_SWEEP_WORK + _SWEEP_WORK * _GROWTH_PER_GAP[bool(is_paired)] ** (self.reach - self.half))
 
 
 def _suits(families: WordFamilies, rules: Rules, order: int) -> bool:
@@ -114,7 +120,7 @@ def dyad_tables(null: Null, families: WordFamilies) -> DyadTables | None:
         largest,
         np.stack([model.transitions.ravel() for model in chains.models], axis=1),
         np.stack([each.word_probabilities(half)[0] for each in paths], axis=1),
-        np.stack([owners, places], axis=1),
+        np.stack([owners, places, copies, is_circle], axis=1),
         sums_by(owners, (places * copies).astype(float), len(parts)),
         sums_by(owners, lines.astype(float), len(parts)),
         short_copies,

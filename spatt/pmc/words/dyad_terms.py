@@ -25,10 +25,10 @@ _CANCELLED = cython.declare(cython.double, 1e-3)  # a bound: a link that is a sm
 class RowTerms:
     """One row at a time: `select` it, then `take_pairs`, and perhaps `take_larger`."""
 
-    def __init__(self, tables: "DyadTables", sweeps: int) -> None:
+    def __init__(self, tables: "DyadTables", sweeps: int, most_work: float = np.inf) -> None:
         """`sweeps` bounds the work on the `Clusters`."""
         self.links = Links(tables)
-        self.clusters = Clusters(tables, self.links, sweeps)
+        self.clusters = Clusters(tables, self.links, sweeps, most_work)
         _, _, _, self.scales, deviations, arrivals, departures, _ = tables.chains
         self.deviations_left_out = deviations.left_out
         self.arrivals_left_out, self.departures_left_out = arrivals.left_out, departures.left_out
@@ -105,7 +105,7 @@ class RowTerms:
                 return self._choose_short(occurrences)
         return False
 
-    def sustained_chance(self) -> cython.double:
+    def sustained_chance(self, first_chain: cython.int, end_chain: cython.int) -> cython.double:
         """About the most that each further occurrence of a long repeat can have, if small clusters do not show it.
 
         Once a repeat spans the gap, the right halves of some occurrences are the left halves of others. Each then adds
@@ -123,7 +123,7 @@ class RowTerms:
         best: cython.double[4] = [0, 0, 0, 0]  # [dyad × 2 + next dyad]
         for pair in range(self.links.members * self.links.members if shared % (1 << self.links.half) else 0):
             for lag in range(1, self.links.half + 1):
-                for chain in range(self.links.chains):
+                for chain in range(first_chain, end_chain):
                     best[pair] = max(best[pair], self.clusters.sums[2, pair, lag, chain])
         return sqrt(max(best[0], best[3], sqrt(best[1] * best[2])))
 

@@ -142,6 +142,8 @@ class WordLaws:
             _by_series(asked, self._series, logs)
         elif self._dyads and self._means is not None and self._dyads.has_laws:
             _by_series(asked, partial(self._dyads.series, counts), logs)
+            for row in np.isnan(logs).nonzero()[0].tolist():
+                logs[row] = self._dyads.repeat_tail(row, kernel, int(counts[row]), bool(upper[row]), exactly)
         if not len(rows := np.isnan(logs).nonzero()[0]):
             return logs
         if (law := self._word_law(rows)) is not None:
