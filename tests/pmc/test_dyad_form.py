@@ -15,6 +15,7 @@ from spatt.methods.inversion import log_tails
 from spatt.patterns.families import spell
 from spatt.pmc.automaton.pattern_laws import PatternLaws
 from spatt.pmc.words.dyad_rows import DyadRows
+from spatt.pmc.words.word_laws import WordLaws
 
 SEEDS = range(*map(int, os.environ.get("SPATT_SEEDS", "0-10").split("-")))
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -155,6 +156,33 @@ def test_counts_of_0_beside_a_record_of_repeats(order, chances, tmp_path):
     labels = [label for label in scores if label.startswith(("AA", "AC"))]
     alone = spatt.exact(path, patterns=labels, **options)
     assert sorted(alone["score"]) == pytest.approx(sorted(scores[label] for label in labels), abs=1e-6)
+
+
+def assert_as_by_automaton(null, families, word, count):
+    """That row's tail, however a table of dyads finds it."""
+    code = int(word.translate(str.maketrans("ACGT", "0123")), 4)
+    family, counts = families.take(np.flatnonzero(families.words == code)), np.array([count])
+    automaton = PatternLaws(null, family.pattern(0))
+    means = automaton.means().copy()
+    found = WordLaws(null, family, means, None, counts).tails(log_tails, counts, counts > means, True)
+    assert found == pytest.approx(automaton.tails(log_tails, counts, counts > means, True), rel=0, abs=2e-6)
+
+
+def test_a_short_record_that_can_hardly_lack_the_dyad(tmp_path, monkeypatch):
+    """Its G(0) is lost in the rounding of G - 1."""
+    random = np.random.default_rng(0)
+    letters = [random.choice(list("acgt"), 20_000), random.choice(list("acgt"), 300, p=[0.65, 0.06, 0.2, 0.09])]
+    options = {"dyads": 2, "gaps": [6], "order": 1, "both_strands": True, "start": "stationary", "fit": "record"}
+    null, families = null_and_rows(monkeypatch, write_records(tmp_path / "in.fa", map("".join, letters)), **options)
+    assert_as_by_automaton(null, families, "GAAA", 0)
+
+
+def test_a_series_whose_last_term_is_small_by_chance(tmp_path, monkeypatch):
+    """So far in the tail, the series of log G in z has not died away."""
+    text = "".join(np.random.default_rng(0).choice(list("acgt"), 200_000, p=[0.33, 0.21, 0.23, 0.23]))
+    options = {"dyads": 2, "gaps": [1], "order": 0, "both_strands": True, "start": "stationary"}
+    null, families = null_and_rows(monkeypatch, write_records(tmp_path / "in.fa", [text]), **options)
+    assert_as_by_automaton(null, families, "AAAT", 9269)
 
 
 @pytest.mark.parametrize(
