@@ -14,7 +14,9 @@ from spatt.counting.runs import single_run
 from spatt.methods.inversion import log_tails
 from spatt.patterns.families import spell
 from spatt.pmc.automaton.pattern_laws import PatternLaws
+from spatt.pmc.words.dyad_repeats import RepeatRow
 from spatt.pmc.words.dyad_rows import DyadRows
+from spatt.pmc.words.dyad_tables import dyad_tables
 from spatt.pmc.words.word_laws import WordLaws
 
 SEEDS = range(*map(int, os.environ.get("SPATT_SEEDS", "0-10").split("-")))
@@ -119,12 +121,23 @@ def test_repeats_by_their_paths(lengths, records, options, tmp_path, monkeypatch
 
 def test_a_wide_repeat_needs_no_automaton(tmp_path):
     """It would pass the limit. The chain never draws T, so one strand has the law of both."""
-    text = "".join(np.random.default_rng(4).choice(list("acg"), 3000, p=[0.25, 0.4, 0.35]))
-    path, options = write_records(tmp_path / "in.fa", [text]), {"order": 1, "start": "stationary"}
+    letters = np.random.default_rng(4).choice(list("acg"), (30, 100), p=[0.25, 0.4, 0.35])
+    path = write_records(tmp_path / "in.fa", map("".join, letters))
+    options = {"order": 1, "start": "stationary", "fit": "all"}
     table = spatt.exact(path, dyads=3, gaps=[12], both_strands=True, max_states=1000, **options)
     scores = dict(zip(table["pattern"], table["score"], strict=True))
     (alone,) = spatt.exact(path, patterns=["AAA.(12)AAA"], **options)["score"]
     assert scores["AAA.(12)AAA|TTT.(12)TTT"] == pytest.approx(alone, abs=1e-6)
+
+
+def test_the_records_with_a_repeat(tmp_path, monkeypatch):
+    """The chain of the last record takes its automaton."""
+    path = write_records(tmp_path / "in.fa", [*peaks(np.random.default_rng(5), (30, 400), 4), "a" * 20 + "c" + "a" * 9])
+    options = {"dyads": 3, "gaps": [7], "order": 1, "both_strands": True, "fit": "record", "presence": True}
+    null, families = null_and_rows(monkeypatch, path, **options)
+    family = families.take(slice(1))
+    automaton, repeat = PatternLaws(null, family.pattern(0)), RepeatRow(null, dyad_tables(null, family), family)
+    assert repeat.presence(4).moments()[0] == pytest.approx([automaton.means()[0], automaton.variances()[0]], rel=2e-7)
 
 
 def test_rare_letters_make_overlaps_weigh_more(tmp_path, monkeypatch):

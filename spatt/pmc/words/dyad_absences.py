@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import NAN, exp, expm1, fabs, sqrt
+from cython.cimports.libc.math import INFINITY, NAN, exp, expm1, fabs, sqrt
 from cython.cimports.spatt.pmc.pgf.law import Law
 from cython.cimports.spatt.pmc.words.dyad_clusters import Circle
 from cython.cimports.spatt.pmc.words.dyad_segments import SegmentLogs
@@ -23,11 +23,23 @@ _SCORE_ERROR = cython.declare(cython.double, 1e-6)  # a bound on what the mean's
 _LEAST_EXCESS = cython.declare(cython.double, 10)  # a bound: no mean is less accurate than for a count so far from it
 _ROOT_SHARE = cython.declare(cython.double, 0.05)  # a bound: the roots' part of the error
 _FORESIGHT = cython.declare(cython.double, 0.9)  # a guess at how well the error that is allowed can be foreseen
+_MOST_WORK = 4e7  # a measurement: clusters that take more are quicker by their paths, in `dyad_repeats`
 _SWEEPS = 3  # a measurement: building an automaton costs twice the one value of G that is asked of it
 _PLAIN_SPANS = 8  # a guess: few rows' roots fail to serve a segment so many spans long
 _POWERS = cython.declare(cython.int, 12)  # bounds: so many terms of e^x serve while |x| is under twice the next
 _NARROW = cython.declare(cython.double, 0.1)
 _SATURATED = cython.declare(cython.double, 0.99)  # a guess: beyond this share of the records, few lack the dyad
+
+
+@cython.ccall
+@cython.nogil
+@cython.exceptval(check=False)
+def tail_per_mean(
+    count: cython.double, mean: cython.double, variance: cython.double, trials: cython.double
+) -> cython.double:
+    """About how far the logarithm of a binomial tail moves with its mean; infinite if few trials fail."""
+    excess: cython.double = max(_LEAST_EXCESS, sqrt(variance)) + fabs(count - mean)
+    return excess / variance if mean < _SATURATED * trials else INFINITY
 
 
 @cython.final
@@ -60,7 +72,7 @@ class DyadAbsences(Law):
     ) -> None:
         Law.__init__(self, len(counts))
         self.logs, self.runs, self.trials, self.counts = (
-            SegmentLogs(tables, RowTerms(tables, _SWEEPS)),
+            SegmentLogs(tables, RowTerms(tables, _SWEEPS, _MOST_WORK)),
             tables.runs,
             trials,
             counts,
@@ -125,11 +137,10 @@ class DyadAbsences(Law):
     def _allowed_share(self, count: cython.longlong, weight: cython.double) -> cython.double:
         """By what share of itself each record's log G(0) may be wrong.
 
-        The logarithm of a binomial tail moves by about (count - mean) / variance times the mean's error, and that is
-        the share times Σ q |log q|, with q a record's chance of no occurrence.
+        The mean's error is the share times Σ q |log q|, with q a record's chance of no occurrence.
         """
-        excess: cython.double = max(_LEAST_EXCESS, sqrt(self.variance)) + fabs(count - self.mean)
-        return _SCORE_ERROR / (excess * weight / self.mean) if self.mean < _SATURATED * self.trials else 0
+        pace: cython.double = tail_per_mean(count, self.mean, self.variance, self.trials)
+        return _SCORE_ERROR / (pace * self.variance * weight / self.mean)
 
     @cython.cfunc
     @cython.nogil

@@ -38,12 +38,9 @@ _LEAST_SHARE = cython.declare(cython.double, 0.3)
 _MUCH_WORK = cython.declare(cython.double, 2e6)
 _LEEWAY = cython.declare(cython.double, 2)
 _CLUMPED_LEEWAY = cython.declare(cython.double, 5)  # a measurement: such a row errs by under a quarter of its estimate
-# Bounds on the values of one size's fronts. With all else each takes about 25 bytes, which few rows touch. Wide dyads
-# get the most, as their automata would take more.
-_LEAST_VALUES, _MOST_VALUES = 1 << 21, 3 << 23
-_VALUES_PER_FRONT, _WORK_PER_VALUE = 8, 20  # measurements
+_MOST_VALUES = 1 << 21  # a bound on those of one size's fronts. With all else they take 50 MB, which few rows touch.
+_VALUES_PER_FRONT = 8  # a measurement
 _EXTENSION_WORK = cython.declare(cython.double, 8)  # a measurement: it costs as much as so many offsets
-_MOST_WORK = 1e10  # a bound: half a minute
 _LEAST_WEIGHT = cython.declare(cython.double, 1e-25)  # a bound: the stakes are 32-bit floats
 _SEARCHES = cython.declare(cython.int, 12)  # a bound on the search for the lightest clusters
 _FIRST_IS_PARTNER = cython.declare(cython.ulonglong, 1 << 63)
@@ -100,13 +97,12 @@ class Clusters:
     """Of the row that `links` has selected."""
 
     def __init__(self, tables: "DyadTables", links: Links, sweeps: int, most_work: float) -> None:
-        """No row may take more than half the work of so many values of G from its automaton."""
+        """No row may take more than `most_work`, or half that of so many values of G from its automaton."""
         self.links, self.largest = links, tables.largest_cluster
         works = [tables.sweep_work(False), tables.sweep_work(True)]
         # Each further chain adds less to an offset than it does to an automaton.
-        self.most_work = [min(sweeps * work * links.chains**0.5, most_work, _MOST_WORK) for work in works]
-        self.most_values = min(max(_LEAST_VALUES, int(self.most_work[1] / _WORK_PER_VALUE)), _MOST_VALUES)
-        self.most_fronts = self.most_values // _VALUES_PER_FRONT
+        self.most_work = [min(sweeps * work * links.chains**0.5, most_work) for work in works]
+        self.most_values, self.most_fronts = _MOST_VALUES, _MOST_VALUES // _VALUES_PER_FRONT
         self.sums = _reserve((self.largest + 1, 4, self.largest * tables.reach, links.chains), np.float64)
         self.products = np.empty((tables.reach + 6, links.chains))
         self.front_store = _reserve((2, self.most_fronts * cython.sizeof(Front)), np.uint8)

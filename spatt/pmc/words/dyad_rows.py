@@ -14,11 +14,13 @@ from spatt.pmc.pgf.law import Law
 from spatt.pmc.pgf.polynomial import PolynomialLaw
 
 if TYPE_CHECKING:
+    from spatt.pmc.words.dyad_repeats import RepeatRow
     from spatt.pmc.words.dyad_tables import DyadTables
 
 Result = TypeVar("Result")
 _CANCELLED = 1e-4  # a bound: a variance that is a smaller share of the mean has lost too many digits
-_LEAST_PATH_WORK = 7e4  # a measurement, as `sweep_work`: an automaton that takes less is quicker than a `RepeatRow`
+# Measurements, as `sweep_work`: an automaton that takes less is quicker than a `RepeatRow`. --presence asks less of it.
+_LEAST_PATH_WORK, _LEAST_PRESENCE_WORK = 7e4, 1e6
 
 
 class _ByShape:
@@ -41,6 +43,7 @@ class DyadRows:
     def __init__(self, null: Null, families: WordFamilies, means: Floats | None, counts: Ints | None = None) -> None:
         """`means` are those of plain counts. Under --presence, `counts` set the laws' accuracy."""
         self._null, self._families, self._means, self._counts = null, families, means, counts
+        self._presences: dict[int, Law] = {}  # of the repeats that `moments` has met
 
     @property
     def has_laws(self) -> bool:
@@ -60,20 +63,28 @@ class DyadRows:
         return DyadLaw(self._tables, self._families.take(rows), counts[rows], self._means[rows], radii[1])
 
     def repeat_tail(self, row: int, kernel: TailKernel, count: int, upper: bool, exactly: bool) -> float:
-        """What the kernel gives for a row that the `series` did not serve."""
+        """What the kernel gives for a row that `series` or `presence` does not serve."""
+        if self._means is None:
+            if (law := self._presences.get(row)) is None:
+                return np.nan
+            counts, sides = np.array([count]), np.array([upper])
+            return float(self._null.tails(kernel, law, self._families.span, counts, law.moments()[:, 0], sides)[0])
+        if (repeat := self._repeat(row)) is None:
+            return np.nan
+        own = slice(row, row + 1)
+        mean, variance = DyadRows(self._null, self._families.take(own), self._means[own]).moments()[0]
+        return repeat.tail(kernel, count, upper, exactly, mean, variance) if variance > 0 else np.nan
+
+    def _repeat(self, row: int) -> "RepeatRow | None":
+        if (tables := self._tables) is None:
+            return None
+        # One automaton serves all the observed starts of a chain, but each has its own paths.
+        work = tables.sweep_work(self._families.partners is not None) * len(self._null.background.chains)
+        if work < (_LEAST_PRESENCE_WORK if self._means is None else _LEAST_PATH_WORK) * len(tables.places):
+            return None
         from spatt.pmc.words.dyad_repeats import RepeatRow
 
-        if self._tables is None or self._means is None:
-            return np.nan
-        # One automaton serves all the observed starts of a chain, but each has its own paths.
-        work = self._tables.sweep_work(self._families.partners is not None) * len(self._null.background.chains)
-        if work < _LEAST_PATH_WORK * len(self._tables.places):
-            return np.nan
-        family = self._families.take(slice(row, row + 1))
-        mean, variance = DyadRows(self._null, family, self._means[row : row + 1]).moments()[0]
-        if not variance > 0:
-            return np.nan
-        return RepeatRow(self._null, self._tables, family, mean, variance).tail(kernel, count, upper, exactly)
+        return RepeatRow(self._null, tables, self._families.take(slice(row, row + 1)))
 
     def presence(self, rows: Ints | slice) -> Law | None:
         """Those rows' laws, under --presence."""
@@ -85,8 +96,7 @@ class DyadRows:
     def moments(self) -> Floats:
         """[row, (mean, variance)]."""
         if (means := self._means) is None:
-            absences = self._absences(slice(None))
-            return np.full((len(self._families.words), 2), np.nan) if absences is None else absences.moments()
+            return self._presence_moments()
         if self._tables is not None:
             from spatt.pmc.words.dyad_pairs import count_variances
 
@@ -94,6 +104,15 @@ class DyadRows:
         else:
             variances = self._null.shared(_ByShape).get(_variances_by_word, self._families)[self._families.words]
         return np.stack([means, np.where(variances >= _CANCELLED * means, variances, np.nan)], axis=1)
+
+    def _presence_moments(self) -> Floats:
+        if self._counts is None or (absences := self._absences(slice(None))) is None:
+            return np.full((len(self._families.words), 2), np.nan)
+        moments: Floats = absences.moments()
+        for row in np.isnan(moments[:, 0]).nonzero()[0].tolist():
+            if (repeat := self._repeat(row)) and (law := repeat.presence(self._counts[row])):
+                self._presences[row], moments[row] = law, law.moments()[0]
+        return moments
 
     def _absences(self, rows: Ints | slice) -> Law | None:
         records = self._null.runs.records

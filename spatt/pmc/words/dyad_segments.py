@@ -285,7 +285,7 @@ class PathLaw(Law):
     arrivals: cython.const[cython.double][:, :, ::1]
     departures: cython.const[cython.double][:, :, ::1]
     inverse_totals: cython.const[cython.double][:]  # 1 / Z, by places
-    lines: cython.const[cython.longlong][:, ::1]  # [kind, (places, copies)], from the shortest
+    lines: cython.const[cython.longlong][:, ::1]  # [run, (places, copies, kind)], from the shortest
     circles: cython.const[cython.longlong][:, ::1]
     closings: cython.const[cython.int][:, ::1]  # [node, (its cell, the one that it leads to)]
     choices: cython.const[cython.int][:, ::1]
@@ -298,9 +298,11 @@ class PathLaw(Law):
     def __init__(self, tables: "DyadTables", row: RowTerms, chain: int, paths: "Paths", work: float) -> None:
         Law.__init__(self, 1)
         self.row, self.chain, self.work = row, chain, work
-        runs = tables.runs[(tables.runs[:, 0] == chain) & (tables.runs[:, 1] > 0)]
-        runs = runs[runs[:, 1].argsort()]
-        self.lines, self.circles = (runs[runs[:, 3] == is_circle, 1:3].copy() for is_circle in (0, 1))
+        owners, places, copies, is_circle = tables.runs.T
+        kinds = np.flatnonzero((owners == chain) & (places > 0))
+        kinds = kinds[places[kinds].argsort()]
+        runs = np.stack([places[kinds], copies[kinds], kinds], axis=1)
+        self.lines, self.circles = runs[is_circle[kinds] == 0], runs[is_circle[kinds] == 1]
         self.arrivals, self.departures = tables.chains.arrivals.terms, tables.chains.departures.terms
         steps = np.arange(_MOST_STEPS) + tables.reach + tables.half - 1 - row.links.order
         totals = tables.chains.totals[chain].take(steps, mode="clip")
@@ -331,6 +333,7 @@ class PathLaw(Law):
         step: cython.int
         places: cython.int
         inverse: cython.double
+        longer: cython.Py_ssize_t
         kind: cython.Py_ssize_t = 0
         reach: cython.int = self.row.links.reach
         memory: cython.int = reach + self.row.lags + 2 * self.row.end_lags
@@ -358,7 +361,7 @@ class PathLaw(Law):
             if self.work < 0 or not log.real > (-_MOST_LOSS if places <= memory else -INFINITY):
                 return NAN
             while kind < self.lines.shape[0] and self.lines[kind, 0] == places:
-                total, kind = total + scale(log, self.lines[kind, 1]), kind + 1
+                total, kind = total + self._of_lines(kind, log), kind + 1
             if kind == self.lines.shape[0] and not self.circles.shape[0]:
                 return total
             steady += 1
@@ -369,10 +372,18 @@ class PathLaw(Law):
         else:
             return NAN
         for longer in range(kind, self.lines.shape[0]):
-            total += scale(log + scale(rate, self.lines[longer, 0] - places), self.lines[longer, 1])
+            total += self._of_lines(longer, log + scale(rate, self.lines[longer, 0] - places))
         for kind in range(self.circles.shape[0]):
             total += scale(rate, self.circles[kind, 0] * self.circles[kind, 1] if self.circles[kind, 0] > step else NAN)
         return total
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _of_lines(self, run: cython.Py_ssize_t, log: cython.doublecomplex) -> cython.doublecomplex:
+        if self.run_values is not None:
+            self.run_values[self.lines[run, 2]] = log
+        return scale(log, self.lines[run, 1])
 
     @cython.cfunc
     @cython.nogil

@@ -26,7 +26,7 @@ class RowTerms:
     """One row at a time: `select` it, then `take_pairs`, and perhaps `take_larger`."""
 
     def __init__(self, tables: "DyadTables", sweeps: int, most_work: float = np.inf) -> None:
-        """`sweeps` bounds the work on the `Clusters`."""
+        """`sweeps` and `most_work` bound the work on the `Clusters`."""
         self.links = Links(tables)
         self.clusters = Clusters(tables, self.links, sweeps, most_work)
         _, _, _, self.scales, deviations, arrivals, departures, _ = tables.chains

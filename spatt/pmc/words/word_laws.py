@@ -142,6 +142,7 @@ class WordLaws:
             _by_series(asked, self._series, logs)
         elif self._dyads and self._means is not None and self._dyads.has_laws:
             _by_series(asked, partial(self._dyads.series, counts), logs)
+        if self._dyads:
             for row in np.isnan(logs).nonzero()[0].tolist():
                 logs[row] = self._dyads.repeat_tail(row, kernel, int(counts[row]), bool(upper[row]), exactly)
         if not len(rows := np.isnan(logs).nonzero()[0]):
