@@ -14,6 +14,16 @@ SHARED_RUNTIME = "spatt._cython"
 CHECKED = bool(os.environ.get("SPATT_CHECK_BOUNDS"))
 # GCC would pack each complex argument into a vector by way of memory, which stalls for a third of an inversion.
 OWN_FLAGS = {"spatt.methods.inversion": ["-fno-tree-slp-vectorize"]}
+# These loops are also compiled for AVX2, and the loader picks the version that the processor can run.
+CLONED = {
+    "spatt.pmc.mixing": "step_back|arrive",
+    "spatt.pmc.words.deviation_bounds": "_probed_norms",
+    "spatt.pmc.words.rough_deviations": "_sweep",
+}
+CLONING = """#if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 9
+__attribute__((target_clones("avx2", "default"), flatten))
+#endif
+"""
 BUILD = Path("build")
 CPUS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
 
@@ -35,6 +45,14 @@ def kernels() -> list[Extension]:
         if re.search(r"^import cython$", path.read_text(encoding="utf-8"), re.MULTILINE)
     ]
     return [*found, extension(SHARED_RUNTIME, BUILD / "spatt" / "_cython.c")]
+
+
+def clone(translated: Path, functions: str) -> None:
+    """Cython has no syntax for a function's attributes."""
+    text = translated.read_text(encoding="utf-8")
+    if CLONING not in text:
+        definition = rf"^(?=static [\w *]+__pyx_(fuse_\d__pyx_)?p?f_\w+?({functions})\(.*\{{$)"
+        translated.write_text(re.sub(definition, CLONING, text, flags=re.MULTILINE), encoding="utf-8")
 
 
 class BuildKernels(build_ext):
@@ -66,6 +84,8 @@ class BuildKernels(build_ext):
         sources = {each.name: each.sources for each in translated}
         for each in self.extensions:
             each.sources = sources[each.name]
+            if each.name in CLONED:
+                clone(Path(each.sources[0]), CLONED[each.name])
         super().build_extensions()
 
     def require_compiler(self) -> None:

@@ -12,7 +12,7 @@ from spatt.workers import ordered_map
 
 _FEW_CONTEXTS = 256  # a guess: up to so many, threads cost more than they save
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio, whose multiples spread evenly
-TARGETS_IN_A_TASK = 16 * WIDTH  # a guess: enough to hide the cost of a task
+_TARGETS_IN_A_TASK = 16 * WIDTH  # a guess: enough to hide the cost of a task
 
 
 def exits_of(chain: MarkovChain) -> Floats:
@@ -79,14 +79,14 @@ def deviations(
 
     def follow(first: int) -> None:
         values = np.empty((2, len(exits) + 1, WIDTH))  # the odd size keeps the two out of each other's cache
-        for start in range(first, min(first + TARGETS_IN_A_TASK, len(distinct)), WIDTH):
+        for start in range(first, min(first + _TARGETS_IN_A_TASK, len(distinct)), WIDTH):
             own = slice(bounds[start], bounds[min(start + WIDTH, len(distinct))])
             chosen = np.resize(distinct[start : start + WIDTH], WIDTH)
             limits = stationary[chosen]
             floors = negligible * limits.clip(1e-300)
             _follow(tables, chain.order, exits, chosen, limits, floors, values, entries[own], result[own])
 
-    tasks = range(0, len(distinct), TARGETS_IN_A_TASK)
+    tasks = range(0, len(distinct), _TARGETS_IN_A_TASK)
     list(ordered_map(follow, tasks, threads if len(exits) > _FEW_CONTEXTS else 1))
     return result
 

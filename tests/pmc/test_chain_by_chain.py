@@ -4,7 +4,7 @@ SPATT_SEEDS=0-2000 runs more cases than the usual few.
 """
 
 import os
-import tracemalloc
+import weakref
 
 import numpy as np
 import pytest
@@ -12,11 +12,14 @@ from nulls import null_of, random_table
 from pipeline_nulls import null_and_rows, random_options, random_records, write_records
 
 from spatt.methods.inversion import log_tails
+from spatt.models.markov import MarkovChain
 from spatt.patterns.families import all_words
 from spatt.pmc.automaton.pattern_laws import PatternLaws
 from spatt.pmc.automaton.word_automata import WordAutomata
-from spatt.pmc.words import word_form, word_laws
+from spatt.pmc.mixing import mixing_steps
+from spatt.pmc.words import ends, word_form, word_laws
 from spatt.pmc.words.chain_by_chain import ChainByChain
+from spatt.pmc.words.rough_deviations import RoughDeviations
 
 SEEDS = range(*map(int, os.environ.get("SPATT_SEEDS", "0-24").split("-")))
 
@@ -131,20 +134,44 @@ def test_only_the_chain_of_a_tandem_repeat_takes_automata(start, tmp_path, monke
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_memory_does_not_grow_with_the_chains(tmp_path, monkeypatch, at_any_order):
-    def peak(shares_of_gc):
-        random = np.random.default_rng(5)
-        records = [random_text(random, 500, share) for share in shares_of_gc for _ in range(24)]
-        path = write_records(tmp_path / "in.fa", records)
-        null, families = null_and_rows(monkeypatch, path, length=7, order=5, fit="gc", start="fitted")
-        counts = np.ones(64, np.int64)
-        tracemalloc.start()
-        (laws,) = word_laws.word_batches(null, families.take(np.arange(64) * 251 + 27), counts, 1)
-        laws.tails(log_tails, counts, counts > 0, exactly=True)
-        _, found = tracemalloc.get_traced_memory()
-        tracemalloc.stop()
-        return found, len(null.background.chains)
+def test_the_tables_of_one_chain_are_held_at_a_time(tmp_path, monkeypatch, at_any_order):
+    random = np.random.default_rng(5)
+    records = [random_text(random, 500, share) for share in (0.3, 0.5, 0.7) for _ in range(10)]
+    path = write_records(tmp_path / "in.fa", records)
+    null, families = null_and_rows(monkeypatch, path, length=6, order=3, fit="gc", start="fitted")
+    tables, held, compute = [], [], ends.in_the_limit
 
-    (few, few_chains), (many, many_chains) = peak([0.4, 0.6]), peak(np.linspace(0.25, 0.75, 9))
-    assert many_chains >= 3 * few_chains
-    assert many < 1.5 * few
+    def spy(*arguments):
+        held.append(sum(table() is not None for table in tables))
+        chain, terms = compute(*arguments)
+        tables.append(weakref.ref(terms.arrivals))
+        return chain, terms
+
+    monkeypatch.setattr(ends, "in_the_limit", spy)
+    counts = np.full(64, 3)
+    (laws,) = word_laws.word_batches(null, families.take(np.arange(64) * 63), counts, 1)
+    laws.tails(log_tails, counts, counts > 0, exactly=True)
+    assert len(held) > len(null.background.chains) >= 3  # the word aaaaaa needs them again
+    assert not any(held)
+
+
+@pytest.mark.parametrize(("letters", "order"), [(2, 1), (2, 11), (3, 4), (4, 2), (4, 6), (5, 3), (20, 1), (20, 2)])
+@pytest.mark.parametrize("tolerance", [3, 0.03, 1e-4])
+def test_rough_deviations_against_powers_of_the_table(letters, order, tolerance):
+    random = np.random.default_rng([letters, order])
+    table = random_table(random, letters, order, (3,))
+    chain, contexts = MarkovChain(table[None]), letters**order
+    sources = random.integers(contexts, size=12)
+    # Many sources share some targets, and other targets are alone in their group.
+    targets = np.append(np.arange(0, contexts, max(1, contexts // letters**2)), random.integers(contexts, size=9))
+    pairs = np.unique(targets[:, None] * contexts + sources)
+    tolerances = tolerance * np.exp(random.exponential(size=len(pairs)))
+    steps = mixing_steps(chain, 1e-9, 2000)
+    found = RoughDeviations(chain, pairs, tolerances, steps, 2).table(np.arange(len(pairs)))
+    laws, stationary = np.eye(contexts)[np.unique(sources)], chain.stationary[0]
+    expected = np.empty((len(pairs), steps))
+    for step in range(1 - order, steps):
+        laws = (laws[:, :, None] * table).reshape(len(laws), letters, contexts).sum(axis=1)
+        expected[:, max(0, step)] = (laws - stationary)[:, np.unique(targets)].T.ravel()
+    expected[:, : found.shape[1]] -= found
+    assert (np.abs(expected).sum(axis=1) < tolerances * stationary[pairs // contexts]).all()

@@ -91,7 +91,11 @@ class ChainByChain(WordLaws):
         means = self.means()
         variances = np.where(means > 0, np.nan, 0)
         return self._answer(
-            _Moments(), variances, lambda: _FOR_VARIANCE * means, means, lambda laws, _: laws.variances()
+            _Moments(),
+            variances,
+            lambda: _FOR_VARIANCE * np.where(means > 0, means, 1),
+            means,
+            lambda laws, _: laws.variances(),
         )
 
     def _answer(

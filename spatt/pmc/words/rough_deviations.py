@@ -1,28 +1,37 @@
 # mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, misc, has-type"
 """Deviations (see `mixing`) in single precision, each pair's only as far as its tolerance needs. For one phase.
 
-A sweep back from a target gives g_b, its deviations from all contexts after b steps. The paths of a steps from a source
-have the weights f_a, and the pair's deviation after a + b steps is f_a · g_b. While a is small the paths are few, so
-they take over from the sweep. By the Cauchy-Schwarz inequality, all that follows is under ‖g_b‖ Σ ‖f_a - π‖ over the
-later a. Those norms are estimated for all contexts at once, from a few pseudo-random sums.
+A sweep back from a target gives its deviations from all contexts. While the paths from a source are few, they take
+over from the sweep. A *group* of targets that differ only in their first letters, the *head*, is swept together: words
+that begin so end in the same few contexts, so the paths serve them all.
+
+A step back drops a context's last letter and puts one before it. The new letter takes the digit of the dropped one, so
+the sweep works in place, and n steps mix only the last n digits, as in a fast Fourier transform. So each block of
+contexts goes through all its steps while it is in the cache. After t steps, a context's *place* is its code with the
+first t digits moved to the end.
 """
+
+from collections.abc import Iterator
+from functools import partial
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import sqrt
-from cython.cimports.spatt.pmc.mixing import WIDTH, arrive, step_back
+from cython.cimports.libc.math import INFINITY
+from cython.cimports.spatt.pmc.mixing import COLUMNS, WIDTH, arrive
 
 from spatt.arrays import Floats, Ints
 from spatt.models.markov import MarkovChain
-from spatt.pmc.mixing import TARGETS_IN_A_TASK, exits_of, probes
+from spatt.pmc.mixing import exits_of
+from spatt.pmc.words.deviation_bounds import last_steps
 from spatt.workers import ordered_map
 
 # Measurements: ten times what single precision loses of the deviations' sum, and twice its growth with slow mixing.
 _LEAST_TOLERANCE, _LOSS_PER_SQUARED_STEP = 1e-4, 4e-9
-_PROBE_GROUPS = 4  # a guess: with 32 probes, one estimate in a thousand is under 0.63 of the norm
-_EVEN_SHARE = 0.1  # a guess: the norms weight a context with its chance and this share of the average one
-_NORMS_AT_ONCE = 1 << 22  # a bound on memory: 16 MB
-_PATH_COST = cython.declare(cython.double, 2.5)  # a measurement: a step of a path, over a step of a context in a sweep
+_PATH_COST = cython.declare(cython.double, 4)  # a measurement: a step of a path, over a transition in a sweep
+# Measurements, in places: a part of a block stays in the first cache, and a block is worth a visit of all the paths.
+_PART = cython.declare(cython.Py_ssize_t, 256)
+_LEAST_BLOCK = cython.declare(cython.Py_ssize_t, 1024)
+_GROUPS_IN_A_TASK = 32  # a guess: enough to hide the cost of a task
 
 
 def least_tolerance(steps: int) -> float:
@@ -36,251 +45,404 @@ class RoughDeviations:
     order: cython.int
     contexts: cython.Py_ssize_t
     letters: cython.Py_ssize_t
+    powers: cython.longlong[::1]  # of `letters`
+    head: cython.int  # its length
     tables: cython.float[:, :, ::1]
+    turned: cython.float[:, ::1]  # [steps so far, modulo the order; transition, in the order that `_average` reads]
     exits: cython.float[::1]
     stationary: cython.float[::1]
     sources: cython.const[cython.int][::1]
-    targets: cython.const[cython.longlong][::1]  # each once
     bounds: cython.const[cython.longlong][::1]  # of each target's pairs
-    sweeps: cython.longlong[::1]  # each target's last step
-    depths: cython.schar[::1]  # the length of each pair's paths
+    lasts: cython.const[cython.int][::1]  # each pair's last step
     offsets: cython.const[cython.longlong][::1]  # of each pair's values
     values: cython.float[::1]
 
     def __init__(self, chain: MarkovChain, pairs: Ints, tolerances: Floats, steps: int, threads: int) -> None:
-        """The `pairs` are target × contexts + source, sorted.
-
-        A tolerance is relative to the target's chance. None needs over `steps`.
-        """
+        """As in `last_steps`, with the pairs sorted."""
         self.order, self.letters, self.contexts = chain.order, chain.letters, chain.transitions.shape[1]
-        self.tables, self.exits = chain.transitions.astype(np.float32), exits_of(chain)[0].astype(np.float32)
-        self.stationary, self.sources = chain.stationary[0].astype(np.float32), (pairs % self.contexts).astype(np.intc)
-        bounds = np.flatnonzero(np.diff(pairs // self.contexts, prepend=-1, append=-1))
-        self.bounds, self.targets = bounds, pairs[bounds[: len(bounds) - 1]] // self.contexts
-        sweeps, depths = np.full(len(bounds) - 1, -1), np.zeros(len(pairs), np.int8)
-        self.sweeps, self.depths = sweeps, depths
-        stride = 1 + steps * self.contexts // _NORMS_AT_ONCE
-        self._plan(tolerances, *_norms(chain, steps, stride, threads), stride, steps - 1)
-        self.offsets = np.append(0, (np.repeat(sweeps + 1, np.diff(bounds)) + depths).cumsum())
+        self.powers = powers = chain.letters ** np.arange(self.order + 1)
+        self.head = min(self.order, 2 if self.letters**2 <= COLUMNS else 1)
+        self.tables = tables = chain.transitions.astype(np.float32)
+        self.exits, self.stationary = exits_of(chain)[0].astype(np.float32), chain.stationary[0].astype(np.float32)
+        self.sources = (pairs % self.contexts).astype(np.intc)
+        self.bounds = bounds = pairs.searchsorted(np.arange(self.contexts + 1) * self.contexts)
+        self.lasts = last_steps(chain, pairs, tolerances, steps, threads)
+        self.offsets = np.append(0, self.lengths().cumsum())
         self.values = np.empty(self.offsets[len(pairs)] + 1, np.float32)
-        # Targets that stop at the same step are followed together.
-        ranking = np.argsort(sweeps, kind="stable")[np.count_nonzero(sweeps < 0) :]
-        tasks = (ranking[first : first + TARGETS_IN_A_TASK] for first in range(0, len(ranking), TARGETS_IN_A_TASK))
-        list(ordered_map(self._follow, tasks, threads))
+        shapes = [(self.letters, power, -1, self.letters) for power in powers[: self.order]]
+        self.turned = np.stack([tables.reshape(shape).transpose(2, 1, 0, 3).ravel() for shape in shapes])
+        targets = np.flatnonzero((np.diff(bounds) > 0) & (chain.stationary[0] > 0))
+        for heads, groups in _groups(targets, powers[self.order - self.head]):
+            follow = partial(_follow, self, _head_weights(tables[0], heads, self.head))
+            tasks = np.array_split(groups, min(len(groups), max(threads, len(groups) // _GROUPS_IN_A_TASK)))
+            list(ordered_map(follow, tasks, threads))
 
     def lengths(self) -> Ints:
         """For how many steps each pair was followed."""
-        return np.diff(self.offsets)
+        return np.asarray(self.lasts) + 1
 
     def table(self, pairs: cython.const[cython.longlong][::1]) -> Floats:
         """Those pairs' deviations as [pair, step], from `order` steps on, and then zeros."""
-        lengths = np.asarray(self.offsets)[1:][pairs] - np.asarray(self.offsets)[pairs]
-        result: cython.double[:, ::1] = np.zeros((len(pairs), lengths.max(initial=1)))
+        result: cython.double[:, ::1] = np.zeros((len(pairs), 1 + np.asarray(self.lasts)[pairs].max(initial=0)))
         row: cython.Py_ssize_t
         step: cython.Py_ssize_t
         with cython.nogil:
             for row in range(pairs.shape[0]):
-                for step in range(self.offsets[pairs[row] + 1] - self.offsets[pairs[row]]):
+                for step in range(self.lasts[pairs[row]] + 1):
                     result[row, step] = self.values[self.offsets[pairs[row]] + step]
         return np.asarray(result)
 
-    def _plan(
-        self,
-        tolerances: cython.const[cython.double][::1],
-        later: cython.const[cython.float][:, ::1],
-        norms: cython.const[cython.float][:, ::1],
-        stride: cython.Py_ssize_t,
-        last: cython.Py_ssize_t,
-    ) -> None:
-        """Find the cheapest length of each target's sweep, and the lengths of the paths that must follow it."""
-        costs: cython.double[::1] = np.append(0, float(self.letters) ** np.arange(1, self.order + 1)).cumsum()
-        target: cython.Py_ssize_t
-        pair: cython.Py_ssize_t
-        step: cython.Py_ssize_t
-        with cython.nogil:
-            for target in range(self.targets.shape[0]):
-                chance: cython.double = self.stationary[self.targets[target]]
-                is_needed: cython.bint = False
-                for pair in range(self.bounds[target], self.bounds[target + 1]):
-                    is_needed |= chance > 0 and tolerances[pair] < 1e300
-                if not is_needed:
-                    continue
-                best: cython.Py_ssize_t = last
-                least: cython.double = last * self.contexts
-                step = 0
-                while step * self.contexts < least:
-                    cost: cython.double = step * self.contexts
-                    norm: cython.double = norms[step // stride, self.targets[target]] / chance
-                    pair = self.bounds[target]
-                    while pair < self.bounds[target + 1] and cost < least:
-                        depth: cython.int = _depth(self, later, pair, norm, tolerances[pair])
-                        cost += least if depth > self.order else _PATH_COST * costs[depth]
-                        pair += 1
-                    if cost < least:
-                        best, least = step, cost
-                    step += stride
-                self.sweeps[target], norm = best, norms[best // stride, self.targets[target]] / chance
-                for pair in range(self.bounds[target], self.bounds[target + 1]):
-                    self.depths[pair] = min(_depth(self, later, pair, norm, tolerances[pair]), last - best)
 
-    def _follow(self, chosen: cython.const[cython.longlong][::1]) -> None:
-        # The odd size keeps the two out of each other's cache.
-        vectors: cython.float[:, :, ::1] = np.empty((2, self.contexts + 1, WIDTH), np.float32)
-        weights: cython.float[:, ::1] = np.empty((2, self.contexts), np.float32)
-        members = cython.declare(cython.longlong[8])
-        targets = cython.declare(cython.longlong[8])
-        limits = cython.declare(cython.float[8])
-        first: cython.Py_ssize_t = 0
-        column: cython.Py_ssize_t
-        pair: cython.Py_ssize_t
-        step: cython.Py_ssize_t
-        with cython.nogil:
-            while first < chosen.shape[0]:
-                for column in range(WIDTH):
-                    members[column] = chosen[min(first + column, chosen.shape[0] - 1)]
-                    targets[column] = self.targets[members[column]]
-                    limits[column] = self.stationary[targets[column]]
-                current: cython.p_float = cython.address(vectors[0, 0, 0])
-                spare: cython.p_float = cython.address(vectors[1, 0, 0])
-                arrive(
-                    self.tables, targets, self.order, cython.address(self.exits[0]), cython.address(limits[0]), current
-                )
-                for step in range(self.sweeps[members[WIDTH - 1]] + 1):
-                    if step:
-                        step_back(cython.address(self.tables[0, 0, 0]), current, spare, self.contexts, self.letters)
-                        current, spare = spare, current
-                    for column in range(min(WIDTH, chosen.shape[0] - first)):
-                        target: cython.longlong = members[column]
-                        for pair in range(self.bounds[target], self.bounds[target + 1]):
-                            own: cython.p_float = cython.address(self.values[self.offsets[pair]])
-                            if step <= self.sweeps[target]:
-                                own[step] = current[self.sources[pair] * WIDTH + column]
-                            if step == self.sweeps[target] and self.letters == 4:  # the compiler unrolls a constant
-                                _walk(self, pair, current + column, weights, own + step, 4)
-                            elif step == self.sweeps[target]:
-                                _walk(self, pair, current + column, weights, own + step, self.letters)
-                first += WIDTH
+def _groups(targets: Ints, tails: int) -> Iterator[tuple[Ints, Ints]]:
+    """A head for each column, and the groups with those, as [group, column] or -1. A code is head × tails + tail."""
+    heads = np.unique(targets // tails)
+    for first in range(0, len(heads), COLUMNS):
+        own = heads[first : first + COLUMNS]
+        grid = (np.unique(targets[np.isin(targets // tails, own)] % tails)[:, None] + own * tails).ravel()
+        used = COLUMNS // len(own) * len(own)  # with few heads, a group has several tails
+        grid = np.pad(np.where(np.isin(grid, targets), grid, -1), (0, -len(grid) % used), constant_values=-1)
+        yield np.resize(own, COLUMNS), np.pad(grid.reshape(-1, used), ((0, 0), (0, COLUMNS - used)), constant_values=-1)
+
+
+def _head_weights(table: np.ndarray, heads: Ints, length: int) -> np.ndarray:
+    """Of each head after each context, as [context, column]."""
+    contexts, letters = table.shape
+    if length == 2:
+        table = (table.reshape(letters, -1, 1) * table.reshape(1, contexts, letters)).reshape(contexts, -1)
+    return table.take(heads, axis=1)
+
+
+@cython.final
+@cython.cclass
+class _Group:
+    """The one under way, in one thread."""
+
+    whole: RoughDeviations
+    head_weights: cython.float[:, ::1]
+    tail_weights: cython.float[:, :, ::1]  # [half of the columns, a context's last letters, column]
+    limits: cython.float[16]
+    steps: cython.Py_ssize_t  # of its sweep
+    block: cython.float[::1]  # [place, column]
+    # Its pairs, in a chain for each source.
+    pairs: cython.longlong[::1]
+    columns: cython.longlong[::1]
+    next_pairs: cython.longlong[::1]
+    # Its sources.
+    count: cython.Py_ssize_t
+    numbers: cython.int[::1]  # of each context among them, if it is one
+    sources: cython.longlong[::1]
+    first_pairs: cython.longlong[::1]
+    lasts: cython.longlong[::1]
+    places: cython.int[:, ::1]  # [steps, modulo the order; source]
+    ends: cython.int[:, :, ::1]  # [source, length]: the place where its first path ends, as (high digits, moved digits)
+    paths: cython.float[::1]  # their weights, by source, length and last context
+    sums: cython.float[:, :, ::1]  # [source, length, column]
+
+    def __init__(self, whole: RoughDeviations, head_weights: np.ndarray, pairs: int) -> None:
+        self.whole, self.head_weights, sources = whole, head_weights, min(pairs, whole.contexts)
+        self.tail_weights = np.empty((2, whole.powers[whole.order - whole.head], WIDTH), np.float32)
+        room = np.empty((whole.contexts + 1) * COLUMNS, np.float32)
+        self.block = room[-room.ctypes.data // room.itemsize % COLUMNS :]  # each place is one line of the cache
+        self.pairs, self.columns, self.next_pairs = np.empty((3, pairs), np.int64)
+        self.sources, self.first_pairs, self.lasts = np.empty((3, sources), np.int64)
+        self.numbers, self.places = np.zeros(whole.contexts, np.intc), np.empty((whole.order, sources), np.intc)
+        self.ends = np.empty((sources, whole.order + 1, 2), np.intc)
+        self.paths = np.empty(whole.contexts * whole.letters + sources, np.float32)
+        self.sums = np.empty((sources, whole.order + 1, COLUMNS), np.float32)
+
+
+def _follow(whole: RoughDeviations, head_weights: np.ndarray, groups: np.ndarray) -> None:
+    bounds = np.asarray(whole.bounds)
+    sizes = np.where(groups < 0, 0, bounds[groups + 1] - bounds[groups]).sum(axis=1)
+    group: _Group = _Group(whole, head_weights, int(sizes.max()))
+    targets: cython.const[cython.longlong][:, ::1] = groups[sizes > 0]
+    index: cython.Py_ssize_t
+    with cython.nogil:
+        for index in range(targets.shape[0]):
+            _select(group, cython.address(targets[index, 0]))
+            _plan(group)
+            _sweep(group)
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _depth(
-    pairs: RoughDeviations,
-    later: cython.const[cython.float][:, ::1],
-    pair: cython.Py_ssize_t,
-    norm: cython.double,
-    tolerance: cython.double,
-) -> cython.int:
-    """How long the pair's paths must be after a sweep that leaves that norm; more than `order` if none will do."""
-    depth: cython.int = pairs.order + 1
-    while depth and later[pairs.sources[pair], depth - 1] * norm < tolerance:
-        depth -= 1
-    return depth
+def _select(group: _Group, targets: cython.p_const_longlong) -> cython.void:
+    codes = cython.declare(cython.longlong[16])
+    zeros: cython.float[8] = [0, 0, 0, 0, 0, 0, 0, 0]
+    member: cython.Py_ssize_t = 0
+    column: cython.Py_ssize_t
+    pair: cython.Py_ssize_t
+    half: cython.Py_ssize_t
+    group.count = 0
+    for column in range(COLUMNS):
+        target: cython.longlong = max(0, targets[column])
+        codes[column], group.limits[column] = target, group.whole.stationary[target]
+        for pair in range(group.whole.bounds[target], group.whole.bounds[targets[column] + 1]):
+            source: cython.int = group.whole.sources[pair]
+            number: cython.Py_ssize_t = group.numbers[source]
+            if not (number < group.count and group.sources[number] == source):
+                number = group.numbers[source] = group.count
+                group.sources[number], group.first_pairs[number], group.lasts[number] = source, -1, 0
+                group.count += 1
+            group.pairs[member], group.columns[member] = pair, column
+            group.next_pairs[member], group.first_pairs[number] = group.first_pairs[number], member
+            group.lasts[number] = max(group.lasts[number], group.whole.lasts[pair])
+            member += 1
+    for half in range(2):
+        weights: cython.p_float = cython.address(group.tail_weights[half, 0, 0])
+        exits: cython.p_float = cython.address(group.whole.exits[0])
+        arrive(group.whole.tables, codes + half * WIDTH, group.whole.order - group.whole.head, exits, zeros, weights)
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _walk(
-    pairs: RoughDeviations,
-    pair: cython.Py_ssize_t,
-    swept: cython.p_float,
-    spare: cython.float[:, ::1],
-    values: cython.p_float,
+def _plan(group: _Group) -> cython.void:
+    """Find the cheapest number of steps for the sweep."""
+    letters: cython.Py_ssize_t = group.whole.letters
+    number: cython.Py_ssize_t
+    steps: cython.Py_ssize_t
+    longest: cython.Py_ssize_t = 0
+    least: cython.double = INFINITY
+    for number in range(group.count):
+        longest = max(longest, group.lasts[number])
+    for steps in range(max(0, longest - group.whole.order), longest + 1):
+        paths: cython.Py_ssize_t = 0
+        for number in range(group.count):
+            paths += (group.whole.powers[max(0, group.lasts[number] - steps)] * letters - 1) // (letters - 1)
+        cost: cython.double = steps * group.whole.contexts * letters + _PATH_COST * paths
+        if cost < least and paths <= group.paths.shape[0]:
+            group.steps, least = steps, cost
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _sweep(group: _Group) -> cython.void:
+    order: cython.int = group.whole.order
+    powers: cython.p_longlong = cython.address(group.whole.powers[0])
+    early: cython.Py_ssize_t = 1  # the digits of a part, and of a block
+    while early < order and powers[early + 1] <= _PART:
+        early += 1
+    digits: cython.Py_ssize_t = early
+    while digits < order and (digits < group.steps or powers[digits] < _LEAST_BLOCK):
+        digits += 1
+    _lay_paths(group)
+    start: cython.Py_ssize_t = 0
+    while start < group.whole.contexts:
+        block: cython.p_float = cython.address(group.block[0])
+        done: cython.Py_ssize_t = 0
+        while done < powers[digits]:
+            _arrive(group, block + done * COLUMNS, start + done, powers[early])
+            done += powers[early]
+            # As soon as all its places are ready, a part takes the step that mixes them. The whole takes any others.
+            step: cython.Py_ssize_t = 0
+            while step <= group.steps:
+                size: cython.Py_ssize_t = powers[min(max(step, early), order)]
+                if done % size:
+                    break
+                _take_step(group, block + (done - size) * COLUMNS, start + done - size, size, step)
+                step += 1
+        _add_paths(group, block, start, powers[digits])
+        start += powers[digits]
+    number: cython.Py_ssize_t
+    length: cython.Py_ssize_t
+    for number in range(group.count):
+        for length in range(1, group.lasts[number] - group.steps + 1):
+            _record(group, number, group.steps + length, cython.address(group.sums[number, length, 0]))
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _lay_paths(group: _Group) -> cython.void:
+    """Find the sources' places, and their paths. Those of one length end in consecutive contexts."""
+    order: cython.int = group.whole.order
+    letters: cython.Py_ssize_t = group.whole.letters
+    powers: cython.p_longlong = cython.address(group.whole.powers[0])
+    kept: cython.Py_ssize_t = powers[order - group.steps % order]
+    paths: cython.p_float = cython.address(group.paths[0])
+    number: cython.Py_ssize_t
+    turn: cython.Py_ssize_t
+    length: cython.Py_ssize_t
+    column: cython.Py_ssize_t
+    for number in range(group.count):
+        first: cython.Py_ssize_t = group.sources[number]
+        for turn in range(order):
+            group.places[turn, number] = first % powers[order - turn] * powers[turn] + first // powers[order - turn]
+        count: cython.Py_ssize_t = 1
+        paths[0] = 1
+        for length in range(1, group.lasts[number] - group.steps + 1):
+            chances: cython.p_float = cython.address(group.whole.tables[0, first, 0])
+            if letters == 4:  # a constant lets the compiler unroll
+                _extend(paths, chances, count, 4)
+            else:
+                _extend(paths, chances, count, letters)
+            paths, count, first = paths + count, count * letters, first * letters % group.whole.contexts
+            group.ends[number, length, 0], group.ends[number, length, 1] = first % kept, first // kept
+            for column in range(COLUMNS):
+                group.sums[number, length, column] = 0
+        paths += count
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _extend(
+    paths: cython.p_float, chances: cython.p_float, count: cython.Py_ssize_t, letters: cython.Py_ssize_t
+) -> cython.void:
+    """Put the weights of the paths that are a step longer after these."""
+    longer = cython.declare(cython.float[64])
+    path: cython.Py_ssize_t = 0
+    letter: cython.Py_ssize_t
+    while path < count:  # the compiler would vectorise a counted loop, rather than the letters
+        for letter in range(letters):
+            longer[letter] = paths[path] * chances[path * letters + letter]
+        for letter in range(letters):
+            paths[count + path * letters + letter] = longer[letter]
+        path += 1
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _arrive(group: _Group, vector: cython.p_float, start: cython.Py_ssize_t, size: cython.Py_ssize_t) -> cython.void:
+    """Set the deviations after `order` steps, from so many contexts."""
+    values = cython.declare(cython.float[16])
+    limits = cython.declare(cython.float[16])
+    tails: cython.Py_ssize_t = group.tail_weights.shape[1]
+    heads: cython.p_float = cython.address(group.head_weights[start, 0])
+    exits: cython.p_float = cython.address(group.whole.exits[start])
+    weights: cython.p_float = cython.address(group.tail_weights[0, 0, 0])
+    tail: cython.Py_ssize_t = start % tails
+    column: cython.Py_ssize_t
+    for column in range(COLUMNS):
+        limits[column] = group.limits[column]
+    while size:
+        for column in range(WIDTH):
+            values[column] = weights[tail * WIDTH + column]
+        for column in range(WIDTH):
+            values[WIDTH + column] = weights[(tails + tail) * WIDTH + column]
+        for column in range(COLUMNS):
+            values[column] = values[column] * heads[column] - exits[0] * limits[column]
+        for column in range(COLUMNS):
+            vector[column] = values[column]
+        vector, heads, exits, size = vector + COLUMNS, heads + COLUMNS, exits + 1, size - 1
+        tail = tail + 1 if tail + 1 < tails else 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _take_step(
+    group: _Group, vector: cython.p_float, start: cython.Py_ssize_t, size: cython.Py_ssize_t, step: cython.Py_ssize_t
+) -> cython.void:
+    """For so many places, and record it. The step 0 is only recorded."""
+    letters: cython.Py_ssize_t = group.whole.letters
+    number: cython.Py_ssize_t
+    if step:
+        turn: cython.Py_ssize_t = (step - 1) % group.whole.order
+        table: cython.p_float = cython.address(group.whole.turned[turn, start * letters])
+        if letters == 4:
+            _average(vector, size, table, group.whole.powers[turn], 4)
+        else:
+            _average(vector, size, table, group.whole.powers[turn], letters)
+    places: cython.p_int = cython.address(group.places[step % group.whole.order, 0])
+    for number in range(group.count):
+        if start <= places[number] < start + size:
+            _record(group, number, step, vector + (places[number] - start) * COLUMNS)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _average(
+    vector: cython.p_float,
+    size: cython.Py_ssize_t,
+    table: cython.p_float,
+    digit: cython.Py_ssize_t,
     letters: cython.Py_ssize_t,
 ) -> cython.void:
-    """Set values[a] to f_a · swept. The paths of a steps end in consecutive contexts."""
-    weights: cython.p_float = cython.address(spare[0, 0])
-    longer: cython.p_float = cython.address(spare[1, 0])
-    sums = cython.declare(cython.float[4])  # the compiler may not make several of one
-    first: cython.Py_ssize_t = pairs.sources[pair]
-    paths: cython.Py_ssize_t = 1
-    depth: cython.Py_ssize_t
-    path: cython.Py_ssize_t
+    """Average over the letter whose digit has that value, once for each letter that takes its place."""
+    following = cython.declare(cython.float[1024])
+    totals = cython.declare(cython.float[16])
+    end: cython.p_float = vector + size * COLUMNS
+    stride: cython.Py_ssize_t = digit * COLUMNS
     letter: cython.Py_ssize_t
-    weights[0] = 1
-    for depth in range(1, pairs.depths[pair] + 1):
-        chances: cython.p_float = cython.address(pairs.tables[0, first, 0])
-        first = first * letters % pairs.contexts
-        ends: cython.p_float = swept + first * WIDTH
-        sums[0] = sums[1] = sums[2] = sums[3] = 0
-        for path in range(paths):
-            weight: cython.float = weights[path]
-            for letter in range(letters):
-                onward: cython.float = weight * chances[path * letters + letter]
-                longer[path * letters + letter] = onward
-                sums[letter & 3] += onward * ends[(path * letters + letter) * WIDTH]
-        values[depth] = (sums[0] + sums[1]) + (sums[2] + sums[3])
-        weights, longer, paths = longer, weights, paths * letters
-
-
-def _norms(chain: MarkovChain, steps: int, stride: int, threads: int) -> tuple[np.ndarray, np.ndarray]:
-    """Σ ‖f_a - π‖ over the a beyond each depth, as [source, depth]; and ‖g_b‖ as [(b - order) / stride, target]."""
-    order, stationary, exits = chain.order, chain.stationary[0], exits_of(chain)[0]
-    scales, times = np.sqrt(stationary + _EVEN_SHARE / len(exits)), np.arange(order + steps)
-    # A step forwards is a step back in the chain that is read from right to left.
-    mirror = np.arange(len(exits)).reshape([chain.letters] * order).T.ravel()
-    mirrored = chain.transitions.reshape([chain.letters] * (order + 1)).T.reshape(len(exits), -1)
-    strides = np.where((times >= order) & ((times - order) % stride == 0), (times - order) // stride, -1)
-    sides = (
-        (np.minimum(times - 1, order), chain.transitions[0], 1 / scales, exits, stationary),
-        (strides, mirrored, scales[mirror], stationary[mirror], exits[mirror]),
-    )
-
-    def follow(side: tuple[np.ndarray, ...]) -> np.ndarray:
-        table, weights, right, left = (np.ascontiguousarray(each, np.float32) for each in side[1:])
-        return _probed_norms(side[0], table, weights, right, left)
-
-    onward, backward = ordered_map(follow, sides, threads)
-    later = np.zeros((len(exits), order + 1), np.float32)
-    later[:, : len(onward)] = onward[::-1].cumsum(axis=0)[::-1].T
-    return later, backward.take(mirror, axis=1)
-
-
-def _probed_norms(
-    slots: cython.const[cython.longlong][::1],
-    table: cython.float[:, ::1],
-    weights: np.ndarray,
-    right: cython.float[::1],
-    left: cython.float[::1],
-) -> np.ndarray:
-    """The norms of the rows of table^step - right × left, whose columns have those weights, as [slot, row].
-
-    Each step's are added to its slot, unless that is -1.
-    """
-    contexts: cython.Py_ssize_t = table.shape[0]
-    groups: cython.Py_ssize_t = _PROBE_GROUPS
-    noise = np.empty((groups + 1, contexts, WIDTH), np.float32)  # the one more takes each step's result
-    for number in range(groups):
-        noise[number] = probes(contexts, number) * weights[:, None]
-    vectors: cython.float[:, :, ::1] = noise
-    norms: cython.float[:, ::1] = np.zeros((np.max(slots) + 1, contexts), np.float32)
-    squares: cython.float[::1] = np.zeros(contexts, np.float32)
-    limits = cython.declare(cython.double[8])
-    group: cython.Py_ssize_t
-    step: cython.Py_ssize_t
-    context: cython.Py_ssize_t
+    oldest: cython.Py_ssize_t
     column: cython.Py_ssize_t
-    with cython.nogil:
-        for step in range(slots.shape[0]):
-            for group in range(groups):
-                current: cython.p_float = cython.address(vectors[(group + step * groups) % (groups + 1), 0, 0])
-                spare: cython.p_float = cython.address(vectors[(group + (step + 1) * groups) % (groups + 1), 0, 0])
-                for column in range(WIDTH):
-                    limits[column] = 0
-                for context in range(contexts):
-                    for column in range(WIDTH):
-                        limits[column] += left[context] * current[context * WIDTH + column]
-                for context in range(contexts):
-                    square: cython.float = squares[context] if group else 0
-                    for column in range(WIDTH):
-                        current[context * WIDTH + column] -= right[context] * cython.cast(cython.float, limits[column])
-                        square += current[context * WIDTH + column] * current[context * WIDTH + column]
-                    squares[context] = square
-                step_back(cython.address(table[0, 0]), current, spare, contexts, table.shape[1])
-            for context in range(contexts if slots[step] >= 0 else 0):
-                norms[slots[step], context] += sqrt(squares[context] / (groups * WIDTH))
-    return np.asarray(norms)
+    while vector < end:
+        stop: cython.p_float = vector + stride
+        while vector < stop:
+            for letter in range(letters):
+                for column in range(COLUMNS):
+                    following[letter * COLUMNS + column] = vector[letter * stride + column]
+            for oldest in range(letters):
+                for column in range(COLUMNS):
+                    totals[column] = table[0] * following[column]
+                for letter in range(1, letters):
+                    for column in range(COLUMNS):
+                        totals[column] += table[letter] * following[letter * COLUMNS + column]
+                for column in range(COLUMNS):
+                    vector[oldest * stride + column] = totals[column]
+                table += letters
+            vector += COLUMNS
+        vector += (letters - 1) * stride
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _add_paths(group: _Group, block: cython.p_float, start: cython.Py_ssize_t, size: cython.Py_ssize_t) -> cython.void:
+    """Add to the sums the paths that end in this block."""
+    totals = cython.declare(cython.float[16])
+    moved: cython.Py_ssize_t = group.whole.powers[group.steps % group.whole.order]
+    kept: cython.Py_ssize_t = group.whole.contexts // moved
+    lowest: cython.Py_ssize_t = start // moved
+    highest: cython.Py_ssize_t = lowest + size // moved
+    paths: cython.p_float = cython.address(group.paths[0])
+    number: cython.Py_ssize_t
+    length: cython.Py_ssize_t
+    high: cython.Py_ssize_t
+    column: cython.Py_ssize_t
+    for number in range(group.count):
+        paths += 1
+        for length in range(1, group.lasts[number] - group.steps + 1):
+            count: cython.Py_ssize_t = group.whole.powers[length]
+            first: cython.Py_ssize_t = group.ends[number, length, 0]
+            sums: cython.p_float = cython.address(group.sums[number, length, 0])
+            for high in range(max(first, lowest), min(first + count, highest)):
+                values: cython.p_float = block + ((high - lowest) * moved + group.ends[number, length, 1]) * COLUMNS
+                path: cython.Py_ssize_t = high - first
+                for column in range(COLUMNS):
+                    totals[column] = sums[column]
+                while path < count:
+                    for column in range(COLUMNS):
+                        totals[column] += paths[path] * values[column]
+                    path, values = path + kept, values + COLUMNS
+                for column in range(COLUMNS):
+                    sums[column] = totals[column]
+            paths += count
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _record(group: _Group, source: cython.Py_ssize_t, step: cython.Py_ssize_t, values: cython.p_float) -> cython.void:
+    """Give that source's pairs their deviations after that step, from those of all the columns."""
+    member: cython.Py_ssize_t = group.first_pairs[source]
+    while member >= 0:
+        pair: cython.Py_ssize_t = group.pairs[member]
+        if step <= group.whole.lasts[pair]:
+            group.whole.values[group.whole.offsets[pair] + step] = values[group.columns[member]]
+        member = group.next_pairs[member]
