@@ -99,7 +99,7 @@ def test_tails_against_the_plain_recursion(both_strands, start, tmp_path, monkey
     [
         ((20, 90), 200, {"both_strands": True, "order": 2}),
         ((120, 500), 40, {"order": 3, "start": "fitted"}),
-        ((20_000, 20_001), 1, {"order": 0, "circular": True}),
+        ((300_000, 300_001), 1, {"order": 0, "circular": True}),
         ((20_000, 30_000), 2, {"both_strands": True, "order": 1, "fit": "record"}),
     ],
 )

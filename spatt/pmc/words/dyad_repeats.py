@@ -18,6 +18,7 @@ from spatt.pmc.automaton.surrogate import MOST_NODES, surrogate_tail
 from spatt.pmc.null import Null, TailKernel
 from spatt.pmc.pgf.combined import PresenceLaw, sum_of
 from spatt.pmc.pgf.law import Law
+from spatt.pmc.pgf.peak import Peak
 from spatt.pmc.pgf.small_circle import LARGEST_COUNT, upper_tail
 from spatt.pmc.words.dyad_absences import tail_per_mean
 from spatt.pmc.words.dyad_clusters import FrontGraph, Paths
@@ -35,6 +36,7 @@ _SUSTAINED = 0.85  # a guess: if z × a repeat's chance is more, light paths may
 # next, and if z × a repeat's chance is no more than the last.
 _INSIDE, _SMALLEST_CIRCLE, _QUICK = 2.8, 1.2, 0.7
 _ABSENCE_RADIUS = 0.7  # a measurement: at y = -1 the paths into a node cancel, so they weigh as at this y
+_LEAST_PEAK = 30  # a guess: with a smaller count or variance, terms all round the circle count
 _FIRST_SHARE = 1e-6  # a guess: the lightest paths of the first try have this share of log G
 _LEAST_FALL, _FIRST_FALL, _MOST_FALL = 4, 10, 100  # guesses: of the weight that is left out, from one try to the next
 _FALL_POWER = 1.3  # a measurement: the least weight of a path must fall by this power of that
@@ -80,12 +82,16 @@ class RepeatRow:
         if not self._share_out(limits, near, 0 if circle else max(z - 1, near / 2)):
             return math.nan
         furthest = min(_SLACK * near, limits[self._chains].min())
+        is_large = exactly and not circle and upper == (count > mean) and min(count, variance) > _LEAST_PEAK
+        peak = Peak(invert, count, variance) if is_large else None
         while laws := self._next_laws():
-            law, tail = sum_of([*laws, *self._automata.values()]), math.nan
+            law = sum_of([*laws, *self._automata.values()])
             if z > 1 and not (self._tries or circle or _tilted_mean(law, furthest) > count):
                 break
-            if exactly and count > 1:
-                tail = surrogate_tail(law.value, invert, mean, variance, count, MOST_NODES)
+            if math.isnan(tail := peak.tail(law) if peak else math.nan):
+                peak = None
+                if exactly and count > 1:
+                    tail = surrogate_tail(law.value, invert, mean, variance, count, MOST_NODES)
             if not math.isfinite(tail := invert(law) if math.isnan(tail) else tail):
                 break
             least_pace = 0.0
@@ -93,7 +99,7 @@ class RepeatRow:
                 bound = math.log(math.expm1(law.value(math.log(circle)).real)) - count * math.log(circle)
                 least_pace = math.exp(bound - tail) / min(1, mean)
             if self._is_enough(tail, _ERROR, least_pace):
-                return tail
+                return tail if peak is None or peak.is_confirmed else math.nan
             del law, laws
         return math.nan
 
