@@ -47,14 +47,14 @@ def lengths_of(runs: Runs, kinds: Sequence[int], order: int, phases: int) -> Len
     return Lengths(*np.array([row for row in rows if row[0] >= 0], np.int64).reshape(-1, 3).T)
 
 
-class _Pass:
+class Pass:
     """The vectors from one end, a step apart, as [steps, phase, context]. Unless they are kept, they are found anew."""
 
     def __init__(self, weights: EndWeights, forward: bool, most: int, tolerance: float, is_kept: bool) -> None:
-        self._powers = partial(
-            powers, weights.steps, weights.start if forward else weights.end, forward, most, tolerance
-        )
-        self._vectors, self.logs, self.converged = self._powers(is_kept)
+        self._powers = partial(powers, weights.steps, weights.start if forward else weights.end, forward)
+        self._vectors, self.logs, self.converged = self._powers(most, tolerance, is_kept)
+        self.direction, self._tolerance, self._is_kept = 1 if forward else -1, tolerance, is_kept
+        self._first = self._vectors[:0]
         self.length, self._scales = len(self.logs), np.ones((1, 1, 1))
 
     def rescale(self, growth: float) -> None:
@@ -65,18 +65,27 @@ class _Pass:
         """At most a period of them."""
         return self._vectors[-count:]
 
-    def vectors(self, keep: bool = False) -> Floats:
-        if len(vectors := self._vectors) < self.length:
-            vectors = self._powers(True)[0]
-            vectors *= self._scales
-            self._vectors = vectors if keep else self._vectors
-        return vectors
+    def limit(self, edge: int) -> Floats:
+        """The last period from an end of a segment in that phase, as [phase, context]."""
+        period = self._vectors.shape[1]
+        phases = (edge + self.direction * np.arange(self.length - period, self.length)) % period
+        return np.asarray(self.last(period)[np.arange(period), phases][phases.argsort()])
+
+    def vectors(self, steps: int | None = None, keep: bool = False) -> Floats:
+        """As far as so many steps, or as the pass goes."""
+        count = self.length if steps is None else min(steps + 1, self.length)
+        if len(vectors := self._vectors if self._is_kept else self._first) < count:
+            vectors = self._powers(count - 1, self._tolerance)[0]
+            vectors *= self._scales[:count]
+            self._first = vectors if keep else self._first
+        return vectors[:count]
 
 
 class Passes:
     """The weights from a segment's two ends, as far as `longest` steps or until they converge.
 
-    `steps` is scaled so that they neither grow nor shrink in the long run.
+    The `forward` one has the weight of reaching each context in t steps, and the `backward` one that of ending k steps
+    after it. `steps` is scaled so that they neither grow nor shrink in the long run.
     """
 
     def __init__(
@@ -88,10 +97,10 @@ class Passes:
         """
         most, phases = min(longest, limits.TRANSITIONS // weights.steps.size), len(weights.steps)
         is_small = weights.start.size * among <= _KEPT_STATES
-        forward = self._forward = _Pass(weights, True, most, tolerance, is_small or once)
+        forward = self.forward = Pass(weights, True, most, tolerance, is_small or once)
         # Expected counts need the backward pass only for a segment that is longer than both.
         back = most + 1 - forward.length if once and most == longest else most
-        backward = self._backward = _Pass(weights, False, back, tolerance, is_small and not once)
+        backward = self.backward = Pass(weights, False, back, tolerance, is_small and not once)
         self.converged = forward.converged and backward.converged
         if most < longest and not self.converged:
             raise LimitError(
@@ -103,27 +112,18 @@ class Passes:
         forward.rescale(growth)
         backward.rescale(growth)
         self.steps: Floats = weights.steps * math.exp(-growth)
-        self.steps_back = backward.length  # how many vectors `after` has
         self._start, self._end = weights.start, weights.end
-        self._closed: Floats | None = None  # [steps, phase after them]: Z
-
-    @property
-    def before(self) -> Floats:
-        """[t, phase, context]: the weight of reaching it in t steps. Under a large model each use takes a pass."""
-        return self._forward.vectors()
-
-    @property
-    def after(self) -> Floats:
-        """[k, phase, context]: the weight of ending k steps later. Likewise."""
-        return self._backward.vectors()
+        self._closed: Floats = np.zeros((0, phases))  # [steps, phase after them]: Z
 
     def tables(self, otherwise: Floats, most: int | None = None) -> Floats:
         """[k, phase, context, letter]: the transitions when k more letters follow. The last holds for any larger k.
 
-        A context that cannot stand there takes its row from `otherwise`. Segments of up to `most` letters need no more.
+        A context that cannot stand there takes its row from `otherwise`. With `most`, k goes no further.
         """
         phases, contexts, letters = self.steps.shape
-        following = np.roll(self.after[:most], -1, axis=1).reshape(-1, phases, 1, contexts // letters, letters)
+        following = np.roll(self.backward.vectors(most, keep=True), -1, axis=1).reshape(
+            -1, phases, 1, contexts // letters, letters
+        )
         tables = (self.steps.reshape(phases, letters, -1, letters) * following).reshape(-1, *self.steps.shape)
         totals = tables.sum(axis=3, keepdims=True)
         np.divide(tables, totals, out=tables, where=totals > 0)
@@ -132,8 +132,7 @@ class Passes:
 
     def first_contexts(self, phase: int, steps: int) -> Floats:
         """The law of the first context of a segment that has so many letters after it, from that phase on."""
-        after = self._backward.vectors(keep=True)
-        weights: Floats = self._start[phase] * after[min(steps, len(after) - 1), phase]
+        weights: Floats = self._start[phase] * self.backward.vectors(steps, keep=True)[-1, phase]
         if not weights.any():
             raise NothingUsable(_IMPOSSIBLE_LENGTH)
         return np.asarray(weights / weights.sum())
@@ -144,20 +143,20 @@ class Passes:
         Over all the segments, the path is expected Σ left[t, its first state] × its steps × right[t, its last] times.
         """
         room = max(int(lengths.steps.max(initial=0)) - inside, 0)
-        right = np.zeros((min(room + 1, self._forward.length), *self._end.shape))
+        right = np.zeros((min(room + 1, self.forward.length), *self._end.shape))
         for places, own in self.rights(lengths, inside):
             right[places] = own
-        return self.before[: len(right)], right
+        return self.forward.vectors(len(right) - 1), right
 
     def rights(self, lengths: Lengths, inside: int) -> Iterator[tuple[slice, Floats]]:
-        """The weights to the right in `around`, for a few places at a time. Those to the left are `before`'s.
+        """The weights to the right in `around`, for a few places at a time. Those to the left are `forward`'s.
 
         Once that has converged one period is like another, so its last stands for all the places from there on.
         """
         steps, phases, copies = (each[lengths.steps >= inside] for each in lengths)
-        period, last = len(self.steps), self._forward.length - 1
+        period, last = len(self.steps), self.forward.length - 1
         # A long segment is cut short by whole periods, which are far from both of its ends.
-        cut = np.maximum(steps - (last + self._backward.length + inside + period), 0) // period * self.converged
+        cut = np.maximum(steps - (last + self.backward.length + inside + period), 0) // period * self.converged
         shares, room, final = (
             copies / self._totals(steps, phases),
             steps - cut * period - inside,
@@ -183,18 +182,18 @@ class Passes:
             for place in range(period if cut.any() else 0):
                 # Of the limits of `after`, the one that is as far from the end as that place, but for whole periods.
                 limit, weights = (
-                    (room - settled - place - self._backward.length) % period - period,
+                    (room - settled - place - self.backward.length) % period - period,
                     np.zeros((period,) * 2),
                 )
                 np.add.at(weights, (limit, (final - room + settled + place) % period), shares * cut)
-                later[place] += np.einsum("kp,kpc->pc", weights, self._backward.last(period))
+                later[place] += np.einsum("kp,kpc->pc", weights, self.backward.last(period))
             yield slice(settled, settled + period), later
 
     def expected_counts(self, lengths: Lengths) -> tuple[Floats, Floats, Floats]:
         """How often the segments are expected to begin in each state, to take each step, and to end in each state."""
         steps, phases, copies = lengths
         shares, period = copies / self._totals(steps, phases), len(self.steps)
-        before = self.before
+        before = self.forward.vectors()
         closing = np.zeros((len(before), period))
         np.add.at(closing, (self._folded(steps), (phases + steps) % period), shares)
         flows, opening = np.zeros_like(self.steps), np.zeros((2, *self._end.shape))
@@ -209,14 +208,15 @@ class Passes:
 
     def _totals(self, steps: Ints, phases: Ints) -> Floats:
         """Z of each kind of segment."""
-        if self._closed is None:
-            self._closed = np.einsum("tpc,pc->tp", self.before, self._end)
-        totals: Floats = self._closed[self._folded(steps), (phases + steps) % len(self.steps)]
+        folded = self._folded(steps)
+        if len(closed := self._closed) <= (most := int(folded.max(initial=0))):
+            closed = self._closed = np.einsum("tpc,pc->tp", self.forward.vectors(most), self._end)
+        totals: Floats = closed[folded, (phases + steps) % len(self.steps)]
         if not totals.all():
             raise NothingUsable(_IMPOSSIBLE_LENGTH)
         return totals
 
     def _folded(self, steps: Ints) -> Ints:
         """Past convergence, the last step that is in the same phase."""
-        last = self._forward.length - 1
+        last = self.forward.length - 1
         return np.where(steps <= last, steps, last - (last - steps) % len(self.steps))

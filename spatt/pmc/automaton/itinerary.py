@@ -118,10 +118,10 @@ class Itinerary:
             np.maximum.at(
                 longest, *np.array([(run.place, run.length + run.wrapped_length) for run in self.runs.kinds]).T
             )
-            sizes = np.minimum(longest, [each.steps_back for each in passes])
+            sizes = np.minimum(longest, [each.backward.length for each in passes])
             tables = np.empty((sizes.sum(), *shape[1:]))
             for chain, each, own in zip(chains, passes, np.split(tables, sizes.cumsum()[:-1]), strict=True):
-                own[:] = each.tables(terms_of(chain).reshape(each.steps.shape), len(own)).reshape(shape)
+                own[:] = each.tables(terms_of(chain).reshape(each.steps.shape), len(own) - 1).reshape(shape)
         else:
             terms = [terms_of(chain).reshape(shape) for chain in chains]
             tables, sizes = np.concatenate(terms) if len(terms) > 1 else terms[0], np.array(list(map(len, terms)))

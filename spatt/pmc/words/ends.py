@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spatt.arrays import Floats, Ints
-from spatt.models.ends.passes import Lengths, Passes
+from spatt.models.ends.passes import Lengths, Pass, Passes
 from spatt.models.markov import MarkovChain
 from spatt.patterns.families import WordFamilies
 from spatt.pmc.few_words import are_few, listed_means
@@ -34,58 +34,52 @@ class EndTerms(NamedTuple):
     tolerance: float = 0.0  # the terms that are left out are a smaller share of their limits
 
 
-def in_the_limit(passes: Passes, tolerance: float, starts: Ints, stops: Ints) -> tuple[WeightedChain, EndTerms] | None:
+def in_the_limit(
+    passes: Passes, tolerance: float, starts: Ints, stops: Ints, longest: int | None = None
+) -> tuple[WeightedChain, EndTerms] | None:
     """The model scaled so that a long segment has Z = 1 and `exits` are 1, or 0 in a context that only ends one.
 
-    `starts` and `stops` are the phases that follow the segments' first contexts, and their last letters.
+    `starts` and `stops` are the phases that follow the segments' first contexts, and their last letters. If none has
+    over `longest` letters, the terms go no further.
     """
     if not passes.converged:
         return None
     period, _, letters = passes.steps.shape
-    before, after = passes.before, passes.after  # each use may take a pass
-    stationary, exits = _last_period(before, starts[0], 1), _last_period(after, stops[0], -1)
+    stationary, exits = passes.forward.limit(starts[0]), passes.backward.limit(stops[0])
     if not (mass := stationary[0] @ exits[0]) > 0:
         return None
     scales = np.where(exits > 0, exits, exits.max())
     following = np.roll(scales, -1, axis=0)[:, None]
     steps = (passes.steps.reshape(period, letters, -1) * following).reshape(passes.steps.shape) / scales[:, :, None]
     stationary, exits = stationary * scales / mass, exits / scales
-    arrivals = _towards(before, scales, stationary, exits, starts, 1, tolerance)
-    departures = _towards(after, 1 / scales, exits, stationary, stops, -1, tolerance)
+    arrivals = _towards(passes.forward, longest, scales, stationary, exits, starts, tolerance)
+    departures = _towards(passes.backward, longest, 1 / scales, exits, stationary, stops, tolerance)
     if arrivals is None or departures is None:
         return None
-    phases, times = np.arange(period)[:, None], np.arange(len(after))
-    totals = np.einsum("pc,tpc->pt", before[0], after)
+    totals = np.einsum("pc,tpc->pt", passes.forward.vectors(0)[0], passes.backward.vectors(longest))
+    phases, times = np.arange(period)[:, None], np.arange(totals.shape[1])
     totals /= arrivals[1][phases] * departures[1][(phases + times) % period]
     totals[:, -1] = 1
     return WeightedChain(steps, stationary, exits), EndTerms(arrivals[0], departures[0], totals, tolerance)
 
 
-def _last_period(vectors: Floats, edge: int, direction: int) -> Floats:
-    """Of the pass from an end of a segment in that phase, as [phase, context]."""
-    period = vectors.shape[1]
-    times = np.arange(len(vectors) - period, len(vectors))
-    phases = (edge + direction * times) % period
-    return np.asarray(vectors[times, phases][phases.argsort()])
-
-
 def _towards(
-    vectors: Floats, scales: Floats, limits: Floats, duals: Floats, edges: Ints, direction: int, tolerance: float
+    side: Pass, longest: int | None, scales: Floats, limits: Floats, duals: Floats, edges: Ints, tolerance: float
 ) -> tuple[Floats, Floats] | None:
     """How the passes from ends in those phases differ from their limits, once each is divided by its size; and those.
 
     None if one has another limit, as when the chain's period is a multiple of that of the phases.
     """
     period, contexts = limits.shape
-    sizes, terms = np.ones(period), {}
+    sizes, terms, vectors = np.ones(period), {}, side.vectors(longest)
     for edge in np.unique(edges).tolist():
-        last = _last_period(vectors, edge, direction) * scales
+        last = side.limit(edge) * scales
         sizes[edge] = size = last[0] @ duals[0]
         if not size > 0 or (np.abs(last / size - limits) > _SAME_LIMIT * limits).any():
             return None
         deviations, is_far = np.empty((len(vectors), contexts)), np.empty(len(vectors), bool)
         for first in range(period):
-            phase, own = (edge + direction * first) % period, deviations[first::period]
+            phase, own = (edge + side.direction * first) % period, deviations[first::period]
             np.multiply(vectors[first::period, phase], scales[phase] / size, out=own)
             own -= limits[phase]
             is_far[first::period] = ((own > tolerance * limits[phase]) | (own < -tolerance * limits[phase])).any(axis=1)
@@ -98,8 +92,8 @@ def _towards(
 
 def without_limit(passes: Passes, steps: int) -> tuple[WeightedChain, EndTerms]:
     """For one phase and at most so many steps, whether the weights converge or not: the limits are taken as 0."""
-    times = np.arange(steps + 1)
-    before, after = (each[np.minimum(times, len(each) - 1), 0] for each in (passes.before, passes.after))
+    times, sides = np.arange(steps + 1), (passes.forward, passes.backward)
+    before, after = (each.vectors(steps)[np.minimum(times, each.length - 1), 0] for each in sides)
     terms = EndTerms(before.T.copy()[None], after.T.copy()[None], (after @ before[0])[None])
     return WeightedChain(passes.steps, np.zeros_like(before[:1]), 0.0), terms
 

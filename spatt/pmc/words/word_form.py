@@ -100,10 +100,10 @@ def _observed_parts(null: Null, kinds: dict[tuple[int, int], list[int]]) -> Iter
         start[:, first] = 1
         weights = EndWeights(start, chain.transitions, np.ones_like(start))
         passes = Passes(weights, min(LONGEST_REACH, limits.TRANSITIONS // chain.transitions.size), among=len(kinds))
-        before = passes.before
-        if len(kinds) * before.size > _MOST_ARRIVALS:
+        longest = max(null.runs.kinds[kind].length for kind in own)
+        if len(kinds) * start.size * min(longest, passes.forward.length) > _MOST_ARRIVALS:
             return
-        if passes.converged or max(null.runs.kinds[kind].length for kind in own) < len(before):
+        if passes.converged or longest < passes.forward.length:
             yield Part(number, own, passes)
 
 
@@ -219,17 +219,18 @@ def _source(null: Null, part: Part, runs: Ints, far_error: float, end_error: flo
         mixing = null.mixing_steps(part.chain, far_error)
         if mixing is None and longest > LONGEST_REACH:
             mixing = mixing_steps(chain, far_error, min(_slowest(chain), longest))
-        if mixing is not None:
-            return Source(chain, None, max(0, mixing - order), runs)
         # Deviations need only reach across the longest run, even if they never die.
+        if mixing is not None:
+            return Source(chain, None, min(max(0, mixing - order), longest), runs)
         return Source(chain, None, longest, runs) if longest <= _slowest(chain) else None
     from spatt.models.ends.passes import Passes
     from spatt.pmc.words.ends import in_the_limit, without_limit
 
     passes, phases = part.passes, chain.phases
-    if not passes.converged and null.background.ends and len(passes.before) < _slowest(chain):
+    if not passes.converged and null.background.ends and passes.forward.length < _slowest(chain):
         passes = Passes(null.background.ends[part.chain], _slowest(chain))
-    if limit := in_the_limit(passes, end_error, (runs[:, 4] + order) % phases, (runs[:, 4] + runs[:, 1]) % phases):
+    starts, stops = (runs[:, 4] + order) % phases, (runs[:, 4] + runs[:, 1]) % phases
+    if limit := in_the_limit(passes, end_error, starts, stops, longest):
         chain, ends = limit
         # Observed starts leave the chain as it is, and there may be hundreds.
         mixing = null.mixing_steps(part.chain, far_error) if null.observed_start else None
@@ -238,7 +239,7 @@ def _source(null: Null, part: Part, runs: Ints, far_error: float, end_error: flo
             if not (chain.stationary.all() and chain.exits.all()):
                 mixing = max(mixing, ends.arrivals.shape[2], ends.departures.shape[2])
             return Source(
-                chain, ends, max(0, mixing - order) if mixing <= LONGEST_REACH else min(mixing, longest), runs
+                chain, ends, min(max(0, mixing - order) if mixing <= LONGEST_REACH else mixing, longest), runs
             )
     is_short = longest <= LONGEST_REACH and phases == 1
     return Source(*without_limit(part.passes, longest - order), longest, runs) if is_short else None
