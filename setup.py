@@ -24,6 +24,8 @@ CLONING = """#if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 9
 __attribute__((target_clones("avx2", "default"), flatten))
 #endif
 """
+# They only speed up Python objects, which no hot loop touches, and take a sixth of the time to compile.
+SHORTCUTS = "UNPACK_METHODS", "FAST_THREAD_STATE", "USE_PYLONG_INTERNALS", "USE_PYLIST_INTERNALS", "USE_DICT_VERSIONS"
 BUILD = Path("build")
 CPUS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
 
@@ -32,9 +34,9 @@ def extension(name: str, source: Path) -> Extension:
     return Extension(
         name,
         [str(source)],
-        define_macros=[("CYTHON_CCOMPLEX", "0")],
+        define_macros=[(f"CYTHON_{feature}", "0") for feature in ("CCOMPLEX", *SHORTCUTS)],
         # Without fused multiply-adds every processor rounds alike.
-        extra_compile_args=["-O3", "-g0", "-fno-math-errno", "-ffp-contract=off", *OWN_FLAGS.get(name, ())],
+        extra_compile_args=["-O3", "-g0", "-w", "-fno-math-errno", "-ffp-contract=off", *OWN_FLAGS.get(name, ())],
     )
 
 

@@ -37,6 +37,8 @@ _CLEAR_OF_NOISE = cython.declare(cython.double, 1e-8)
 # A guess, as is the next: how near to Poisson's a law must be for `side_peaks`.
 _NEAR_VARIANCE = cython.declare(cython.double, 0.2)
 _NEAR_VALUE = cython.declare(cython.double, 0.1)
+_LONG_CLUMP = cython.declare(cython.double, 200)  # a guess: for shorter ones all the points together cost little
+_RETREAT = cython.declare(cython.double, 4)  # a measurement: in the tilt, times the spread
 _DEGREE = cython.declare(cython.int, 16)  # of the interpolants of K: a guess
 
 _COSINES = cython.declare(cython.double[256], [cos(M_PI * step / 128) for step in range(256)])
@@ -77,6 +79,14 @@ class _Inversion(TailFinder):
         guess: cython.double = log1p((linear + sqrt(linear * linear + 4 * square * _REPULSION)) / (2 * square))
         if not self.saddle.find(target, side, guess, 0.5, _REPULSION):
             return NAN
+        retreat: cython.double = 0
+        if self.saddle.conditioned and self.saddle.value < _RARE and self.saddle.spread > max(_LONG_CLUMP, target / 2):
+            # One clump makes the count, so G has a pole just outside the circle, and ripples where a segment cuts the
+            # clump short. Both fade on a smaller circle, at the price of larger terms.
+            retreat = min(_RETREAT, self.saddle.tilt * self.saddle.spread / 2)
+            if not self.saddle.measure(self.saddle.tilt - retreat / self.saddle.spread, 1e-3 / (1 + target)):
+                return NAN
+            self.saddle.spread /= 1 + retreat
         t: cython.double = fabs(self.saddle.tilt)
         spread: cython.double = self.saddle.spread
         self.less_one = self.saddle.conditioned and self.saddle.value < _RARE
@@ -85,6 +95,7 @@ class _Inversion(TailFinder):
         # A low guess at the result, from the normal law (2.5 ≈ √2π), sets M. If it proves too high, M is set again.
         repelled: cython.double = 0 if self.less_one else (self.saddle.slope - target) / spread
         log_tail: cython.double = log_peak - log(1 + 2.5 * spread) - min(repelled * repelled, _REPULSION) / 2 - 1.5
+        log_tail -= retreat
         self.clear_from = M_PI
         for _ in range(3):
             needed: cython.double = self.points_needed(t, log_tail)

@@ -174,6 +174,17 @@ def test_a_giant_clump_takes_over_from_scattered_occurrences():
     assert found[0] == pytest.approx(np.log(case.law(text, 41)[40]), rel=0, abs=4e-7)
 
 
+@pytest.mark.parametrize(("text", "lengths"), [("a" * 8, [400, 1300]), ("ab" * 5, [700, 1300])])
+def test_one_clump_that_makes_the_whole_count(text, lengths):
+    table, pattern = np.array([[0.1, 0.1, 0.8]]), parse_pattern(text, ALPHABET)
+    laws = plain_recursion.segment_laws(plain_recursion.words_of(pattern), table, lengths, most=302)
+    expected = plain_recursion.log_tails(plain_recursion.of_sum(laws, most=302))[1][300]
+    found = PatternLaws(Case([table[None]], list(map(line, lengths))).null, pattern).tails(
+        log_tails, np.array([300]), np.ones(1, bool), False
+    )
+    assert found[0] == pytest.approx(expected, rel=0, abs=4e-7)
+
+
 @pytest.mark.parametrize("text", ["<bab|cccab", "abc>|bbbbba", "<ba|ca>"])
 @pytest.mark.parametrize("phases", [1, 2])
 def test_anchors(text, phases):

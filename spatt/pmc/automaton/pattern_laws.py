@@ -34,7 +34,7 @@ from spatt.pmc.pgf.law import Law
 
 Result = TypeVar("Result")
 SMALLEST_MEAN = 1e-250  # a bound: the moments are read from values 2^-100 times smaller, which must stay floats
-_LARGEST_SERIES = 1000  # a guess at the largest count that is worth a `Series`
+_LARGEST_SERIES = 3000  # a guess at the largest count that is worth a `Series`
 # Evaluations of G for one tail. An inversion was measured to take about 25; the rest are guesses from that. Long clumps
 # of overlapping occurrences put a pole of G near the saddle point, and then it takes far more, or never ends.
 _USUAL_POINTS, _HINDERED_POINTS, _PATIENT_POINTS = 30, 60, 200

@@ -69,8 +69,9 @@ class RoughDeviations:
         self.lasts = last_steps(chain, pairs, tolerances, steps, threads)
         self.offsets = np.append(0, self.lengths().cumsum())
         self.values = np.empty(self.offsets[len(pairs)] + 1, np.float32)
-        shapes = [(self.letters, power, -1, self.letters) for power in powers[: self.order]]
-        self.turned = np.stack([tables.reshape(shape).transpose(2, 1, 0, 3).ravel() for shape in shapes])
+        self.turned = turned = np.empty((self.order, tables.size), np.float32)
+        for own, power in zip(turned, powers, strict=False):
+            own[:] = tables.reshape(self.letters, power, -1, self.letters).transpose(2, 1, 0, 3).ravel()
         targets = np.flatnonzero((np.diff(bounds) > 0) & (chain.stationary[0] > 0))
         for heads, groups in _groups(targets, powers[self.order - self.head]):
             follow = partial(_follow, self, _head_weights(tables[0], heads, self.head))
