@@ -10,6 +10,7 @@ links to those halves, by the *offset* from a cluster's first occurrence to the 
 
 Each size is summed in full from the fronts of the last. Its lightest clusters then grow no further, as long as all that
 could grow from them stays within the error that is allowed.
+A `FrontGraph` holds the heavy clusters of all sizes at once.
 """
 
 import math

@@ -27,7 +27,7 @@ from spatt.pmc.words.dyad_tables import DyadTables
 from spatt.pmc.words.dyad_terms import RowTerms
 from spatt.pmc.words.word_form import parts_of
 
-_ERROR = 2e-6  # a bound on the estimate of what the paths left out add to the logarithm of a tail
+_ERROR = 1e-6  # a bound on the estimate of what the paths left out add to the logarithm of a tail
 _MEAN_ERROR = 1e-7  # a bound, likewise, on the share of a mean that is printed
 _WIDTH = 4  # a guess: paths are weighed where (angle × σ)² is this
 _SLACK = 1.3  # a guess: how much further off than that the saddle point may be
@@ -39,6 +39,7 @@ _ABSENCE_RADIUS = 0.7  # a measurement: at y = -1 the paths into a node cancel, 
 _LEAST_PEAK = 30  # a guess: with a smaller count or variance, terms all round the circle count
 _FIRST_SHARE = 1e-6  # a guess: the lightest paths of the first try have this share of log G
 _LEAST_FALL, _FIRST_FALL, _MOST_FALL = 4, 10, 100  # guesses: of the weight that is left out, from one try to the next
+_MOST_RISE = 3  # a guess: a pace that rises more was small by chance
 _FALL_POWER = 1.3  # a measurement: the least weight of a path must fall by this power of that
 _MOST_NODES = 1 << 20  # a bound on memory, over all the chains
 _MOST_WORK = 3e10  # a bound on a try: a minute
@@ -67,7 +68,7 @@ class RepeatRow:
         z = max(0, (count - certain) / (mean - certain)) ** min(1, mean / variance)  # about the saddle point
         z *= not (exactly and upper and count == 1)  # which takes only G(0)
         near = min(math.sqrt((z - 1) ** 2 + _WIDTH * z / variance), 1 + z)
-        if (limits := self._limits(near, _ERROR / 2 * min(1, mean * near))) is None:
+        if (limits := self._limits(near, _ERROR * min(1, mean * near))) is None:
             return math.nan
 
         def by_kernel(law: Law) -> float:
@@ -79,7 +80,11 @@ class RepeatRow:
         if exactly and upper and max(1, mean) < count <= LARGEST_COUNT and widest > _SMALLEST_CIRCLE:
             circle = min(max(z * math.exp(-_INSIDE / math.sqrt(count * variance / mean)), _SMALLEST_CIRCLE), widest)
             invert = partial(upper_tail, count=count, radius=circle)
-        if not self._share_out(limits, near, 0 if circle else max(z - 1, near / 2)):
+        # Long clumps hold the saddle point nearer than was guessed, so the main chain's limit may yet be enough.
+        least_limit = max(z - 1, near / 2)
+        if z > 1:
+            least_limit = min(least_limit, max(limits[self._weights.sum(axis=0).argmax()], _SMALLEST_CIRCLE - 1))
+        if not self._share_out(limits, near, 0 if circle else least_limit):
             return math.nan
         furthest = min(_SLACK * near, limits[self._chains].min())
         is_large = exactly and not circle and upper == (count > mean) and min(count, variance) > _LEAST_PEAK
@@ -108,7 +113,7 @@ class RepeatRow:
         runs, trials = self._null.runs, self._null.trials(self._family.span)
         if tail_per_mean(count, -trials * math.expm1(-self._weights.sum() / trials), 1, trials) == math.inf:
             return None  # nearly every record holds it
-        limits = self._limits(1, _ERROR / 2 * min(1, self._weights.sum()))
+        limits = self._limits(1, _ERROR * min(1, self._weights.sum()))
         if runs.records is None or limits is None or not self._share_out(limits, _ABSENCE_RADIUS, 1 / 2):
             return None
         logs = np.zeros(len(runs.kinds), np.complex128)
@@ -170,7 +175,9 @@ class RepeatRow:
         found, room = [], _MOST_NODES
         for chain in self._chains.tolist():
             paths = self._graph.paths(chain, self._weights[:, chain], self._radii[chain], self._least)
-            if paths is None or (room := room - len(paths.closings)) < 0:
+            if paths is None or not math.isfinite(paths.dropped + self._least):
+                return []
+            if (room := room - len(paths.closings)) < 0:
                 return []
             found.append(paths)
         return found
@@ -190,9 +197,11 @@ class RepeatRow:
             return True
         fall: float = _FIRST_FALL
         if len(self._tries) > 2:
-            # One move may be small by chance, so the larger of the last two counts.
+            # One move may be small by chance, so the last two count. A pace that has risen may rise as much again.
             weights, moves = np.abs(np.diff(self._tries[-3:], axis=0)).T
-            if (excess := self._dropped * max(least_pace, *moves / weights) / allowed) <= 1:
+            earlier, last = moves / weights
+            rise = last / earlier if last < _MOST_RISE * earlier else _MOST_RISE
+            if (excess := self._dropped * max(least_pace, earlier, last * rise) / allowed) <= 1:
                 return True
             # If one more try is not enough, it should be as small as the one after it allows.
             fall = min(max(excess if excess < _MOST_FALL else 2 * excess / _MOST_FALL, _LEAST_FALL), _MOST_FALL)

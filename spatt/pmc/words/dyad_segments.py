@@ -1,5 +1,5 @@
 # mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, misc, has-type, attr-defined, index"
-"""log G of a dyad's count in each segment, at a real z = 1 + y.
+"""log G of a dyad's count in each segment, at z = 1 + y: from clusters by size at a real z, or from paths at any.
 
 G sums y^size × chance over all sets of occurrences, and a set is a row of clusters. Let C_ij(t) sum y^size × chance ×
 t^extent over the clusters that begin with dyad i and end with j, and let F(t) hold the links from one cluster to the

@@ -3,7 +3,8 @@
 The form needs no automata. `dyad_links` has the chances that one half follows another, and `dyad_clusters` sums those
 of occurrences that interleave. `dyad_terms` takes as many as a row needs, and `dyad_segments` turns them into log G at
 a real z. From that `dyad_law` makes the law of a count, `dyad_pairs` its variance, and `dyad_absences` the law of the
-records with an occurrence. `dyad_rows` hands a batch to those three.
+records with an occurrence. `dyad_rows` hands a batch to those three, and to `dyad_repeats` the few rows whose clusters
+are too many.
 
 Every table ends in an axis of *chains*: one for each `Part` of the input.
 """
