@@ -74,6 +74,26 @@ def test_single_precision_yields_to_a_chain_that_sticks():
     assert laws.tails(log_tails, counts, upper, exactly=True)[0] == pytest.approx(expected, abs=4e-7)
 
 
+def test_single_precision_yields_to_a_rare_tandem_repeat():
+    random = np.random.default_rng(1)
+    table = random_table(random, 4, 6, (30,))
+    letters = np.tile(random.integers(4, size=13), 2)
+    words = np.lib.stride_tricks.sliding_window_view(letters, 10)[:13] @ 4 ** np.arange(9, -1, -1)
+    contexts, following = np.divmod(words // 4**3, 4)
+    table.reshape(4, -1)[:, contexts] *= 0.01  # the ways into the repeat
+    table[contexts] = np.where(np.arange(4) == following[:, None], 0.85, 0.05)
+    null = null_of("acgt:tgca", table / table.sum(axis=1, keepdims=True), [70_000_000])
+    families = all_words(null.alphabet, 10, False).take(np.append(words[:2], 12345))
+    counts, upper = np.array([1100, 40, 90]), np.array([True, False, True])
+    (laws,) = word_laws.word_batches(null, families, counts, 1)
+    assert isinstance(laws, ChainByChain)
+    expected = [
+        PatternLaws(null, families.pattern(row)).tails(log_tails, counts[[row]], upper[[row]], exactly=True)[0]
+        for row in range(3)
+    ]
+    np.testing.assert_allclose(laws.tails(log_tails, counts, upper, exactly=True), expected, rtol=0, atol=1.5e-6)
+
+
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("seed", SEEDS[::4])
 def test_rough_deviations_under_bins_and_ends(seed, tmp_path, monkeypatch, at_any_order):

@@ -18,6 +18,7 @@ Series = Callable[[Ints, Floats], CumulantLaw]  # from some rows and their radii
 _SAMPLE = 1024  # a guess: so many pairs, and the longest, set the circles of a chain's sums
 _ROWS_AT_ONCE = 4096  # a guess: enough to hide the cost of a task, few enough to share out
 _CELLS_AT_ONCE = 1 << 19  # a bound on memory: 4 MB
+_LOSS_PER_STEP = 2.0**-23  # a bound on the share of a path's weight that single precision loses
 
 
 def tolerances_for(errors: Floats, form: WordForm, families: WordFamilies, own_means: Floats) -> Floats:
@@ -50,8 +51,7 @@ def with_series(
     is_wanted = tolerances < np.inf
     is_rough = is_wanted & (tolerances >= least_tolerance(source.steps)) & ~_only_begins(form, families)
     if is_rough.any():
-        tasks = _rough_tasks(form, families, means, is_rough, tolerances, threads)
-        list(ordered_map(lambda task: use(*task), tasks, threads))
+        is_rough[_with_rough_series(use, form, families, means, is_rough, tolerances, threads)] = False
     fine = np.flatnonzero(is_wanted & ~is_rough)
     for some in form.shared_slices(families.take(fine), slice(0, len(fine))) if len(fine) else ():
         series = partial(_fine_series, SharedRows(form, families.take(fine[some]), threads), families, means)
@@ -73,9 +73,16 @@ def _fine_series(shared: SharedRows, families: WordFamilies, means: Floats, rows
     return shared.series(families.take(rows), means[rows], radii)
 
 
-def _rough_tasks(
-    form: WordForm, families: WordFamilies, means: Floats, is_rough: Bools, tolerances: Floats, threads: int
-) -> Iterator[tuple[Series, Ints]]:
+def _with_rough_series(
+    use: Callable[[Series, Ints], None],
+    form: WordForm,
+    families: WordFamilies,
+    means: Floats,
+    is_rough: Bools,
+    tolerances: Floats,
+    threads: int,
+) -> Ints:
+    """Return the rows that it leaves out: in a rare repeat, the deviations dwarf the chance that a tolerance is of."""
     (source,) = form.sources
     places = form.pairs_of(families)
     pairs, found = np.unique(places[is_rough], return_inverse=True)
@@ -88,18 +95,32 @@ def _rough_tasks(
     sample = np.append(lengths.argmax(), np.arange(0, len(pairs), len(pairs) // _SAMPLE | 1))
     far = deviations.table(sample)[None]
     sums = form.chain_sums(source._replace(steps=far.shape[2]), pairs[sample], far, 0)
+    losses = _LOSS_PER_STEP * (source.chain.order + np.arange(far.shape[2]))
 
-    def series(rows: Ints, radii: Floats) -> CumulantLaw:
-        own = places[rows]
-        part = SeriesPart(sums.for_pairs(pairs[own.ravel()], deviations.table(own.ravel())[None]))
-        return form.series([part], families.take(rows), np.arange(own.size).reshape(own.shape), means[rows], radii)
+    def work(rows: Ints) -> Ints:
+        own = places[rows].ravel()
+        table, far_rows = deviations.table(own), np.arange(len(own)).reshape(-1, *places.shape[1:])
+        part = SeriesPart(sums.for_pairs(pairs[own], table[None]))
 
-    # All the rows of a task take as many lags as its longest, so like goes with like.
-    for block in np.array_split(np.flatnonzero(is_rough), 1 + len(places) // (16 * _ROWS_AT_ONCE)):
+        def series(some: Ints, radii: Floats) -> CumulantLaw:
+            return form.series([part], families.take(some), far_rows[rows.searchsorted(some)], means[some], radii)
+
+        allowed = tolerances[rows, None, None] * source.chain.stationary[0][pairs[own] // form.contexts][far_rows]
+        is_lost = ((np.abs(table) @ losses[: table.shape[1]])[far_rows] > allowed).any(axis=(1, 2))
+        if not is_lost.all():
+            use(series, rows[~is_lost])
+        return np.asarray(rows[is_lost])
+
+    return np.concatenate(list(ordered_map(work, _tasks(np.flatnonzero(is_rough), places, lengths), threads)))
+
+
+def _tasks(rows: Ints, places: Ints, lengths: Ints) -> Iterator[Ints]:
+    """Sorted rows. All those of a task take as many lags as its longest, so like goes with like."""
+    for block in np.array_split(rows, 1 + len(places) // (16 * _ROWS_AT_ONCE)):
         reaches = lengths[places[block]].max(axis=(1, 2), initial=1)
         ranking = reaches.argsort(kind="stable")
         stop = len(block)
         while stop:
             size = min(_ROWS_AT_ONCE, 1 + _CELLS_AT_ONCE // (reaches[ranking[stop - 1]] * places[0].size))
-            yield series, block[ranking[max(0, stop - size) : stop]]
+            yield np.sort(block[ranking[max(0, stop - size) : stop]])
             stop = max(0, stop - size)
