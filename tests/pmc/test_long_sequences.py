@@ -177,8 +177,8 @@ def test_a_giant_clump_takes_over_from_scattered_occurrences():
 @pytest.mark.parametrize(("text", "lengths"), [("a" * 8, [400, 1300]), ("ab" * 5, [700, 1300])])
 def test_one_clump_that_makes_the_whole_count(text, lengths):
     table, pattern = np.array([[0.1, 0.1, 0.8]]), parse_pattern(text, ALPHABET)
-    laws = plain_recursion.segment_laws(plain_recursion.words_of(pattern), table, lengths, most=302)
-    expected = plain_recursion.log_tails(plain_recursion.of_sum(laws, most=302))[1][300]
+    laws = plain_recursion.segment_laws(plain_recursion.words_of(pattern), table, lengths, most=315)
+    expected = plain_recursion.log_tails(plain_recursion.of_sum(laws, most=315))[1][300]
     found = PatternLaws(Case([table[None]], list(map(line, lengths))).null, pattern).tails(
         log_tails, np.array([300]), np.ones(1, bool), False
     )
