@@ -106,8 +106,7 @@ class Null:
 
     def by_chain(self) -> list[Null]:
         """For each chain that draws some whole runs, those alone, under its stationary law."""
-        numbers = {run.place for run in self.runs.kinds if run.place >= 0}
-        return [self._alone(number, (), False) for number in sorted(numbers)]
+        return [self._alone(number, (), False) for number in sorted(self.shared(Null._kinds_by_place)) if number >= 0]
 
     def of_chain(self, number: int) -> Null:
         """The runs that it draws whole, which start as they do here. What is computed of them is not kept here."""
@@ -115,11 +114,17 @@ class Null:
             return self
         return self._alone(number, self.background.ends[number : number + 1], self.observed_start)
 
+    def _kinds_by_place(self) -> dict[int, list[int]]:
+        kinds: dict[int, list[int]] = {}
+        for kind, run in enumerate(self.runs.kinds):
+            kinds.setdefault(run.place, []).append(kind)
+        return kinds
+
     def _alone(self, number: int, ends: Sequence[EndWeights], observed: bool) -> Null:
-        own = [(run, copies) for run, copies in zip(*self.runs[:2], strict=True) if run.place == number]
-        kinds = [run._replace(place=0, wrapped_place=0) for run, _ in own]
+        own = self.shared(Null._kinds_by_place).get(number, [])
+        kinds = [self.runs.kinds[kind]._replace(place=0, wrapped_place=0) for kind in own]
         background = self.background._replace(chains=[self.background.chains[number]], layout=Layout(), ends=ends)
-        runs = Runs(kinds, [copies for _, copies in own], self.runs.kept_letters, None)
+        runs = Runs(kinds, [self.runs.copies[kind] for kind in own], self.runs.kept_letters, None)
         settings: Any = {"max_states": self.max_states, "max_dfa_states": self.max_dfa_states}
         alone = Null(self.alphabet, background, runs, self.rules, observed_start=observed, **settings)
         alone._among = self._among

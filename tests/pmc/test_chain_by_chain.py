@@ -122,14 +122,16 @@ def random_text(random, letters, share_of_gc=0.5):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("start", ["stationary", "fitted"])
-def test_only_the_chain_of_a_tandem_repeat_takes_automata(start, tmp_path, monkeypatch, at_any_order):
+@pytest.mark.parametrize(("start", "renewal"), [("stationary", False), ("stationary", True), ("fitted", False)])
+def test_only_the_chain_of_a_tandem_repeat_takes_automata(start, renewal, tmp_path, monkeypatch, at_any_order):
     random = np.random.default_rng(4)
     unit = "gcggcgccgagcccgtcg"
     repeat = np.array(list(unit * 280))
     repeat[random.integers(len(repeat), size=6)] = "a"
+    if renewal:  # it needs a root for some words under every chain, so this one must forget its phase
+        repeat = np.delete(repeat, random.integers(len(repeat), size=200))
     records = [random_text(random, 20_000, 0.4), random_text(random, 20_000, 0.55), "".join(repeat)]
-    options = {"length": 7, "order": 4, "fit": "gc", "start": start}
+    options = {"length": 7, "order": 4, "fit": "gc", "start": start, "renewal": renewal}
     null, families = null_and_rows(monkeypatch, write_records(tmp_path / "in.fa", records), **options)
     words = [(2 * unit)[first : first + 7] for first in (0, 5, 11)] + ["aaaaaaa", "acgtacc"]
     families = families.take(np.array([int(word.translate(str.maketrans("acgt", "0123")), 4) for word in words]))

@@ -47,6 +47,19 @@ class _KeptAutomata(dict[object, Dfa]):
         self.states = 0
 
 
+class _KeptChains(dict[int, Null]):
+    def __init__(self, _: Null) -> None:
+        self.lock = threading.Lock()
+
+
+def chain_automaton(null: Null, chain: int, families: WordFamilies, row: int) -> Law:
+    """The row's count in the runs of that chain alone."""
+    kept = null.shared(_KeptChains)
+    with kept.lock:  # the first sets up the chain's tables
+        automata = WordAutomata(kept.get(chain) or kept.setdefault(chain, null.of_chain(chain)), families)
+    return automata.law(np.array([row]))
+
+
 class WordAutomata:
     """It makes only the first attempt at a row: one that is nan must go to `PatternLaws`, which also says why."""
 

@@ -7,7 +7,7 @@ some series does not serve take every chain's root, and a chain whose root fails
 import math
 import threading
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +23,7 @@ from spatt.pmc.words.cumulants import SUMMED_COLUMNS, SummedLaw
 from spatt.pmc.words.plain_means import plain_means
 from spatt.pmc.words.series_tails import Tails
 from spatt.pmc.words.word_form import DEVIATIONS_AT_ONCE, SharedRows, WordForm
-from spatt.pmc.words.word_laws import WordLaws
+from spatt.pmc.words.word_laws import WordLaws, patched
 from spatt.workers import ordered_map
 
 _ERROR = 1.5e-6  # a bound on what rough deviations add to the logarithm of a tail; words in repeats come near it
@@ -162,19 +162,16 @@ class ChainByChain(WordLaws):
     def _by_roots(self, question: Tails | _Moments, answers: Floats, chains: "list[_Chain]", rows: Ints) -> None:
         tasks = list(_split(rows, self._task_size(len(rows), _ROOTS_IN_A_TASK)))
         roots = [chain.roots(self._families, tasks, self._threads) for chain in chains]
-        automata = [chain.automata(self._families) for chain in chains]
 
         def work(task: int) -> None:
             own = tasks[task]
             places = [np.where(each.is_possible[own], each.is_possible[own].cumsum() - 1, -1) for each in chains]
-            laws = [Patched(root[task], where) for root, where in zip(roots, places, strict=True)]
+            laws: list[Law] = [Patched(root[task], where) for root, where in zip(roots, places, strict=True)]
             answers[own] = question.of_law(sum_of(laws), own)
             # Under one chain there is nothing to save, and the automaton has surer attempts.
             if len(chains) > 1 and len(left := np.flatnonzero(np.isnan(answers[own]))):
-                laws = [
-                    Patched(root[task], where[left], partial(_of_row, automaton, own[left]))
-                    for root, where, automaton in zip(roots, places, automata, strict=True)
-                ]
+                families, parts = self._families.take(own[left]), zip(roots, places, self._chains, strict=True)
+                laws = [patched(root[task], where[left], self.null, chain, families) for root, where, chain in parts]
                 answers[own[left]] = question.of_law(sum_of(laws), own[left])
                 self._through_automata.update(own[left].tolist())
 
@@ -202,24 +199,7 @@ class _Chain(NamedTuple):
         if not (self.cells and len(left.words) and (form := WordForm.of(self.null(), left, self.largest_count))):
             return [None] * len(tasks)
         shared = SharedRows(form, left, threads)
-        return [sum_of(shared.laws(families.take(rows))) if len(rows) else None for rows in tasks]
-
-    def automata(self, families: WordFamilies) -> Callable[[int], Law]:
-        """From a row to its law."""
-        null, lock = cache(self.null), threading.Lock()
-
-        def automaton(row: int) -> Law:
-            from spatt.pmc.automaton.word_automata import WordAutomata
-
-            with lock:  # the first sets up the chain's tables
-                automata = WordAutomata(null(), families)
-            return automata.law(np.array([row]))
-
-        return automaton
-
-
-def _of_row(automaton: Callable[[int], Law], rows: Ints, index: int) -> Law:
-    return automaton(int(rows[index]))
+        return [shared.laws(families.take(rows))[0] if len(rows) else None for rows in tasks]
 
 
 def _split(rows: Ints, most: int) -> Iterator[Ints]:

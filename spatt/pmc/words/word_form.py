@@ -14,6 +14,8 @@ from spatt.patterns.families import WordFamilies, first_letters
 from spatt.pmc.long_circles import circles_are_long
 from spatt.pmc.mixing import deviations, mixing_steps
 from spatt.pmc.null import LONGEST_REACH, Null
+from spatt.pmc.pgf.combined import sum_of
+from spatt.pmc.pgf.law import Law
 from spatt.pmc.words.chain_sums import ChainSums
 from spatt.pmc.words.cumulants import CumulantLaw
 from spatt.pmc.words.neighbourhoods import Neighbourhoods, members_of
@@ -23,13 +25,12 @@ from spatt.pmc.words.source import Source, merged
 
 if TYPE_CHECKING:
     from spatt.models.ends.passes import Passes
-    from spatt.pmc.words.word_law import WordLaw
 
 DEVIATIONS_AT_ONCE = 1 << 23  # a bound on memory: 64 MB
 _LEAST_SHARED, _MOST_SHARED = 64, 16384  # guesses: rows that are worth a table, and that hide its cost
 # Measurements: the deviations take most of the time if each chain has more than few contexts, and all have many.
 _FEW_CONTEXTS, _MANY_CONTEXTS = 256, 4096
-_MANY_ARRIVALS = 1 << 18  # a bound on memory, in chains × contexts²: each observed start has a table for every context
+_MANY_ARRIVALS = 1 << 17  # a bound on memory, in observed starts × contexts: each of those has a table of some 50 steps
 # Bounds on what the deviations, and the ends' terms, that are left out add to log G.
 _FAR_SHIFT, _END_SHIFT = 1e-7, 1e-9
 # Bounds on their own errors, set by rounding and by the variance's digits.
@@ -52,14 +53,17 @@ class Part(NamedTuple):
     passes: "Passes | None"  # None under the chain's stationary law
 
 
-def has_large_tables(null: Null, families: WordFamilies) -> bool:
-    """Whether these rows suit `chain_by_chain`."""
-    rules, order, chains = null.rules, null.background.order, len(null.background.chains)
-    contexts = null.alphabet.size**order
-    is_large = contexts > _FEW_CONTEXTS and contexts * chains >= _MANY_CONTEXTS
-    is_large |= null.observed_start and chains > 1 and chains * contexts**2 >= _MANY_ARRIVALS
+def has_large_tables(null: Null) -> bool:
+    chains, contexts = len(null.background.chains), int(null.alphabet.size**null.background.order)
+    starts = min(chains * contexts, len(null.runs.kinds)) if null.observed_start and chains > 1 else 0
+    return (contexts > _FEW_CONTEXTS and contexts * chains >= _MANY_CONTEXTS) or starts * contexts >= _MANY_ARRIVALS
+
+
+def suits_chain_by_chain(null: Null, families: WordFamilies) -> bool:
+    rules = null.rules
     is_plain = rules.phases == 1 and not (rules.renewal or rules.presence or isinstance(families, Neighbourhoods))
-    return is_large and is_plain and not families.gap and families.length > order and _is_drawn_whole(null)
+    is_word = not families.gap and families.length > null.background.order
+    return has_large_tables(null) and is_plain and is_word and _is_drawn_whole(null)
 
 
 def _is_drawn_whole(null: Null) -> bool:
@@ -108,9 +112,12 @@ def _observed_parts(null: Null, kinds: dict[tuple[int, int], list[int]]) -> Iter
 
 
 class WordForm:
-    def __init__(self, null: Null, far_error: float, by_start: list[list[Source]], families: WordFamilies) -> None:
-        """`by_start` has for each chain a source for each way in which its runs start."""
-        self.null, self.far_error = null, far_error
+    def __init__(
+        self, null: Null, far_error: float, found: dict[tuple[int, bool], list[Source]], families: WordFamilies
+    ) -> None:
+        """`found` has a source for each way in which runs start, by their chain and whether it has a limit."""
+        self.null, self.far_error, by_start = null, far_error, list(found.values())
+        self.chains = [chain for chain, _ in found]
         self.sources = sources = [merged(own) for own in by_start]
         self.contexts, rules = null.alphabet.size**null.background.order, null.rules
         self.most_pairs = DEVIATIONS_AT_ONCE // max(
@@ -166,7 +173,7 @@ class WordForm:
                 if (source := _source(null, part, np.array(runs), far_error, end_error)) is None:
                     return None
                 sources.setdefault((part.chain, bool(source.chain.stationary.any())), []).append(source)
-        form = WordForm(null, far_error, list(sources.values()), families)
+        form = WordForm(null, far_error, sources, families)
         return form if sources and (form.has_series or form.has_quick_roots) else None
 
     def shared_slices(self, families: WordFamilies, whole: slice) -> Iterator[slice]:
@@ -276,8 +283,8 @@ class SharedRows:
         far_rows = None if self._pairs is None else np.searchsorted(self._pairs, form.pairs_of(families))
         return form.series(self._series, families, far_rows, means, radii)
 
-    def laws(self, families: WordFamilies) -> "list[WordLaw]":
-        """One for each part."""
+    def laws(self, families: WordFamilies) -> dict[int, Law]:
+        """By chain."""
         from spatt.pmc.words.word_law import WordLaw
         from spatt.pmc.words.word_rows import WordRows
 
@@ -285,17 +292,15 @@ class SharedRows:
         with self._lock:
             self._compute()
         keys = keys if self._pairs is None else np.searchsorted(self._pairs, keys)
-        return [
-            WordLaw(
-                WordRows(families, chain, far[0], keys, ends),
-                form.far_error,
-                runs,
-                form.null.rules.renewal,
-                np.ones(1) if ends is None else ends.totals[0],
-            )
-            for sources, far in zip(form.by_start, self._far, strict=True)
-            for chain, ends, _, runs in sources
-        ]
+        laws: dict[int, list[Law]] = {}
+        for number, sources, far in zip(form.chains, form.by_start, self._far, strict=True):
+            for chain, ends, _, runs in sources:
+                rows, totals = (
+                    WordRows(families, chain, far[0], keys, ends),
+                    np.ones(1) if ends is None else ends.totals[0],
+                )
+                laws.setdefault(number, []).append(WordLaw(rows, form.far_error, runs, form.null.rules.renewal, totals))
+        return {number: sum_of(own) for number, own in laws.items()}
 
     def _compute(self) -> None:
         if self._far:

@@ -11,13 +11,13 @@ from spatt.patterns.families import WordFamilies
 from spatt.patterns.pattern import Pattern
 from spatt.pmc.clumps import Clumps, from_overlaps, no_clumps
 from spatt.pmc.null import Null, TailKernel
-from spatt.pmc.pgf.combined import PresenceLaw, sum_of
+from spatt.pmc.pgf.combined import Patched, PresenceLaw, sum_of
 from spatt.pmc.pgf.law import Law
 from spatt.pmc.pgf.polynomial import PolynomialLaw
 from spatt.pmc.words.neighbourhoods import Neighbourhoods
 from spatt.pmc.words.plain_means import plain_means
 from spatt.pmc.words.series_tails import Tails
-from spatt.pmc.words.word_form import SharedRows, WordForm, has_large_tables
+from spatt.pmc.words.word_form import SharedRows, WordForm, has_large_tables, suits_chain_by_chain
 
 if TYPE_CHECKING:
     from spatt.pmc.automaton.pattern_laws import PatternLaws
@@ -39,7 +39,7 @@ def word_batches(
 
     Unless the method `needs_law`, it asks for no tail and no variance.
     """
-    is_large = has_large_tables(null, families)
+    is_large = suits_chain_by_chain(null, families)
     if is_large and needs_law:
         from spatt.pmc.words.chain_by_chain import batches
 
@@ -80,6 +80,12 @@ def _by_series(
 ) -> None:
     rows = (is_wanted & (asked.means > 0)).nonzero()[0]
     logs[rows] = asked.of_series(series, rows)
+
+
+def patched(law: Law | None, places: Ints, null: Null, chain: int, families: WordFamilies) -> Law:
+    from spatt.pmc.automaton.word_automata import chain_automaton
+
+    return Patched(law, places, partial(chain_automaton, null, chain, families))
 
 
 class WordLaws:
@@ -149,6 +155,8 @@ class WordLaws:
             return logs
         if (law := self._word_law(rows)) is not None:
             logs[rows] = asked.of_law(law, rows)
+            if law := self._patched_law(rows := np.isnan(logs).nonzero()[0]):
+                logs[rows] = asked.of_law(law, rows)
         else:
             for some in self._stacks(rows):
                 self._by_automata(asked, some, logs)
@@ -192,8 +200,18 @@ class WordLaws:
             return self._dyads.presence(rows)
         if self._part is None or not self._part.form.has_quick_roots:
             return None
-        runs, law = self.null.runs, sum_of(self._part.laws(self._families.take(rows)))
+        runs, law = self.null.runs, sum_of([*self._part.laws(self._families.take(rows)).values()])
         return law if runs.records is None else PresenceLaw(law, len(runs.kinds), runs.records)
+
+    def _patched_law(self, rows: Ints) -> Law | None:
+        """For rows whose roots failed. Where each chain's automaton is costly, only a chain that fails takes one."""
+        null, part, families = self.null, self._part, self._families.take(rows)
+        if not (len(rows) and part and len(part.form.chains) > 1 and has_large_tables(null)) or null.rules.presence:
+            return None
+        self._through_automata.update(rows.tolist())
+        places = np.arange(len(rows))
+        whole: Law = sum_of([patched(law, places, null, chain, families) for chain, law in part.laws(families).items()])
+        return whole
 
     def _has_few_roots(self) -> bool:
         assert self._part is not None
@@ -206,6 +224,8 @@ class WordLaws:
                 moments[:] = self._series(np.arange(self.rows), np.ones((2, self.rows))).moments()
             if not self._dyads and len(rows := np.isnan(moments[:, 1]).nonzero()[0]) and (law := self._word_law(rows)):
                 moments[rows] = law.moments()
+                if law := self._patched_law(rows := np.isnan(moments[:, 1]).nonzero()[0]):
+                    moments[rows] = law.moments()
             for some in self._stacks(np.isnan(moments[:, 1]).nonzero()[0]):
                 moments[some] = self._stacked_automata().moments(some)
             for row in np.isnan(moments[:, 1]).nonzero()[0].tolist():
