@@ -1,5 +1,6 @@
 """All the words of a length, or all the dyads of a shape, as the rows of a table."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -44,18 +45,24 @@ class WordFamilies(NamedTuple):
             total += by_word.take(self.partners, axis=-1) * (self.partners != self.words)
         return total
 
-    def pattern(self, row: int) -> Pattern:
-        size = self.alphabet.size
+    def pattern(self, row: int, mismatches: int = 0) -> Pattern:
+        letters, half, rest = self.alphabet.letters, self.length // 2, self.length - self.length // 2
         members = [self.words[row]] if self.partners is None else [self.words[row], self.partners[row]]
+        spacer, free = f".({self.gap})" if self.gap else "", (Position((1 << len(letters)) - 1),) * self.gap
         branches, labels = [], []
         for word in dict.fromkeys(map(int, members)):
-            codes = [word // size**place % size for place in range(self.length - 1, -1, -1)]
-            positions = [Position(1 << code) for code in codes]
-            positions[self.length // 2 : self.length // 2] = [Position((1 << size) - 1)] * self.gap
-            branches.append(Branch(tuple(positions)))
-            labels.append("".join([self.alphabet.letters[code] for code in codes]))
-        half, spacer = self.length // 2, f".({self.gap})" if self.gap else ""
-        return Pattern("|".join([label[:half] + spacer + label[half:] for label in labels]), tuple(branches))
+            first, second = divmod(word, len(letters) ** rest)
+            left, right = _half(letters, half, first), _half(letters, rest, second)
+            branches.append(Branch(left[0] + free + right[0]))
+            labels.append(left[1] + spacer + right[1])
+        return Pattern("|".join(labels), tuple(branches), mismatches)
+
+
+@lru_cache(maxsize=4096)
+def _half(letters: str, length: int, word: int) -> tuple[tuple[Position, ...], str]:
+    """The rows of a table share their halves, which saves most of the time and memory of their patterns."""
+    codes = [word // len(letters) ** place % len(letters) for place in range(length - 1, -1, -1)]
+    return tuple(Position(1 << code) for code in codes), "".join([letters[code] for code in codes])
 
 
 def all_words(alphabet: Alphabet, length: int, both_strands: bool) -> WordFamilies:

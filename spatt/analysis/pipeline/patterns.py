@@ -111,7 +111,7 @@ def _dyads(words: WordFamilies, gaps: Sequence[int]) -> list[WordSet]:
 
 
 def with_mismatches(words: WordSet, mismatches: int) -> PatternSet:
-    patterns = [words.families.pattern(row)._replace(mismatches=mismatches) for row in range(words.size)]
+    patterns = [words.families.pattern(row, mismatches) for row in range(words.size)]
     return PatternSet(patterns, words.families.alphabet.size, words)
 
 

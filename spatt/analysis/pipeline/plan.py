@@ -75,7 +75,7 @@ def prepare(job: TestJob, scope: Scope, rows: Sequence[RowSet] | None = None) ->
     if fitter.preset is None and job.kind == "full" and (not job.symmetric or on_both_strands(job, alphabet)):
         orders.warn_if_counts_are_held()
 
-    opens = any(pattern.opens_record for each in counted for pattern in each.patterns)
+    opens = any(pattern.opens_record for each in counted for pattern in each.typed)
     kept_letters = max(fitter.model_order if job.start == "observed" else 0, int(opens))
     return Plan(
         job, inputs, rows, given, orders, fitter, Tally(counted, alphabet.size, rules, words), listed, kept_letters

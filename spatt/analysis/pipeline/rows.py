@@ -51,6 +51,11 @@ class RowSet(ABC):
     def span(self) -> int:
         return int(np.max(self.longest))
 
+    @property
+    def typed(self) -> Sequence[Pattern]:
+        """The `patterns`, unless they are a table's words, which have no anchors and one length."""
+        return () if isinstance(self.labels, WordFamilies) else self.patterns
+
     def word_length(self, rules: Rules) -> int:
         """The length of the words whose plain counts give those of the rows; 0 if they need `counters`."""
         is_words = isinstance(self.labels, WordFamilies) and not (rules.renewal or rules.presence)
@@ -126,7 +131,8 @@ class PatternSet(RowSet):
     def __init__(self, patterns: Sequence[Pattern], letters: int, words: WordSet | None = None) -> None:
         """If the patterns are `words` with mismatches, they keep those words' labels and default order."""
         self.patterns, self.size, self._letters = patterns, len(patterns), letters
-        self.shortest, self.longest = np.array([(each.shortest, each.longest) for each in patterns]).T
+        lengths = [(each.shortest, each.longest) for each in patterns] if words is None else [(words.span,) * 2]
+        self.shortest, self.longest = np.broadcast_to(lengths, (self.size, 2)).T.copy()
         self.labels = [pattern.label for pattern in patterns] if words is None else words.labels
         self.default_order = 1 if words is None else words.default_order
         self._are_neighbourhoods = isinstance(self.labels, WordFamilies) and patterns[0].mismatches == 1
@@ -139,7 +145,7 @@ class PatternSet(RowSet):
         return rows
 
     def traits(self) -> Iterator[tuple[str, str]]:
-        for pattern, varies in zip(self.patterns, np.less(self.shortest, self.longest), strict=True):
+        for pattern, varies in zip(self.typed, np.less(self.shortest, self.longest), strict=False):
             if pattern.is_anchored:
                 yield "< or >", pattern.label
             if varies:

@@ -17,8 +17,8 @@ class Neighbourhoods(WordFamilies):
         members = (1 + self.length * (self.alphabet.size - 1)) * (1 if self.partners is None else 2) * phases
         return members <= _MOST_MEMBERS and self.alphabet.size**order * phases <= _MOST_CONTEXTS
 
-    def pattern(self, row: int) -> Pattern:
-        return super().pattern(row)._replace(mismatches=1)
+    def pattern(self, row: int, mismatches: int = 1) -> Pattern:
+        return super().pattern(row, mismatches)
 
     def total(self, by_word: np.ndarray) -> np.ndarray:
         padded = np.append(by_word, 0)
