@@ -28,6 +28,7 @@ from spatt.pmc.words.dyad_terms import RowTerms
 from spatt.pmc.words.word_form import parts_of
 
 _ERROR = 1e-6  # a bound on the estimate of what the paths left out add to the logarithm of a tail
+_LEEWAY = 3  # a bound: so many times more is allowed if no more paths fit, and a score still keeps its promise
 _MEAN_ERROR = 1e-7  # a bound, likewise, on the share of a mean that is printed
 _WIDTH = 4  # a guess: paths are weighed where (angle × σ)² is this
 _SLACK = 1.3  # a guess: how much further off than that the saddle point may be
@@ -60,6 +61,7 @@ class RepeatRow:
         self._models = np.array([part.chain for part in null.shared(parts_of) or []])
         self._tries: list[tuple[float, float]] = []  # the weight that was left out, and the result
         self._wanted = math.inf  # what the next may leave out
+        self._excess = math.inf  # the estimate of the last one's error, over what is allowed
         self._dropped = self._least = self._found_with = math.nan  # see `_next_laws`
 
     def tail(self, kernel: TailKernel, count: int, upper: bool, exactly: bool, mean: float, variance: float) -> float:
@@ -106,6 +108,9 @@ class RepeatRow:
             if self._is_enough(tail, _ERROR, least_pace):
                 return tail if peak is None or peak.is_confirmed else math.nan
             del law, laws
+        else:
+            if self._excess <= _LEEWAY and (peak is None or peak.is_confirmed):
+                return self._tries[-1][1]
         return math.nan
 
     def presence(self, count: int) -> Law | None:
@@ -201,7 +206,8 @@ class RepeatRow:
             weights, moves = np.abs(np.diff(self._tries[-3:], axis=0)).T
             earlier, last = moves / weights
             rise = last / earlier if last < _MOST_RISE * earlier else _MOST_RISE
-            if (excess := self._dropped * max(least_pace, earlier, last * rise) / allowed) <= 1:
+            self._excess = excess = self._dropped * max(least_pace, earlier, last * rise) / allowed
+            if excess <= 1:
                 return True
             # If one more try is not enough, it should be as small as the one after it allows.
             fall = min(max(excess if excess < _MOST_FALL else 2 * excess / _MOST_FALL, _LEAST_FALL), _MOST_FALL)
