@@ -14,14 +14,14 @@ SHARED_RUNTIME = "spatt._cython"
 CHECKED = bool(os.environ.get("SPATT_CHECK_BOUNDS"))
 # GCC would pack each complex argument into a vector by way of memory, which stalls for a third of an inversion.
 OWN_FLAGS = {"spatt.methods.inversion": ["-fno-tree-slp-vectorize"]}
-# These loops are also compiled for AVX2, and the loader picks the version that the processor can run.
+# These loops are also compiled for AVX2 and AVX-512, and the loader picks the version that the processor can run.
 CLONED = {
-    "spatt.pmc.mixing": "step_back|arrive",
+    "spatt.pmc.mixing": "step_back|arrive|centre",
     "spatt.pmc.words.deviation_bounds": "_probed_norms",
     "spatt.pmc.words.rough_deviations": "_sweep",
 }
 CLONING = """#if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 9
-__attribute__((target_clones("avx2", "default"), flatten))
+__attribute__((target_clones("avx512f", "avx2", "default"), flatten))
 #endif
 """
 # They only speed up Python objects, which no hot loop touches, and take a sixth of the time to compile.
@@ -31,10 +31,12 @@ CPUS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.
 
 
 def extension(name: str, source: Path) -> Extension:
+    # Clang would merge a call with a constant and its general twin, and then unroll neither.
+    inlining = [("CYTHON_INLINE", "inline __attribute__((always_inline))")] * (name in CLONED)
     return Extension(
         name,
         [str(source)],
-        define_macros=[(f"CYTHON_{feature}", "0") for feature in ("CCOMPLEX", *SHORTCUTS)],
+        define_macros=[(f"CYTHON_{feature}", "0") for feature in ("CCOMPLEX", *SHORTCUTS)] + inlining,
         # Without fused multiply-adds every processor rounds alike.
         extra_compile_args=["-O3", "-g0", "-w", "-fno-math-errno", "-ffp-contract=off", *OWN_FLAGS.get(name, ())],
     )

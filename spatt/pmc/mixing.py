@@ -40,10 +40,10 @@ def mixing_steps(chain: MarkovChain, tolerance: float, most: int) -> int | None:
     phases, contexts, _ = transitions.shape
     # A rare target is the worst case, so each counts for as much as the others.
     deviations = probes(contexts) / np.where(stationary[0] > 0, stationary[0], np.inf)[:, None]
-    spare, earlier, exits = np.empty_like(deviations), np.inf, exits_of(chain)[0, :, None]
+    spare, earlier, exits = np.empty_like(deviations), np.inf, exits_of(chain)[0]
     for steps in range(0, most + 1, 2 * phases):
-        deviations -= exits * (stationary[0] @ deviations)
-        largest = np.abs(deviations).max()
+        _centre(deviations, stationary[0], exits)
+        largest = max(deviations.max(), -deviations.min())
         if steps and (not largest or largest <= tolerance * (1 - min(1, largest / earlier) ** (0.5 / phases))):
             return steps
         earlier = largest
@@ -51,6 +51,13 @@ def mixing_steps(chain: MarkovChain, tolerance: float, most: int) -> int | None:
             _step(transitions[phase], deviations, spare)
             deviations, spare = spare, deviations
     return None
+
+
+def _centre(
+    values: cython.double[:, ::1], stationary: cython.const[cython.double][::1], exits: cython.double[::1]
+) -> None:
+    chances: cython.p_double = cython.cast(cython.p_double, cython.address(stationary[0]))
+    centre(cython.address(values[0, 0]), chances, cython.address(exits[0]), values.shape[0])
 
 
 def _step(table: cython.double[:, ::1], values: cython.double[:, ::1], averages: cython.double[:, ::1]) -> None:
@@ -167,6 +174,29 @@ def arrive(
                     values[path * WIDTH + column] = weights[column]
                 rest += 1
         begun *= letters
+
+
+def centre(
+    values: cython.pointer[cython.floating],
+    left: cython.pointer[cython.floating],
+    right: cython.pointer[cython.floating],
+    contexts: cython.Py_ssize_t,
+) -> cython.void:
+    """Take from each column of [context, column] its limit. Those are the chain's leading eigenvectors."""
+    sums: cython.double[8] = [0, 0, 0, 0, 0, 0, 0, 0]
+    limits: cython.floating[8] = [0, 0, 0, 0, 0, 0, 0, 0]
+    context: cython.Py_ssize_t = 0
+    column: cython.Py_ssize_t
+    while context < contexts:  # as in `arrive`
+        for column in range(WIDTH):
+            sums[column] += left[context] * values[context * WIDTH + column]
+        context += 1
+    for column in range(WIDTH):
+        limits[column] = sums[column]
+    for context in range(contexts):
+        weight: cython.floating = right[context]
+        for column in range(WIDTH):
+            values[context * WIDTH + column] -= weight * limits[column]
 
 
 def step_back(

@@ -11,7 +11,7 @@ from functools import partial
 import cython
 import numpy as np
 from cython.cimports.libc.math import sqrt
-from cython.cimports.spatt.pmc.mixing import WIDTH, step_back
+from cython.cimports.spatt.pmc.mixing import WIDTH, centre, step_back
 
 from spatt.arrays import Floats, Indices, Ints
 from spatt.models.markov import MarkovChain
@@ -107,7 +107,6 @@ def _probed_norms(
     vectors: cython.float[:, :, ::1] = noise
     norms: cython.float[:, ::1] = np.zeros((np.max(slots) + 1, contexts), np.float32)
     squares: cython.float[::1] = np.zeros(contexts, np.float32)
-    limits = cython.declare(cython.double[8])
     group: cython.Py_ssize_t
     step: cython.Py_ssize_t
     context: cython.Py_ssize_t
@@ -117,15 +116,10 @@ def _probed_norms(
             for group in range(groups):
                 current: cython.p_float = cython.address(vectors[(group + step * groups) % (groups + 1), 0, 0])
                 spare: cython.p_float = cython.address(vectors[(group + (step + 1) * groups) % (groups + 1), 0, 0])
-                for column in range(WIDTH):
-                    limits[column] = 0
-                for context in range(contexts):
-                    for column in range(WIDTH):
-                        limits[column] += left[context] * current[context * WIDTH + column]
-                for context in range(contexts):
+                centre(current, cython.address(left[0]), cython.address(right[0]), contexts)
+                for context in range(contexts if slots[step] >= 0 else 0):
                     square: cython.float = squares[context] if group else 0
                     for column in range(WIDTH):
-                        current[context * WIDTH + column] -= right[context] * cython.cast(cython.float, limits[column])
                         square += current[context * WIDTH + column] * current[context * WIDTH + column]
                     squares[context] = square
                 step_back(cython.address(table[0, 0]), current, spare, contexts, table.shape[1])

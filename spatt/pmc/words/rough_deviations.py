@@ -1,4 +1,5 @@
-# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, misc, has-type"
+# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, misc, has-type, name-defined"
+# ruff: noqa: F821
 """Deviations (see `mixing`) in single precision, each pair's only as far as its tolerance needs. For one phase.
 
 A sweep back from a target gives its deviations from all contexts. While the paths from a source are few, they take
@@ -31,6 +32,7 @@ _PATH_COST = cython.declare(cython.double, 4)  # a measurement: a step of a path
 # Measurements, in places: a part of a block stays in the first cache, and a block is worth a visit of all the paths.
 _PART = cython.declare(cython.Py_ssize_t, 256)
 _LEAST_BLOCK = cython.declare(cython.Py_ssize_t, 1024)
+_AHEAD = cython.declare(cython.Py_ssize_t, 1024)  # a measurement: the tables are fetched so many numbers early
 _GROUPS_IN_A_TASK = 32  # a guess: enough to hide the cost of a task
 
 
@@ -110,7 +112,13 @@ def _head_weights(table: np.ndarray, heads: Ints, length: int) -> np.ndarray:
     contexts, letters = table.shape
     if length == 2:
         table = (table.reshape(letters, -1, 1) * table.reshape(1, contexts, letters)).reshape(contexts, -1)
-    return table.take(heads, axis=1)
+    return table.take(heads, axis=1, out=_aligned(contexts), mode="clip")  # the other modes fill a copy first
+
+
+def _aligned(rows: int) -> np.ndarray:
+    """Room for [row, column], where each row is one line of the cache."""
+    room = np.empty((rows + 1) * COLUMNS, np.float32)
+    return room[-room.ctypes.data // room.itemsize % COLUMNS :][: rows * COLUMNS].reshape(rows, COLUMNS)
 
 
 @cython.final
@@ -120,7 +128,7 @@ class _Group:
 
     whole: RoughDeviations
     head_weights: cython.float[:, ::1]
-    tail_weights: cython.float[:, :, ::1]  # [half of the columns, a context's last letters, column]
+    tail_weights: cython.float[:, ::1]  # [a context's last letters, column]
     limits: cython.float[16]
     steps: cython.Py_ssize_t  # of its sweep
     block: cython.float[::1]  # [place, column]
@@ -141,9 +149,8 @@ class _Group:
 
     def __init__(self, whole: RoughDeviations, head_weights: np.ndarray, pairs: int) -> None:
         self.whole, self.head_weights, sources = whole, head_weights, min(pairs, whole.contexts)
-        self.tail_weights = np.empty((2, whole.powers[whole.order - whole.head], WIDTH), np.float32)
-        room = np.empty((whole.contexts + 1) * COLUMNS, np.float32)
-        self.block = room[-room.ctypes.data // room.itemsize % COLUMNS :]  # each place is one line of the cache
+        self.tail_weights = _aligned(whole.powers[whole.order - whole.head])
+        self.block = _aligned(whole.contexts).ravel()
         self.pairs, self.columns, self.next_pairs = np.empty((3, pairs), np.int64)
         self.sources, self.first_pairs, self.lasts = np.empty((3, sources), np.int64)
         self.numbers, self.places = np.zeros(whole.contexts, np.intc), np.empty((whole.order, sources), np.intc)
@@ -176,6 +183,7 @@ def _select(group: _Group, targets: cython.p_const_longlong) -> cython.void:
     column: cython.Py_ssize_t
     pair: cython.Py_ssize_t
     half: cython.Py_ssize_t
+    tail: cython.Py_ssize_t
     group.count = 0
     for column in range(COLUMNS):
         target: cython.longlong = max(0, targets[column])
@@ -192,9 +200,12 @@ def _select(group: _Group, targets: cython.p_const_longlong) -> cython.void:
             group.lasts[number] = max(group.lasts[number], group.whole.lasts[pair])
             member += 1
     for half in range(2):
-        weights: cython.p_float = cython.address(group.tail_weights[half, 0, 0])
+        weights: cython.p_float = cython.address(group.block[0])  # which is free as yet
         exits: cython.p_float = cython.address(group.whole.exits[0])
         arrive(group.whole.tables, codes + half * WIDTH, group.whole.order - group.whole.head, exits, zeros, weights)
+        for tail in range(group.tail_weights.shape[0]):
+            for column in range(WIDTH):
+                group.tail_weights[tail, half * WIDTH + column] = weights[tail * WIDTH + column]
 
 
 @cython.cfunc
@@ -317,21 +328,18 @@ def _arrive(group: _Group, vector: cython.p_float, start: cython.Py_ssize_t, siz
     """Set the deviations after `order` steps, from so many contexts."""
     values = cython.declare(cython.float[16])
     limits = cython.declare(cython.float[16])
-    tails: cython.Py_ssize_t = group.tail_weights.shape[1]
+    tails: cython.Py_ssize_t = group.tail_weights.shape[0]
     heads: cython.p_float = cython.address(group.head_weights[start, 0])
     exits: cython.p_float = cython.address(group.whole.exits[start])
-    weights: cython.p_float = cython.address(group.tail_weights[0, 0, 0])
+    weights: cython.p_float = cython.address(group.tail_weights[0, 0])
     tail: cython.Py_ssize_t = start % tails
     column: cython.Py_ssize_t
     for column in range(COLUMNS):
         limits[column] = group.limits[column]
     while size:
-        for column in range(WIDTH):
-            values[column] = weights[tail * WIDTH + column]
-        for column in range(WIDTH):
-            values[WIDTH + column] = weights[(tails + tail) * WIDTH + column]
+        prefetch(heads + _AHEAD)
         for column in range(COLUMNS):
-            values[column] = values[column] * heads[column] - exits[0] * limits[column]
+            values[column] = weights[tail * COLUMNS + column] * heads[column] - exits[0] * limits[column]
         for column in range(COLUMNS):
             vector[column] = values[column]
         vector, heads, exits, size = vector + COLUMNS, heads + COLUMNS, exits + 1, size - 1
@@ -383,15 +391,16 @@ def _average(
     while vector < end:
         stop: cython.p_float = vector + stride
         while vector < stop:
+            prefetch(table + _AHEAD)
             for letter in range(letters):
                 for column in range(COLUMNS):
                     following[letter * COLUMNS + column] = vector[letter * stride + column]
             for oldest in range(letters):
                 for column in range(COLUMNS):
-                    totals[column] = table[0] * following[column]
-                for letter in range(1, letters):
-                    for column in range(COLUMNS):
-                        totals[column] += table[letter] * following[letter * COLUMNS + column]
+                    total: cython.float = table[0] * following[column]
+                    for letter in range(1, letters):
+                        total += table[letter] * following[letter * COLUMNS + column]
+                    totals[column] = total
                 for column in range(COLUMNS):
                     vector[oldest * stride + column] = totals[column]
                 table += letters
