@@ -21,6 +21,7 @@ _FALL = 32.0  # a guess: over a long run, the other roots' part must fall to e^-
 _FEW_LAGS = 80  # a guess: about when all but the slowest of a chain's memories have died
 _KNOWN_LAGS = (21, 25, 29, 35, 41, 61, 81, 101, 121, 141)  # guesses at where they have
 _ROWS_AT_ONCE = 256  # a guess: what stays in the cache
+_CONTEXTS_AT_ONCE = 4096  # a bound on memory
 _GEOMETRIC_ERROR = 1e-6  # a bound on what a geometric tail may add to `far_error`; a variance keeps seven digits
 _HALVINGS = 10  # a bound on the search for a circle
 _WIDE_SIZE = 0.03  # a guess: an average word's D on the wide circle, which leaves room for |y| and for frequent words
@@ -161,6 +162,10 @@ class ChainSums:
 
     def _end_sums(self, terms: Floats, place: int, limits: Floats) -> Floats:
         """Of every period's term, from `place` on. A place before the first is outside the run, and has no weight."""
-        terms = terms[:, place % self._phases :: self._phases]
-        terms = np.hstack([-limits[:, None], terms]) if place < 0 else terms
-        return self._sums(terms, np.arange(1, 1 + terms.shape[1]))
+        result = np.empty((len(terms), ALL_SUMS))
+        for first in range(0, len(terms), _CONTEXTS_AT_ONCE):
+            rows = slice(first, first + _CONTEXTS_AT_ONCE)
+            own = terms[rows, place % self._phases :: self._phases]
+            own = np.hstack([-limits[rows, None], own]) if place < 0 else own
+            result[rows] = self._sums(own, np.arange(1, 1 + own.shape[1]))
+        return result
