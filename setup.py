@@ -19,6 +19,7 @@ CLONED = {
     "spatt.pmc.mixing": "step_back|arrive|centre",
     "spatt.pmc.words.deviation_bounds": "_probed_norms",
     "spatt.pmc.words.rough_deviations": "_sweep",
+    "spatt.pmc.words.sparse_deviations": "_sweep",
 }
 CLONING = """#if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 9
 __attribute__((target_clones("avx512f", "avx2", "default"), flatten))

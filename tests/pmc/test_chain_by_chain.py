@@ -17,9 +17,11 @@ from spatt.patterns.families import all_words
 from spatt.pmc.automaton.pattern_laws import PatternLaws
 from spatt.pmc.automaton.word_automata import WordAutomata
 from spatt.pmc.mixing import mixing_steps
-from spatt.pmc.words import ends, word_form, word_laws
+from spatt.pmc.words import chain_series, ends, word_form, word_laws
 from spatt.pmc.words.chain_by_chain import ChainByChain
+from spatt.pmc.words.deviation_bounds import last_steps
 from spatt.pmc.words.rough_deviations import RoughDeviations
+from spatt.pmc.words.sparse_deviations import SparseChain
 
 SEEDS = range(*map(int, os.environ.get("SPATT_SEEDS", "0-24").split("-")))
 
@@ -49,6 +51,34 @@ def test_rough_deviations_serve_a_high_order(both_strands):
             log_tails, np.array([counts[row], 3 * counts[row] + 30]), np.array([upper[row], True]), exactly=True
         )
         np.testing.assert_allclose([found[row], others[row]], expected, rtol=0, atol=4e-7)
+
+
+@pytest.mark.parametrize("both_strands", [False, True])
+def test_rough_deviations_that_do_not_fit_are_found_in_shares(both_strands, monkeypatch):
+    random = np.random.default_rng(3)
+    null = null_of("acgt:tgca", random_table(random, 4, 6, (3,)), [200_000])
+    families = all_words(null.alphabet, 9, both_strands).take(slice(0, None, 61))
+    counts, sizes = random.poisson(2, len(families.words)) + 1, []
+
+    def spy(chain, pairs, lasts, threads):
+        sizes.append((lasts + 1).sum())
+        return RoughDeviations(chain, pairs, lasts, threads)
+
+    monkeypatch.setattr(chain_series, "RoughDeviations", spy)
+    (laws,) = word_laws.word_batches(null, families, counts, 2)
+    whole = laws.tails(log_tails, counts, counts > laws.means(), exactly=True)
+    monkeypatch.setattr(chain_series, "_ROUGH_AT_ONCE", sizes[0] // 4)
+    np.testing.assert_allclose(laws.tails(log_tails, counts, counts > laws.means(), True), whole, rtol=0, atol=1e-7)
+    assert max(sizes[1:]) < sizes[0] / 3
+
+
+def test_a_large_chain_that_mixes_slowly_keeps_the_all_words_form():
+    table = random_table(np.random.default_rng(2), 4, 7, (30,))
+    table[0] = [0.97, 0.01, 0.01, 0.01]
+    null = null_of("acgt:tgca", table, [50_000])
+    form = word_form.WordForm.of(null, all_words(null.alphabet, 9, False).take(slice(0, 9)), 5)
+    assert form.has_series
+    assert form.sources[0].steps > word_form.LONGEST_REACH
 
 
 def test_a_batch_of_impossible_words_has_no_variance():
@@ -187,13 +217,37 @@ def test_rough_deviations_against_powers_of_the_table(letters, order, tolerance)
     # Many sources share some targets, and other targets are alone in their group.
     targets = np.append(np.arange(0, contexts, max(1, contexts // letters**2)), random.integers(contexts, size=9))
     pairs = np.unique(targets[:, None] * contexts + sources)
-    tolerances = tolerance * np.exp(random.exponential(size=len(pairs)))
-    steps = mixing_steps(chain, 1e-9, 2000)
-    found = RoughDeviations(chain, pairs, tolerances, steps, 2).table(np.arange(len(pairs)))
-    laws, stationary = np.eye(contexts)[np.unique(sources)], chain.stationary[0]
-    expected = np.empty((len(pairs), steps))
-    for step in range(1 - order, steps):
+    check_deviations(chain, pairs, tolerance * np.exp(random.exponential(size=len(pairs))))
+
+
+@pytest.mark.parametrize(("letters", "order", "length"), [(2, 10, 220), (4, 5, 700), (20, 2, 600)])
+@pytest.mark.parametrize("tolerance", [3, 0.003])
+def test_deviations_of_a_sparse_chain_against_powers_of_the_table(letters, order, length, tolerance):
+    random, contexts = np.random.default_rng([letters, order]), letters**order
+    circle = np.resize(random.integers(letters, size=length), length + order)
+    words = np.lib.stride_tricks.sliding_window_view(circle, order + 1) @ letters ** np.arange(order, -1, -1)
+    table = np.bincount(words, minlength=contexts * letters).reshape(contexts, letters).astype(float)
+    is_seen = table.any(axis=1)
+    table[~is_seen] = 1
+    way_in = next(word for word in words % contexts if not is_seen[word // letters])
+    table[way_in // letters] = np.arange(letters) == way_in % letters
+    chain = MarkovChain((table / table.sum(axis=1, keepdims=True))[None])
+    sources = np.append(words[:11] // letters, way_in // letters)  # the last is left for good
+    pairs = np.unique(words[:40, None] % contexts * contexts + sources)
+    assert SparseChain.of(chain, pairs)
+    check_deviations(chain, pairs, tolerance * np.exp(random.exponential(size=len(pairs))))
+
+
+def check_deviations(chain, pairs, tolerances):
+    (table,), (stationary,), steps = chain.transitions, chain.stationary, mixing_steps(chain, 1e-9, 2000)
+    contexts, letters = table.shape
+    found = RoughDeviations(chain, pairs, last_steps(chain, pairs, tolerances, steps, 2), 2).table(
+        np.arange(len(pairs))
+    )
+    targets, sources = map(np.unique, np.divmod(pairs, contexts))
+    laws, expected = np.eye(contexts)[sources], np.empty((len(pairs), steps))
+    for step in range(1 - chain.order, steps):
         laws = (laws[:, :, None] * table).reshape(len(laws), letters, contexts).sum(axis=1)
-        expected[:, max(0, step)] = (laws - stationary)[:, np.unique(targets)].T.ravel()
+        expected[:, max(0, step)] = (laws - stationary)[:, targets].T.ravel()
     expected[:, : found.shape[1]] -= found
     assert (np.abs(expected).sum(axis=1) < tolerances * stationary[pairs // contexts]).all()

@@ -2,13 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import starmap
 
 import numpy as np
 
-from spatt.arrays import Bools, Floats, Ints
+from spatt.arrays import Bools, Floats, Indices, Ints
+from spatt.models.markov import MarkovChain
 from spatt.patterns.families import WordFamilies, first_letters
 from spatt.pmc.few_words import listed_probabilities
+from spatt.pmc.words.chain_sums import ChainSums
 from spatt.pmc.words.cumulants import CumulantLaw
+from spatt.pmc.words.deviation_bounds import last_steps
 from spatt.pmc.words.rough_deviations import RoughDeviations, least_tolerance
 from spatt.pmc.words.series_part import SeriesPart
 from spatt.pmc.words.word_form import SharedRows, WordForm
@@ -18,6 +22,7 @@ Series = Callable[[Ints, Floats], CumulantLaw]  # from some rows and their radii
 _SAMPLE = 1024  # a guess: so many pairs, and the longest, set the circles of a chain's sums
 _ROWS_AT_ONCE = 4096  # a guess: enough to hide the cost of a task, few enough to share out
 _CELLS_AT_ONCE = 1 << 19  # a bound on memory: 4 MB
+_ROUGH_AT_ONCE = 1 << 24  # a bound on memory: 64 MB
 _LOSS_PER_STEP = 2.0**-23  # a bound on the share of a path's weight that single precision loses
 
 
@@ -90,14 +95,18 @@ def _with_rough_series(
     least = np.full(len(pairs), np.inf)
     np.minimum.at(least, found.ravel(), tolerances[is_rough].repeat(places[0].size))
     del found
-    deviations = RoughDeviations(source.chain, pairs, least, max(1, source.steps), threads)
-    lengths = deviations.lengths()
-    sample = np.append(lengths.argmax(), np.arange(0, len(pairs), len(pairs) // _SAMPLE | 1))
-    far = deviations.table(sample)[None]
-    sums = form.chain_sums(source._replace(steps=far.shape[2]), pairs[sample], far, 0)
-    losses = _LOSS_PER_STEP * (source.chain.order + np.arange(far.shape[2]))
+    lasts = last_steps(source.chain, pairs, least, max(1, source.steps), threads)
+    del least
 
-    def work(rows: Ints) -> Ints:
+    def follow(rows: Ints, lasts: Indices) -> Ints:
+        deviations, wanted = RoughDeviations(source.chain, pairs, lasts, threads), np.flatnonzero(lasts >= 0)
+        sample = np.append(lasts.argmax(), wanted[:: len(wanted) // _SAMPLE | 1])
+        far = deviations.table(sample)[None]
+        sums = form.chain_sums(source._replace(steps=far.shape[2]), pairs[sample], far, 0)
+        tasks = _tasks(rows, places, lasts + 1)
+        return np.concatenate(list(ordered_map(partial(work, deviations, sums), tasks, threads)))
+
+    def work(deviations: RoughDeviations, sums: ChainSums, rows: Ints) -> Ints:
         own = places[rows].ravel()
         table, far_rows = deviations.table(own), np.arange(len(own)).reshape(-1, *places.shape[1:])
         part = SeriesPart(sums.for_pairs(pairs[own], table[None]))
@@ -106,15 +115,36 @@ def _with_rough_series(
             return form.series([part], families.take(some), far_rows[rows.searchsorted(some)], means[some], radii)
 
         allowed = tolerances[rows, None, None] * source.chain.stationary[0][pairs[own] // form.contexts][far_rows]
-        is_lost = ((np.abs(table) @ losses[: table.shape[1]])[far_rows] > allowed).any(axis=(1, 2))
+        losses = _LOSS_PER_STEP * (source.chain.order + np.arange(table.shape[1]))
+        is_lost = ((np.abs(table) @ losses)[far_rows] > allowed).any(axis=(1, 2))
         if not is_lost.all():
             use(series, rows[~is_lost])
         return np.asarray(rows[is_lost])
 
-    return np.concatenate(list(ordered_map(work, _tasks(np.flatnonzero(is_rough), places, lengths), threads)))
+    shares = _shares(np.flatnonzero(is_rough), places, pairs, lasts, source.chain)
+    return np.concatenate(list(starmap(follow, shares)))
 
 
-def _tasks(rows: Ints, places: Ints, lengths: Ints) -> Iterator[Ints]:
+def _shares(
+    rows: Ints, places: Ints, pairs: Ints, lasts: Indices, chain: MarkovChain
+) -> Iterator[tuple[Ints, Indices]]:
+    """Sorted rows whose deviations fit in memory, and `lasts` with -1 for the pairs of other rows."""
+    count = 1 + int(lasts.sum() + len(lasts)) // _ROUGH_AT_ONCE
+    if count == 1:
+        yield rows, lasts
+        return
+    # Targets that differ only in their first two letters are swept together, so they stay together.
+    contexts = chain.transitions.shape[1]
+    tails = pairs[places[rows, 0, 0]] // contexts % max(1, contexts // chain.letters**2)
+    ranking = rows[tails.argsort(kind="stable")]
+    del rows, tails
+    for own in filter(len, np.array_split(ranking, count)):
+        own_lasts = np.full_like(lasts, -1)
+        own_lasts[places[own]] = lasts[places[own]]
+        yield np.sort(own), own_lasts
+
+
+def _tasks(rows: Ints, places: Ints, lengths: Indices) -> Iterator[Ints]:
     """Sorted rows. All those of a task take as many lags as its longest, so like goes with like."""
     for block in np.array_split(rows, 1 + len(places) // (16 * _ROWS_AT_ONCE)):
         reaches = lengths[places[block]].max(axis=(1, 2), initial=1)

@@ -20,10 +20,10 @@ import numpy as np
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.spatt.pmc.mixing import COLUMNS, WIDTH, arrive
 
-from spatt.arrays import Floats, Ints
+from spatt.arrays import Floats, Indices, Ints
 from spatt.models.markov import MarkovChain
 from spatt.pmc.mixing import exits_of
-from spatt.pmc.words.deviation_bounds import last_steps
+from spatt.pmc.words.sparse_deviations import SparseChain, aligned
 from spatt.workers import ordered_map
 
 # Measurements: ten times what single precision loses of the deviations' sum, and twice its growth with slow mixing.
@@ -59,30 +59,31 @@ class RoughDeviations:
     offsets: cython.const[cython.longlong][::1]  # of each pair's values
     values: cython.float[::1]
 
-    def __init__(self, chain: MarkovChain, pairs: Ints, tolerances: Floats, steps: int, threads: int) -> None:
-        """As in `last_steps`, with the pairs sorted."""
+    def __init__(self, chain: MarkovChain, pairs: Ints, lasts: Indices, threads: int) -> None:
+        """The pairs are sorted, and `lasts` are as `last_steps` gives them."""
+        self.lasts, self.offsets = lasts, np.append(0, (lasts + 1).cumsum())
+        self.values = np.empty(self.offsets[len(pairs)] + 1, np.float32)
+        if sparse := SparseChain.of(chain, pairs):
+            sparse.follow(pairs, np.asarray(self.offsets), np.asarray(self.values), threads)
+        else:
+            self._sweep_whole_table(chain, pairs, threads)
+
+    def _sweep_whole_table(self, chain: MarkovChain, pairs: Ints, threads: int) -> None:
         self.order, self.letters, self.contexts = chain.order, chain.letters, chain.transitions.shape[1]
         self.powers = powers = chain.letters ** np.arange(self.order + 1)
         self.head = min(self.order, 2 if self.letters**2 <= COLUMNS else 1)
         self.tables = tables = chain.transitions.astype(np.float32)
         self.exits, self.stationary = exits_of(chain)[0].astype(np.float32), chain.stationary[0].astype(np.float32)
         self.sources = (pairs % self.contexts).astype(np.intc)
-        self.bounds = bounds = pairs.searchsorted(np.arange(self.contexts + 1) * self.contexts)
-        self.lasts = last_steps(chain, pairs, tolerances, steps, threads)
-        self.offsets = np.append(0, self.lengths().cumsum())
-        self.values = np.empty(self.offsets[len(pairs)] + 1, np.float32)
+        self.bounds = pairs.searchsorted(np.arange(self.contexts + 1) * self.contexts)
         self.turned = turned = np.empty((self.order, tables.size), np.float32)
         for own, power in zip(turned, powers, strict=False):
             own[:] = tables.reshape(self.letters, power, -1, self.letters).transpose(2, 1, 0, 3).ravel()
-        targets = np.flatnonzero((np.diff(bounds) > 0) & (chain.stationary[0] > 0))
+        targets = np.flatnonzero(np.bincount(pairs[np.asarray(self.lasts) >= 0] // self.contexts))
         for heads, groups in _groups(targets, powers[self.order - self.head]):
             follow = partial(_follow, self, _head_weights(tables[0], heads, self.head))
             tasks = np.array_split(groups, min(len(groups), max(threads, len(groups) // _GROUPS_IN_A_TASK)))
             list(ordered_map(follow, tasks, threads))
-
-    def lengths(self) -> Ints:
-        """For how many steps each pair was followed."""
-        return np.asarray(self.lasts) + 1
 
     def table(self, pairs: cython.const[cython.longlong][::1]) -> Floats:
         """Those pairs' deviations as [pair, step], from `order` steps on, and then zeros."""
@@ -112,13 +113,7 @@ def _head_weights(table: np.ndarray, heads: Ints, length: int) -> np.ndarray:
     contexts, letters = table.shape
     if length == 2:
         table = (table.reshape(letters, -1, 1) * table.reshape(1, contexts, letters)).reshape(contexts, -1)
-    return table.take(heads, axis=1, out=_aligned(contexts), mode="clip")  # the other modes fill a copy first
-
-
-def _aligned(rows: int) -> np.ndarray:
-    """Room for [row, column], where each row is one line of the cache."""
-    room = np.empty((rows + 1) * COLUMNS, np.float32)
-    return room[-room.ctypes.data // room.itemsize % COLUMNS :][: rows * COLUMNS].reshape(rows, COLUMNS)
+    return table.take(heads, axis=1, out=aligned(contexts), mode="clip")  # the other modes fill a copy first
 
 
 @cython.final
@@ -149,8 +144,8 @@ class _Group:
 
     def __init__(self, whole: RoughDeviations, head_weights: np.ndarray, pairs: int) -> None:
         self.whole, self.head_weights, sources = whole, head_weights, min(pairs, whole.contexts)
-        self.tail_weights = _aligned(whole.powers[whole.order - whole.head])
-        self.block = _aligned(whole.contexts).ravel()
+        self.tail_weights = aligned(whole.powers[whole.order - whole.head])
+        self.block = aligned(whole.contexts).ravel()
         self.pairs, self.columns, self.next_pairs = np.empty((3, pairs), np.int64)
         self.sources, self.first_pairs, self.lasts = np.empty((3, sources), np.int64)
         self.numbers, self.places = np.zeros(whole.contexts, np.intc), np.empty((whole.order, sources), np.intc)

@@ -38,6 +38,7 @@ _FINEST, _COARSEST_FAR, _COARSEST_END = 1e-14, 1e-8, 1e-10
 _PRESENT_PER_MEAN = 4  # a guess at the largest plain count over the average, where the rows' counts are not plain
 _LOG_PER_COUNT, _LEAST_LOG = 3, 60  # guesses: |log G| stays under 3 n + 60 on an inversion's circle
 _SLOWEST_MIXING = 10_000  # steps: a guess at where finding the deviations costs more than automata
+_MIXING_WORK = 1 << 31  # a bound on the search for that number, in steps × transitions: ten seconds
 _LONGEST_ROOT_REACH = 2000  # steps: a guess at where roots cost more than automata, at any order
 _MOST_OBSERVED_STARTS = 2048  # a guess: each has its own passes, and for more of them automata are quicker
 _MOST_ARRIVALS = 1 << 25  # a bound on memory: 256 MB for the terms of all those starts
@@ -225,7 +226,8 @@ def _source(null: Null, part: Part, runs: Ints, far_error: float, end_error: flo
     if part.passes is None:
         mixing = null.mixing_steps(part.chain, far_error)
         if mixing is None and longest > LONGEST_REACH:
-            mixing = mixing_steps(chain, far_error, min(_slowest(chain), longest))
+            affordable = min(_SLOWEST_MIXING, _MIXING_WORK // chain.transitions.size)  # it keeps no table for each step
+            mixing = mixing_steps(chain, far_error, min(max(_slowest(chain), affordable), longest))
         # Deviations need only reach across the longest run, even if they never die.
         if mixing is not None:
             return Source(chain, None, min(max(0, mixing - order), longest), runs)
