@@ -1,5 +1,7 @@
 """What the all-words form, and the means of all words, need when segments do not start as they go on."""
 
+from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +13,7 @@ from spatt.patterns.families import WordFamilies
 from spatt.pmc.few_words import are_few, listed_means
 
 _SAME_LIMIT = 1e-11  # a bound: what is left of the passes' convergence, under a chain that mixes slowly
+_CELLS_AT_ONCE = 1 << 19  # a bound on memory: 4 MB
 
 
 class WeightedChain(MarkovChain):
@@ -52,11 +55,11 @@ def in_the_limit(
     following = np.roll(scales, -1, axis=0)[:, None]
     steps = (passes.steps.reshape(period, letters, -1) * following).reshape(passes.steps.shape) / scales[:, :, None]
     stationary, exits = stationary * scales / mass, exits / scales
+    totals = np.einsum("pc,tpc->pt", passes.forward.vectors(0)[0], passes.backward.vectors(longest))
     arrivals = _towards(passes.forward, longest, scales, stationary, exits, starts, tolerance)
     departures = _towards(passes.backward, longest, 1 / scales, exits, stationary, stops, tolerance)
     if arrivals is None or departures is None:
         return None
-    totals = np.einsum("pc,tpc->pt", passes.forward.vectors(0)[0], passes.backward.vectors(longest))
     phases, times = np.arange(period)[:, None], np.arange(totals.shape[1])
     totals /= arrivals[1][phases] * departures[1][(phases + times) % period]
     totals[:, -1] = 1
@@ -71,22 +74,31 @@ def _towards(
     None if one has another limit, as when the chain's period is a multiple of that of the phases.
     """
     period, contexts = limits.shape
-    sizes, terms, vectors = np.ones(period), {}, side.vectors(longest)
+    sizes, reaches, vectors = np.ones(period), {}, side.vectors(longest)
+
+    def deviations(edge: int, reach: int) -> Iterator[tuple[slice, Floats, Floats]]:
+        """Some steps of one phase, their deviations as [step, context], and their limits."""
+        stride = period * (1 + _CELLS_AT_ONCE // contexts)
+        for start, first in product(range(0, reach, stride), range(period)):
+            phase = (edge + side.direction * first) % period
+            steps = slice(start + first, min(start + stride, reach), period)
+            own = vectors[steps, phase] * (scales[phase] / sizes[edge])
+            own -= limits[phase]
+            yield steps, own, limits[phase]
+
     for edge in np.unique(edges).tolist():
         last = side.limit(edge) * scales
         sizes[edge] = size = last[0] @ duals[0]
         if not size > 0 or (np.abs(last / size - limits) > _SAME_LIMIT * limits).any():
             return None
-        deviations, is_far = np.empty((len(vectors), contexts)), np.empty(len(vectors), bool)
-        for first in range(period):
-            phase, own = (edge + side.direction * first) % period, deviations[first::period]
-            np.multiply(vectors[first::period, phase], scales[phase] / size, out=own)
-            own -= limits[phase]
-            is_far[first::period] = ((own > tolerance * limits[phase]) | (own < -tolerance * limits[phase])).any(axis=1)
-        terms[edge] = deviations[: np.flatnonzero(is_far).max(initial=0) + 1]
-    result = np.zeros((period, contexts, max(map(len, terms.values()))))
-    for edge, deviations in terms.items():
-        result[edge, :, : len(deviations)] = deviations.T
+        is_far = np.empty(len(vectors), bool)
+        for steps, own, limit in deviations(edge, len(vectors)):
+            is_far[steps] = (np.abs(own, out=own) > tolerance * limit).any(axis=1)
+        reaches[edge] = np.flatnonzero(is_far).max(initial=0) + 1
+    result = np.zeros((period, contexts, max(reaches.values())))
+    for edge, reach in reaches.items():
+        for steps, own, _ in deviations(edge, reach):
+            result[edge, :, steps] = own.T
     return result, sizes
 
 
