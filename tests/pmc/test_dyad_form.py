@@ -140,6 +140,30 @@ def test_the_records_with_a_repeat(tmp_path, monkeypatch):
     assert repeat.presence(4).moments()[0] == pytest.approx([automaton.means()[0], automaton.variances()[0]], rel=2e-7)
 
 
+@pytest.mark.parametrize("seed", [10, 19, 20])
+def test_far_tails_of_unlike_records_with_a_repeat(seed, tmp_path, monkeypatch):
+    """Long records all but surely hold it, and short ones hardly ever, so neither kind moves the mean much."""
+    random = np.random.default_rng(seed)
+    lengths = [*random.integers(20, 100, 100), 30_000]
+    texts = ["".join(random.choice(list("acgt"), each, p=random.dirichlet(np.full(4, 20)))) for each in lengths]
+    options = {"dyads": 3, "gaps": [10], "order": 0, "start": "stationary", "fit": "gc", "presence": True}
+    null, families = null_and_rows(monkeypatch, write_records(tmp_path / "in.fa", texts), **options)
+    family, counts = families.take(slice(1)), np.array([0, 30, 101])
+    expected = PatternLaws(null, family.pattern(0)).tails(log_tails, counts, counts > 0, True)
+    for count, wanted in zip(counts[:, None], expected, strict=True):
+        law = RepeatRow(null, dyad_tables(null, family), family).presence(count[0])
+        assert log_tails(law, count, law.moments()[:, 0], count > 0) == pytest.approx([wanted], rel=0, abs=2e-6)
+
+
+def test_a_repeat_whose_lower_tail_moves_little_by_chance(tmp_path, monkeypatch):
+    path = write_records(tmp_path / "in.fa", ["a" * 36 + "c" * 32 + "t" * 10 + "g" * 22])
+    null, families = null_and_rows(monkeypatch, path, dyads=3, gaps=[13], order=0, start="stationary")
+    null.runs = single_run(30_000, null.rules)
+    null._shared.clear()
+    null._trials.clear()
+    assert_as_by_automaton(null, families, "AAAAAA", 31)
+
+
 def test_rare_letters_make_overlaps_weigh_more(tmp_path, monkeypatch):
     """One more occurrence may then overlap two that seem to have nothing to do with each other."""
     text = "".join(np.random.default_rng(2).choice(list("acgt"), 50_000, p=[0.41, 0.09, 0.09, 0.41]))

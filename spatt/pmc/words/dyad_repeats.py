@@ -6,12 +6,14 @@ A chain under which a repeat sustains itself has no light paths, and takes its a
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
-from spatt.arrays import Complexes, Floats
+from spatt.arrays import Complexes, Floats, sums_by
+from spatt.counting.runs import RecordShapes
 from spatt.patterns.families import WordFamilies
 from spatt.pmc.automaton.pattern_laws import PatternLaws
 from spatt.pmc.automaton.surrogate import MOST_NODES, surrogate_tail
@@ -41,11 +43,14 @@ _LEAST_PEAK = 30  # a guess: with a smaller count or variance, terms all round t
 _FIRST_SHARE = 1e-6  # a guess: the lightest paths of the first try have this share of log G
 _LEAST_FALL, _FIRST_FALL, _MOST_FALL = 4, 10, 100  # guesses: of the weight that is left out, from one try to the next
 _MOST_RISE = 3  # a guess: a pace that rises more was small by chance
+# Measurements: where y is not positive the paths cancel, and two moves may be smaller than these paces by chance.
+_LEAST_PACE, _LEAST_ABSENCE_PACE = 0.1, 0.3
 _FALL_POWER = 1.3  # a measurement: the least weight of a path must fall by this power of that
 _MOST_NODES = 1 << 20  # a bound on memory, over all the chains
 _MOST_WORK = 3e10  # a bound on a try: a minute
 _SWEEP_EDGES = 100  # a guess: in a try, a chain may follow so many edges for each unit of its `sweep_work`
 _TINY_ANGLE = 2.0**-50  # Im K(θ + iδ) / δ is the mean under the tilt θ
+_TILTS = np.sinh(np.arange(-2000, 600) / 128)  # bounds: a long record's log G(0), and a short one's log chance
 
 
 class RepeatRow:
@@ -93,7 +98,7 @@ class RepeatRow:
         peak = Peak(invert, count, variance) if is_large else None
         while laws := self._next_laws():
             law = sum_of([*laws, *self._automata.values()])
-            if z > 1 and not (self._tries or circle or _tilted_mean(law, furthest) > count):
+            if z > 1 and not (self._tries or circle or _tilted_mean(law, math.log1p(furthest)) > count):
                 break
             if math.isnan(tail := peak.tail(law) if peak else math.nan):
                 peak = None
@@ -101,10 +106,10 @@ class RepeatRow:
                     tail = surrogate_tail(law.value, invert, mean, variance, count, MOST_NODES)
             if not math.isfinite(tail := invert(law) if math.isnan(tail) else tail):
                 break
-            least_pace = 0.0
+            least_pace = -_LEAST_PACE * math.expm1(tail)
             if circle and limits.min() < z - 1:  # large clusters are weighed too lightly, so take Chernoff's bound too
                 bound = math.log(math.expm1(law.value(math.log(circle)).real)) - count * math.log(circle)
-                least_pace = math.exp(bound - tail) / min(1, mean)
+                least_pace = max(least_pace, math.exp(bound - tail) / min(1, mean))
             if self._is_enough(tail, _ERROR, least_pace):
                 return tail if peak is None or peak.is_confirmed else math.nan
             del law, laws
@@ -115,13 +120,13 @@ class RepeatRow:
 
     def presence(self, count: int) -> Law | None:
         """The law of the records with an occurrence, finely enough to judge that count of them."""
-        runs, trials = self._null.runs, self._null.trials(self._family.span)
-        if tail_per_mean(count, -trials * math.expm1(-self._weights.sum() / trials), 1, trials) == math.inf:
+        runs, trials, weights = self._null.runs, self._null.trials(self._family.span), self._weights.sum(axis=0)
+        if tail_per_mean(count, -trials * math.expm1(-weights.sum() / trials), 1, trials) == math.inf:
             return None  # nearly every record holds it
-        limits = self._limits(1, _ERROR * min(1, self._weights.sum()))
+        limits = self._limits(1, _ERROR * min(1, weights.sum() / max(1, count)))
         if runs.records is None or limits is None or not self._share_out(limits, _ABSENCE_RADIUS, 1 / 2):
             return None
-        logs = np.zeros(len(runs.kinds), np.complex128)
+        logs, owners = np.zeros(len(runs.kinds), np.complex128), self._tables.runs[:, 0]
         for model, automaton in self._automata.items():
             is_own = np.array([run.place == model for run in runs.kinds])
             if not _find_absences(automaton, own := logs[is_own]):
@@ -130,9 +135,15 @@ class RepeatRow:
         while (laws := self._next_laws()) and all(_find_absences(law, logs) for law in laws):
             law = PresenceLaw(_Absences(logs), len(logs), runs.records)
             mean, variance = law.moments()[0]
-            if not (pace := tail_per_mean(count, mean, variance, trials)) < math.inf:
+            if not (pace := tail_per_mean(mean, mean, variance, trials)) < math.inf:
                 break
-            if self._is_enough(mean, min(_ERROR / pace, _MEAN_ERROR * mean)):
+            if not self._tries:
+                per_mean = max(pace, _ERROR / (_MEAN_ERROR * mean))
+                paces = _absence_paces(logs.real, runs.records, _saddle_point(law, count), per_mean)
+            # A light chain may gain no path in any try, though a far tail depends on its records most.
+            stakes = sums_by(owners, -paces * logs.real.clip(-1e100), len(weights))[self._chains]
+            least_pace = _LEAST_ABSENCE_PACE * (stakes / weights[self._chains].clip(1e-300)).max()
+            if self._is_enough(stakes.sum(), _ERROR, least_pace):
                 return law
             del laws
         return None
@@ -195,7 +206,7 @@ class RepeatRow:
                 return found
         return []
 
-    def _is_enough(self, result: float, allowed: float, least_pace: float = 0) -> bool:
+    def _is_enough(self, result: float, allowed: float, least_pace: float) -> bool:
         """Whether the last laws gave it within that error. It moves by `least_pace` or more for each unit of weight."""
         self._tries.append((self._dropped, result))
         if not self._dropped:
@@ -239,5 +250,17 @@ def _find_absences(law: Law, logs: Complexes) -> bool:
     return not math.isnan(law.value(-math.inf).real)
 
 
-def _tilted_mean(law: Law, y: float) -> float:
-    return float(law.value(complex(math.log1p(y), _TINY_ANGLE)).imag / _TINY_ANGLE)
+def _absence_paces(logs: Floats, records: RecordShapes, tilt: float, per_mean: float) -> Floats:
+    """How fast each run's log G(0) moves K at that tilt, and so a tail; and `per_mean` times how fast the mean."""
+    absent = np.add.reduceat(logs[records.kinds], records.bounds[:-1]).clip(max=-1e-300)
+    tilted = absent - np.logaddexp(absent, tilt + np.log(-np.expm1(absent)))
+    paces = records.copies * (abs(math.expm1(tilt)) * np.exp(tilted) + per_mean * np.exp(absent))
+    return sums_by(records.kinds, paces.repeat(np.diff(records.bounds)), len(logs))
+
+
+def _tilted_mean(law: Law, tilt: float) -> float:
+    return float(law.value(complex(tilt, _TINY_ANGLE)).imag / _TINY_ANGLE)
+
+
+def _saddle_point(law: Law, count: int) -> float:
+    return float(_TILTS[bisect_left(_TILTS, float(count), hi=len(_TILTS) - 1, key=partial(_tilted_mean, law))])
