@@ -400,6 +400,16 @@ def test_a_series_whose_tail_is_beyond_the_floats(count):
     assert series.log_tail() == pytest.approx(plain_recursion.log_tails(law)[1][count], abs=2e-8)
 
 
+def test_a_series_gives_the_lower_tail_of_a_count_above_the_mean(monkeypatch):
+    """What hinders the upper tail's inversion hinders this one too, and the recursion is far slower."""
+    monkeypatch.setattr(PatternLaws, "_by_recursion", None)
+    table = np.array([[0.2, 0.4, 0.4]])
+    laws = PatternLaws(Case([table[None]], [line(260)]).null, parse_pattern("aaaa", ALPHABET))
+    (law,) = plain_recursion.segment_laws({(0, 0, 0, 0)}, table, [260])
+    found = laws.tails(lambda *_: np.full(1, np.nan), np.array([5]), np.zeros(1, bool), True)
+    assert found[0] == pytest.approx(plain_recursion.log_tails(law)[0][5], rel=1e-7)
+
+
 @pytest.mark.parametrize("text", ["aaaa", "aaaab|aaaaa>"])
 def test_records_that_may_stick_in_a_repeat(text):
     """A few long clumps make σ large, and so the probes for side peaks many."""

@@ -123,7 +123,8 @@ class PatternLaws:
             return logs
         if self.null.given is not None and self.variances()[0] == 0:  # the count of --given decides this one
             return np.where(np.where(upper, counts <= mean.round(), counts >= mean.round()), 0, -np.inf)
-        series = self._series(counts[0]) if exactly and len(counts) == 1 and upper[0] else None
+        # Above the mean, a lower tail is what the next count's upper tail leaves.
+        series = self._series(counts[0] + 1 - upper[0]) if exactly and len(counts) == 1 and counts[0] > mean else None
         series_work = series.work() if series else np.inf
         has_surrogate = exactly and self._has_surrogate(counts)
         quick, patient = self._budgets(series_work, len(counts))
@@ -181,10 +182,11 @@ class PatternLaws:
         work = partial(self.null.tails, kernel, self.law, self.shortest, counts, means, upper)
         return map(_answer, self._chain_law.within(budget, work).tolist())
 
-    def _by_series(self, series: Series | None, work: float, counts: Ints, _: Bools) -> Iterable[Answer]:
+    def _by_series(self, series: Series | None, work: float, counts: Ints, upper: Bools) -> Iterable[Answer]:
         if series is None:
             return [GaveUp.NOT_APPLICABLE] * len(counts)
-        return [_answer(series.log_tail(work))]
+        log = series.log_tail(work)
+        return [_answer(log if upper[0] else float(np.log1p(-np.exp(log))))]
 
     def _by_extremes(self, count: int, upper: bool) -> Answer:
         """A tail is empty, or certain, if the count is beyond the largest or the smallest that can occur."""
