@@ -31,6 +31,7 @@ from spatt.pmc.words.word_form import parts_of
 
 _ERROR = 1e-6  # a bound on the estimate of what the paths left out add to the logarithm of a tail
 _LEEWAY = 3  # a bound: so many times more is allowed if no more paths fit, and a score still keeps its promise
+_FAR = 3  # a measurement, in σ: only above that is the estimate close enough for the leeway
 _MEAN_ERROR = 1e-7  # a bound, likewise, on the share of a mean that is printed
 _WIDTH = 4  # a guess: paths are weighed where (angle × σ)² is this
 _SLACK = 1.3  # a guess: how much further off than that the saddle point may be
@@ -114,7 +115,8 @@ class RepeatRow:
                 return tail if peak is None or peak.is_confirmed else math.nan
             del law, laws
         else:
-            if self._excess <= _LEEWAY and (peak is None or peak.is_confirmed):
+            is_far_above = count > mean + _FAR * math.sqrt(variance)
+            if self._excess <= _LEEWAY and is_far_above and (peak is None or peak.is_confirmed):
                 return self._tries[-1][1]
         return math.nan
 
