@@ -82,8 +82,9 @@ def test_short_segments_follow_the_law(drifts, tmp_path):
 
 
 @pytest.mark.parametrize("keeps_starts", [False, True])
-def test_one_chain_of_dna_draws_as_several_do(keeps_starts):
-    text = fasta(SHAPE)
-    one, several = (fit(text, order=2, phases=3, fit=grouping).at(2) for grouping in (None, "record"))
+@pytest.mark.parametrize(("order", "phases"), [(2, 3), (1, 7), (4, 1)])
+def test_one_chain_of_dna_draws_as_several_do(keeps_starts, order, phases):
+    text = fasta(SHAPE | {"long": random_dna(1500, 2)})
+    one, several = (fit(text, order=order, phases=phases, fit=grouping).at(order) for grouping in (None, "record"))
     several = several._replace(chains=[*one.chains] * len(several.chains))
     assert draw(one, blocks_of(text), 1, keeps_starts) == draw(several, blocks_of(text), 1, keeps_starts)

@@ -17,6 +17,7 @@ _INCREMENT = cython.declare(cython.ulonglong, 0x9E3779B97F4A7C15)
 _FIRST_MIX = cython.declare(cython.ulonglong, 0xBF58476D1CE4E5B9)
 _SECOND_MIX = cython.declare(cython.ulonglong, 0x94D049BB133111EB)
 _LINE = cython.declare(cython.int, 60)
+_PERIODS = cython.declare(cython.int, 60)  # a multiple of the usual numbers of phases
 
 
 @cython.cfunc
@@ -123,19 +124,52 @@ def _draw_dna(
     rows: cython.p_longlong,
     state: cython.p_longlong,
 ) -> cython.Py_ssize_t:
-    """Draw to the segment's end. Each letter waits for the last, and whole numbers make that wait half as long.
+    """Draw to the segment's end. Each letter waits for the last, so several stretches are drawn side by side.
 
-    A state has four entries: its three limits times 2^53, then four times its `onward`.
+    They all start from the first one's state. Under the same random numbers a chain soon forgets where it began, so
+    each is then drawn again from its true state, until the two meet.
     """
-    row: cython.longlong = 4 * state[0]
-    while at < end and codes[at] < 4:
-        bits: cython.longlong = _random_bits(key + at)
-        letter: cython.longlong = (bits >= rows[row]) + (bits >= rows[row + 1]) + (bits >= rows[row + 2])
-        codes[at] = letter
-        row = rows[row + 3] + 4 * letter
-        at += 1
+    ends = cython.declare(cython.longlong[4])
+    stop: cython.Py_ssize_t = at
+    index: cython.Py_ssize_t
+    stretch: cython.Py_ssize_t
+    unused: cython.uchar = 0
+    while stop < end and codes[stop] < 4:
+        stop += 1
+    length: cython.Py_ssize_t = (stop - at) // (4 * _PERIODS) * _PERIODS
+    first: cython.longlong = 4 * state[0]
+    row: cython.longlong = first
+    for stretch in range(4):
+        ends[stretch] = first
+    for index in range(at, at + length):
+        for stretch in range(4):
+            place: cython.Py_ssize_t = index + stretch * length
+            ends[stretch] = _draw_base(rows + ends[stretch], key + place, codes + place)
+    for stretch in range(4):
+        guess: cython.longlong = first
+        index, at = at, at + length
+        while row != guess and index < at:
+            guess = _draw_base(rows + guess, key + index, cython.address(unused))
+            row = _draw_base(rows + row, key + index, codes + index)
+            index += 1
+        row = ends[stretch] if row == guess else row
+    for index in range(at, stop):
+        row = _draw_base(rows + row, key + index, codes + index)
     state[0] = row // 4
-    return at
+    return stop
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _draw_base(row: cython.p_longlong, key: cython.ulonglong, code: cython.p_uchar) -> cython.longlong:
+    """Return four times the next state. A state's row is its three limits times 2^53, then four times its `onward`."""
+    bits: cython.longlong = _random_bits(key)
+    letter: cython.longlong = (bits >= row[0]) + (bits >= row[1]) + (bits >= row[2])
+    following: cython.longlong = row[3] + 4 * letter
+    code[0] = letter
+    return following
 
 
 def shuffle_segments(
