@@ -62,7 +62,7 @@ class Null:
         self._among = len(background.ends)  # the chains whose passes may be held at the same time
         self._trials: dict[int, int] = {}
         self._shared: dict[object, Any] = {}
-        self._mixing: dict[tuple[int, float], int | None] = {}
+        self._mixing: dict[tuple[int, float, int], int | None] = {}
 
     @property
     def only_chain(self) -> MarkovChain | None:
@@ -130,13 +130,11 @@ class Null:
         alone._among = self._among
         return alone
 
-    def mixing_steps(self, chain: int, tolerance: float) -> int | None:
-        if (chain, tolerance) not in self._mixing:
+    def mixing_steps(self, chain: int, tolerance: float, most: int = LONGEST_REACH) -> int | None:
+        if (key := (chain, tolerance, most)) not in self._mixing:
             found = self.background.chains[chain]
-            self._mixing[chain, tolerance] = (
-                mixing_steps(found, tolerance, LONGEST_REACH) if isinstance(found, MarkovChain) else None
-            )
-        return self._mixing[chain, tolerance]
+            self._mixing[key] = mixing_steps(found, tolerance, most) if isinstance(found, MarkovChain) else None
+        return self._mixing[key]
 
     def trials(self, shortest: int) -> int:
         """The places where a match so long can end; under --presence, the records that have one."""

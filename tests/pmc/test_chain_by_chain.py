@@ -227,15 +227,29 @@ def test_deviations_of_a_sparse_chain_against_powers_of_the_table(letters, order
     circle = np.resize(random.integers(letters, size=length), length + order)
     words = np.lib.stride_tricks.sliding_window_view(circle, order + 1) @ letters ** np.arange(order, -1, -1)
     table = np.bincount(words, minlength=contexts * letters).reshape(contexts, letters).astype(float)
-    is_seen = table.any(axis=1)
-    table[~is_seen] = 1
-    way_in = next(word for word in words % contexts if not is_seen[word // letters])
-    table[way_in // letters] = np.arange(letters) == way_in % letters
+    table[~table.any(axis=1)] = 1
     chain = MarkovChain((table / table.sum(axis=1, keepdims=True))[None])
-    sources = np.append(words[:11] // letters, way_in // letters)  # the last is left for good
-    pairs = np.unique(words[:40, None] % contexts * contexts + sources)
-    assert SparseChain.of(chain, pairs)
+    pairs = np.unique(words[:40, None] % contexts * contexts + words[:12] // letters)
+    assert SparseChain.of(chain)
     check_deviations(chain, pairs, tolerance * np.exp(random.exponential(size=len(pairs))))
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("start", ["stationary", "fitted"])
+def test_a_sparse_chain_on_both_strands(start, tmp_path, monkeypatch):
+    """Most partners of its words are impossible."""
+    text = random_text(np.random.default_rng(6), 2500)
+    path = write_records(tmp_path / "in.fa", [text + text[:30]])
+    null, families = null_and_rows(monkeypatch, path, length=8, order=6, both_strands=True, start=start, fit="all")
+    families, sweeps, follow = families.take(slice(0, None, 11)), [], SparseChain.follow
+    monkeypatch.setattr(SparseChain, "follow", lambda *arguments: sweeps.append(follow(*arguments)))
+    counts = np.full(len(families.words), 3)
+    (laws,) = word_laws.word_batches(null, families, counts, 2)
+    found = laws.tails(log_tails, counts, counts > 0, exactly=True)
+    assert sweeps
+    for row in np.argsort(-laws.means())[[0, 20, 150]]:
+        (expected,) = PatternLaws(null, families.pattern(row)).tails(log_tails, counts[:1], counts[:1] > 0, True)
+        assert found[row] == pytest.approx(expected, abs=4e-7)
 
 
 def check_deviations(chain, pairs, tolerances):

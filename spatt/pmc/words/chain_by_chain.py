@@ -26,7 +26,7 @@ from spatt.pmc.words.word_form import DEVIATIONS_AT_ONCE, SharedRows, WordForm
 from spatt.pmc.words.word_laws import WordLaws, patched
 from spatt.workers import ordered_map
 
-_ERROR = 1.5e-6  # a bound on what rough deviations add to the logarithm of a tail; words in repeats come near it
+_ERROR = 1.5e-6  # an estimated bound on what rough deviations add to a tail's logarithm; a score has room for thrice it
 _FOR_VARIANCE = 30  # a bound: with so many times the mean for a sensitivity, a variance keeps seven digits
 _ROWS, _SUMMED_ROWS = 1 << 20, 1 << 17  # bounds on memory: under one chain, and under several
 _ROWS_IN_A_TASK = 4096  # a guess, as is the next: enough to hide the cost of a task, few enough to share out

@@ -24,7 +24,7 @@ _NORMS_AT_ONCE = 1 << 22  # a bound on memory: 16 MB
 
 
 def last_steps(chain: MarkovChain, pairs: Ints, tolerances: Floats, steps: int, threads: int) -> Indices:
-    """Counted from `order` steps; -1 for a target that is never reached. The `pairs` are target × contexts + source.
+    """Counted from `order` steps; -1 if either is never reached. The `pairs` are target × contexts + source.
 
     A tolerance is for the sum of the deviations that are left out, over the target's chance. None needs over `steps`.
     """
@@ -52,7 +52,7 @@ def _search(
             target: cython.Py_ssize_t = pairs[pair] // later.shape[0]
             source: cython.Py_ssize_t = pairs[pair] % later.shape[0]
             allowed: cython.double = tolerances[pair] * stationary[target]
-            best: cython.Py_ssize_t = marks[norms.shape[1]] if stationary[target] else -1
+            best: cython.Py_ssize_t = marks[norms.shape[1]] if stationary[target] and stationary[source] else -1
             depth: cython.Py_ssize_t = later.shape[1]
             mark: cython.Py_ssize_t = 0
             while mark < norms.shape[1] and marks[mark] < best:

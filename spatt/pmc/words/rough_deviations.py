@@ -63,7 +63,7 @@ class RoughDeviations:
         """The pairs are sorted, and `lasts` are as `last_steps` gives them."""
         self.lasts, self.offsets = lasts, np.append(0, (lasts + 1).cumsum())
         self.values = np.empty(self.offsets[len(pairs)] + 1, np.float32)
-        if sparse := SparseChain.of(chain, pairs):
+        if sparse := SparseChain.of(chain):
             sparse.follow(pairs, np.asarray(self.offsets), np.asarray(self.values), threads)
         else:
             self._sweep_whole_table(chain, pairs, threads)

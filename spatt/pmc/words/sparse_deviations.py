@@ -1,7 +1,7 @@
 # mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, misc, has-type"
 """The sweep of `rough_deviations` for a chain with few transitions, as when a virus is fitted at order 8.
 
-It visits only the contexts that the sources can reach, and only the transitions that are possible.
+It visits only the contexts that have a stationary chance, and only the transitions that are possible.
 """
 
 from functools import partial
@@ -21,7 +21,7 @@ _GROUPS_IN_A_TASK = 16  # a guess: enough to hide the cost of a task
 
 
 class SparseChain(NamedTuple):
-    """Its states are the contexts that can be reached. Those with equally many transitions come together."""
+    """Its states are those contexts, and ones with equally many transitions come together."""
 
     order: int
     states: Indices  # of each context
@@ -32,31 +32,25 @@ class SparseChain(NamedTuple):
     stationary: np.ndarray
 
     @staticmethod
-    def of(chain: MarkovChain, pairs: Ints) -> "SparseChain | None":
-        """None if the whole table is quicker. A pair is target × contexts + source."""
-        table = chain.transitions[0]
-        is_reached, is_possible = chain.stationary[0] > 0, table > 0
-        if _COST * is_possible[is_reached].sum() > table.size:
+    def of(chain: MarkovChain) -> "SparseChain | None":
+        """None if the whole table is quicker."""
+        table, contexts = chain.transitions[0], np.flatnonzero(chain.stationary[0])
+        degrees = np.count_nonzero(table[contexts], axis=1)
+        if _COST * degrees.sum() > table.size:
             return None
-        is_reached[np.concatenate(np.divmod(pairs, len(table)))] = True
-        new = np.flatnonzero(is_reached)
-        while len(new):
-            following = np.unique(_following(table, new))
-            new = following[~is_reached[following]]
-            is_reached[new] = True
-        contexts = np.flatnonzero(is_reached)
-        contexts = contexts[is_possible[contexts].sum(axis=1).argsort(kind="stable")]
-        firsts = np.append(0, is_possible[contexts].sum(axis=1).cumsum()).astype(np.intc)
-        if _COST * firsts[len(contexts)] > table.size:
-            return None
+        contexts, firsts = contexts[degrees.argsort(kind="stable")], np.append(0, np.sort(degrees).cumsum())
         states = np.full(len(table), -1, np.intc)
         states[contexts] = np.arange(len(contexts))
-        numbers = table[contexts][is_possible[contexts]], exits_of(chain)[0, contexts], chain.stationary[0, contexts]
-        successors = states[_following(table, contexts)]
-        return SparseChain(chain.order, states, firsts, successors, *[each.astype(np.float32) for each in numbers])
+        rows, letters = table[contexts].nonzero()
+        successors = states[(contexts[rows] * chain.letters + letters) % len(table)]
+        if (successors < 0).any():  # as where a weight has underflowed
+            return None
+        numbers = table[contexts[rows], letters], exits_of(chain)[0, contexts], chain.stationary[0, contexts]
+        chances, exits, stationary = [each.astype(np.float32) for each in numbers]
+        return SparseChain(chain.order, states, firsts.astype(np.intc), successors, chances, exits, stationary)
 
     def follow(self, pairs: Ints, offsets: Ints, values: np.ndarray, threads: int) -> None:
-        """Fill each pair's `values`, from its offset to the next."""
+        """Fill each pair's `values`, from its offset to the next. A pair is target × contexts + source."""
         lengths = np.diff(offsets)
         targets, sources = self.states[np.array(np.divmod(pairs, len(self.states)))]
         longest = np.zeros(len(self.exits), np.int64)
@@ -69,11 +63,6 @@ class SparseChain(NamedTuple):
         groups = np.split(np.ascontiguousarray(wanted.T), np.flatnonzero(np.diff(ranks // COLUMNS)) + 1)
         tasks = np.array_split(np.arange(len(groups)), max(threads, len(groups) // _GROUPS_IN_A_TASK))
         list(ordered_map(partial(_follow, self, values, groups), tasks, threads))
-
-
-def _following(table: np.ndarray, contexts: Ints) -> Ints:
-    rows, letters = table[contexts].nonzero()
-    return (contexts[rows] * table.shape[1] + letters) % len(table)
 
 
 def _follow(chain: SparseChain, values: np.ndarray, groups: list[Ints], task: Ints) -> None:

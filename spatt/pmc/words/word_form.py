@@ -227,7 +227,7 @@ def _source(null: Null, part: Part, runs: Ints, far_error: float, end_error: flo
         mixing = null.mixing_steps(part.chain, far_error)
         if mixing is None and longest > LONGEST_REACH:
             affordable = min(_SLOWEST_MIXING, _MIXING_WORK // chain.transitions.size)  # it keeps no table for each step
-            mixing = mixing_steps(chain, far_error, min(max(_slowest(chain), affordable), longest))
+            mixing = null.mixing_steps(part.chain, far_error, min(max(_slowest(chain), affordable), longest))
         # Deviations need only reach across the longest run, even if they never die.
         if mixing is not None:
             return Source(chain, None, min(max(0, mixing - order), longest), runs)

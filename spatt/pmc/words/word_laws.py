@@ -39,18 +39,18 @@ def word_batches(
 
     Unless the method `needs_law`, it asks for no tail and no variance.
     """
-    is_large = suits_chain_by_chain(null, families)
-    if is_large and needs_law:
+    if needs_law and suits_chain_by_chain(null, families):
         from spatt.pmc.words.chain_by_chain import batches
 
         if found := batches(null, families, counts, threads):
             yield from found
             return
     means, form = plain_means(null, families), None
-    if needs_law or means is None or null.only_chain or not is_large:  # one chain's form also gives the clumps
+    if needs_law or means is None:
         form = WordForm.of(null, families, max(counts.max(), 0 if means is None else means.max()))
     rows = len(families.words)
-    is_quick = form is not None and form.has_series and not isinstance(families, Neighbourhoods)
+    is_quick = (form.has_series if form else not needs_law) and means is not None
+    is_quick &= not (families.gap or isinstance(families, Neighbourhoods))
     least = _LEAST_SERIES_ROWS if is_quick else max(_BATCHES, _LEAST_ROWS // len(null.background.chains))
     step = min(_ROWS_AT_ONCE, max(least, rows // _BATCHES))
     if form is None and means is None and not ((dyads := _dyad_rows(null, families, None, None)) and dyads.has_laws):
@@ -135,7 +135,9 @@ class WordLaws:
     def clumps(self) -> list[tuple[slice, Clumps]]:
         if self.null.rules.renewal or self.null.rules.presence:
             return [(slice(0, self.rows), no_clumps(self.rows))]
-        if self._part is not None and self._part.form.has_roots and (chain := self.null.only_chain):
+        chain, words = self.null.only_chain, self.families
+        are_plain = self._means is not None and self.null.rules.phases == 1
+        if are_plain and chain and words and not words.gap and words.length > chain.order:
             from spatt.pmc.words.word_rows import WordRows
 
             return [(slice(0, self.rows), from_overlaps(*WordRows(self._families, chain).overlaps()))]
