@@ -17,7 +17,7 @@ from spatt.patterns.families import all_words
 from spatt.pmc.automaton.pattern_laws import PatternLaws
 from spatt.pmc.automaton.word_automata import WordAutomata
 from spatt.pmc.mixing import mixing_steps
-from spatt.pmc.words import chain_series, ends, word_form, word_laws
+from spatt.pmc.words import chain_series, ends, parts, word_form, word_laws
 from spatt.pmc.words.chain_by_chain import ChainByChain
 from spatt.pmc.words.deviation_bounds import last_steps
 from spatt.pmc.words.rough_deviations import RoughDeviations
@@ -28,8 +28,8 @@ SEEDS = range(*map(int, os.environ.get("SPATT_SEEDS", "0-24").split("-")))
 
 @pytest.fixture
 def at_any_order(monkeypatch):
-    monkeypatch.setattr(word_form, "_FEW_CONTEXTS", 0)
-    monkeypatch.setattr(word_form, "_MANY_CONTEXTS", 0)
+    monkeypatch.setattr(parts, "_FEW_CONTEXTS", 0)
+    monkeypatch.setattr(parts, "_MANY_CONTEXTS", 0)
 
 
 @pytest.mark.parametrize("both_strands", [False, True])

@@ -27,7 +27,7 @@ from spatt.pmc.words.dyad_clusters import FrontGraph, Paths
 from spatt.pmc.words.dyad_segments import PathLaw
 from spatt.pmc.words.dyad_tables import DyadTables
 from spatt.pmc.words.dyad_terms import RowTerms
-from spatt.pmc.words.word_form import parts_of
+from spatt.pmc.words.parts import parts_of
 
 _ERROR = 1e-6  # a bound on the estimate of what the paths left out add to the logarithm of a tail
 _LEEWAY = 3  # a bound: so many times more is allowed if no more paths fit, and a score still keeps its promise

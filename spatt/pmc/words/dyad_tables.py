@@ -21,7 +21,7 @@ from spatt.pmc.long_circles import circles_are_long
 from spatt.pmc.mixing import deviations, mixing_steps
 from spatt.pmc.null import Null
 from spatt.pmc.words.ends import EndTerms, WeightedChain, in_the_limit
-from spatt.pmc.words.word_form import Part, parts_of
+from spatt.pmc.words.parts import Part, parts_of
 
 _LONGEST_REACH = 62  # a bound: a set of lags is 64 bits
 # Measurements: shorter or wider dyads often have too many clusters, and their automata too many states.

@@ -8,7 +8,7 @@ from spatt.patterns.families import WordFamilies
 from spatt.pmc.few_words import are_few, listed_probabilities
 from spatt.pmc.long_circles import circles_are_long
 from spatt.pmc.null import Null
-from spatt.pmc.words.word_form import parts_of
+from spatt.pmc.words.parts import parts_of
 
 
 def plain_means(null: Null, families: WordFamilies) -> Floats | None:

@@ -2,13 +2,11 @@
 
 import threading
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from spatt import limits
 from spatt.arrays import Floats, Ints
-from spatt.models.background import EndWeights
 from spatt.models.markov import MarkovChain
 from spatt.patterns.families import WordFamilies, first_letters
 from spatt.pmc.long_circles import circles_are_long
@@ -19,18 +17,13 @@ from spatt.pmc.pgf.law import Law
 from spatt.pmc.words.chain_sums import ChainSums
 from spatt.pmc.words.cumulants import CumulantLaw
 from spatt.pmc.words.neighbourhoods import Neighbourhoods, members_of
+from spatt.pmc.words.parts import Part, parts_of
 from spatt.pmc.words.run_sums import suits_series
 from spatt.pmc.words.series_part import ALL_SUMS, Members, SeriesPart
 from spatt.pmc.words.source import Source, merged
 
-if TYPE_CHECKING:
-    from spatt.models.ends.passes import Passes
-
 DEVIATIONS_AT_ONCE = 1 << 23  # a bound on memory: 64 MB
 _LEAST_SHARED, _MOST_SHARED = 64, 16384  # guesses: rows that are worth a table, and that hide its cost
-# Measurements: the deviations take most of the time if each chain has more than few contexts, and all have many.
-_FEW_CONTEXTS, _MANY_CONTEXTS = 256, 4096
-_MANY_ARRIVALS = 1 << 17  # a bound on memory, in observed starts × contexts: each of those has a table of some 50 steps
 # Bounds on what the deviations, and the ends' terms, that are left out add to log G.
 _FAR_SHIFT, _END_SHIFT = 1e-7, 1e-9
 # Bounds on their own errors, set by rounding and by the variance's digits.
@@ -40,76 +33,8 @@ _LOG_PER_COUNT, _LEAST_LOG = 3, 60  # guesses: |log G| stays under 3 n + 60 on a
 _SLOWEST_MIXING = 10_000  # steps: a guess at where finding the deviations costs more than automata
 _MIXING_WORK = 1 << 31  # a bound on the search for that number, in steps × transitions: ten seconds
 _LONGEST_ROOT_REACH = 2000  # steps: a guess at where roots cost more than automata, at any order
-_MOST_OBSERVED_STARTS = 2048  # a guess: each has its own passes, and for more of them automata are quicker
-_MOST_ARRIVALS = 1 << 25  # a bound on memory: 256 MB for the terms of all those starts
 # Measurements: an automaton costs as much as the roots of so many starts, and of one more for every so many contexts.
 _STARTS_IN_AN_AUTOMATON, _CONTEXTS_IN_A_START = 8, 8
-
-
-class Part(NamedTuple):
-    """Runs that one chain draws, and that start alike."""
-
-    chain: int
-    kinds: list[int]
-    passes: "Passes | None"  # None under the chain's stationary law
-
-
-def has_large_tables(null: Null) -> bool:
-    chains, contexts = len(null.background.chains), int(null.alphabet.size**null.background.order)
-    starts = min(chains * contexts, len(null.runs.kinds)) if null.observed_start and chains > 1 else 0
-    return (contexts > _FEW_CONTEXTS and contexts * chains >= _MANY_CONTEXTS) or starts * contexts >= _MANY_ARRIVALS
-
-
-def suits_chain_by_chain(null: Null, families: WordFamilies) -> bool:
-    rules = null.rules
-    is_plain = rules.phases == 1 and not (rules.renewal or rules.presence or isinstance(families, Neighbourhoods))
-    is_word = not families.gap and families.length > null.background.order
-    return has_large_tables(null) and is_plain and is_word and _is_drawn_whole(null)
-
-
-def _is_drawn_whole(null: Null) -> bool:
-    runs = null.runs.kinds
-    return null.given is None and all(run.place >= 0 and run.wrapped_place in (run.place, 0) for run in runs)
-
-
-def parts_of(null: Null) -> list[Part] | None:
-    """None unless one chain draws each run whole, with no condition on another count."""
-    runs, order = null.runs, null.background.order
-    if not _is_drawn_whole(null):
-        return None
-    kinds: dict[tuple[int, int], list[int]] = {}
-    for kind, run in enumerate(runs.kinds):
-        if null.observed_start and run.length >= order:
-            first = run.first_letters // null.alphabet.size ** (min(run.length, runs.kept_letters) - order)
-            kinds.setdefault((run.place, first), []).append(kind)
-        elif not null.observed_start:
-            kinds.setdefault((run.place, 0), []).append(kind)
-    if not null.observed_start:
-        return [
-            Part(chain, own, null.passes(chain) if null.background.ends else None) for (chain, _), own in kinds.items()
-        ]
-    if null.rules.circular or not 0 < len(kinds) <= _MOST_OBSERVED_STARTS:
-        return None
-    parts = list(_observed_parts(null, kinds))
-    return parts if len(parts) == len(kinds) else None
-
-
-def _observed_parts(null: Null, kinds: dict[tuple[int, int], list[int]]) -> Iterator[Part]:
-    """A first context that is known is a start with all its weight there."""
-    from spatt.models.ends.passes import Passes
-
-    for (number, first), own in kinds.items():
-        chain = null.background.chains[number]
-        assert isinstance(chain, MarkovChain)
-        start = np.zeros(chain.transitions.shape[:2])
-        start[:, first] = 1
-        weights = EndWeights(start, chain.transitions, np.ones_like(start))
-        passes = Passes(weights, min(LONGEST_REACH, limits.TRANSITIONS // chain.transitions.size), among=len(kinds))
-        longest = max(null.runs.kinds[kind].length for kind in own)
-        if len(kinds) * start.size * min(longest, passes.forward.length) > _MOST_ARRIVALS:
-            return
-        if passes.converged or longest < passes.forward.length:
-            yield Part(number, own, passes)
 
 
 class WordForm:

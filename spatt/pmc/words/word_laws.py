@@ -15,15 +15,16 @@ from spatt.pmc.pgf.combined import Patched, PresenceLaw, sum_of
 from spatt.pmc.pgf.law import Law
 from spatt.pmc.pgf.polynomial import PolynomialLaw
 from spatt.pmc.words.neighbourhoods import Neighbourhoods
+from spatt.pmc.words.parts import has_large_tables, suits_chain_by_chain
 from spatt.pmc.words.plain_means import plain_means
 from spatt.pmc.words.series_tails import Tails
-from spatt.pmc.words.word_form import SharedRows, WordForm, has_large_tables, suits_chain_by_chain
 
 if TYPE_CHECKING:
     from spatt.pmc.automaton.pattern_laws import PatternLaws
     from spatt.pmc.automaton.word_automata import WordAutomata
     from spatt.pmc.words.cumulants import CumulantLaw
     from spatt.pmc.words.dyad_rows import DyadRows
+    from spatt.pmc.words.word_form import SharedRows
 
 _ROWS_AT_ONCE = 16384  # a guess, as is the next: enough to hide the cost of a batch, few enough to share out
 _AUTOMATA_AT_ONCE = 32
@@ -47,6 +48,8 @@ def word_batches(
             return
     means, form = plain_means(null, families), None
     if needs_law or means is None:
+        from spatt.pmc.words.word_form import SharedRows, WordForm
+
         form = WordForm.of(null, families, max(counts.max(), 0 if means is None else means.max()))
     rows = len(families.words)
     is_quick = (form.has_series if form else not needs_law) and means is not None
@@ -96,7 +99,7 @@ class WordLaws:
         null: Null,
         families: WordFamilies,
         means: Floats | None,
-        part: SharedRows | None,
+        part: "SharedRows | None",
         counts: Ints | None = None,
     ) -> None:
         self._dyads = _dyad_rows(null, families, means, counts)
@@ -120,6 +123,8 @@ class WordLaws:
 
     def under(self, null: Null) -> "WordLaws":
         """The same rows under another null."""
+        from spatt.pmc.words.word_form import SharedRows, WordForm
+
         means = plain_means(null, self._families)
         form = WordForm.of(null, self._families, 0 if means is None else means.max())
         return WordLaws(null, self._families, means, None if form is None else SharedRows(form, self._families, 1))
