@@ -236,12 +236,12 @@ def test_deviations_of_a_sparse_chain_against_powers_of_the_table(letters, order
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("start", ["stationary", "fitted"])
-def test_a_sparse_chain_on_both_strands(start, tmp_path, monkeypatch):
+def test_a_sparse_chain_on_both_strands(start, tmp_path, monkeypatch, at_any_order):
     """Most partners of its words are impossible."""
-    text = random_text(np.random.default_rng(6), 2500)
+    text = random_text(np.random.default_rng(6), 700)
     path = write_records(tmp_path / "in.fa", [text + text[:30]])
-    null, families = null_and_rows(monkeypatch, path, length=8, order=6, both_strands=True, start=start, fit="all")
-    families, sweeps, follow = families.take(slice(0, None, 11)), [], SparseChain.follow
+    null, families = null_and_rows(monkeypatch, path, length=7, order=5, both_strands=True, start=start, fit="all")
+    families, sweeps, follow = families.take(slice(0, None, 3)), [], SparseChain.follow
     monkeypatch.setattr(SparseChain, "follow", lambda *arguments: sweeps.append(follow(*arguments)))
     counts = np.full(len(families.words), 3)
     (laws,) = word_laws.word_batches(null, families, counts, 2)
