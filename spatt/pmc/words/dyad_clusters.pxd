@@ -2,6 +2,9 @@ cimport cython
 
 from spatt.pmc.words.dyad_links cimport Links
 
+cdef extern from *:
+    int lowest_bit "__builtin_ctzll"(unsigned long long) noexcept nogil
+
 cdef struct Front:
     unsigned long long lags  # bit d: whether an open occurrence began d letters before the last one
     unsigned long long partners  # the same for those of dyad 1; the highest bit says which dyad began the cluster

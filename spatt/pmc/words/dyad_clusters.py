@@ -237,6 +237,7 @@ class Clusters:
         dyad: cython.int
         offset: cython.int
         opened: cython.int = 0
+        one: cython.ulonglong = 1
         halves[0], ends[0] = 2 * (front.partners & 1), 0
         for lag in range(reach - 1, -1, -1):
             halves[opened + 1], ends[opened + 1] = 2 * (front.partners >> lag & 1) + 1, reach - lag
@@ -251,17 +252,18 @@ class Clusters:
         link: cython.p_double
         for chain in range(chains):
             weights[chain], before[chain], after[opened * chains + chain] = values[chain], 1, 1
-        for offset in range(1, front.offsets):
+        if not keeping:
+            for offset in range(1, front.offsets):
+                for chain in range(chains):
+                    weights[chain] += values[offset * chains + chain]
             for chain in range(chains):
-                weights[chain] += values[offset * chains + chain]
-        for chain in range(chains):
-            weights[chain] *= self.weights[first * chains + chain]
-        for closed in range(opened - 1, 0, -1):
-            link = cython.address(
-                self.links.links[halves[closed], halves[closed + 1], ends[closed + 1] - ends[closed], 0]
-            )
-            for chain in range(chains):
-                after[closed * chains + chain] = after[(closed + 1) * chains + chain] * link[chain]
+                weights[chain] *= self.weights[first * chains + chain]
+            for closed in range(opened - 1, 0, -1):
+                link = cython.address(
+                    self.links.links[halves[closed], halves[closed + 1], ends[closed + 1] - ends[closed], 0]
+                )
+                for chain in range(chains):
+                    after[closed * chains + chain] = after[(closed + 1) * chains + chain] * link[chain]
         total: cython.double = 0
         extension: cython.int = self.extensions
         for closed in range(opened):
@@ -269,19 +271,19 @@ class Clusters:
             later: cython.int = halves[closed + 1]
             start: cython.int = ends[closed]
             stop: cython.int = ends[closed + 1]
-            for chain in range(chains):
+            between: cython.ulonglong = (one << stop) - (one << max(start, 1))
+            for chain in range(0 if keeping else chains):
                 around[chain] = before[chain] * after[(closed + 1) * chains + chain]
             for dyad in range(self.links.members):
                 fits: cython.ulonglong = self.links.fits[earlier][2 * dyad] << start
                 fits &= self.links.fits[halves[opened]][2 * dyad + 1]
-                goes_on: cython.ulonglong = self.links.fits[2 * dyad][later]
+                fits &= self.links.fits_back[2 * dyad][later] >> (63 - stop) & between
                 into: cython.p_double = cython.address(self.links.links[earlier, 2 * dyad, 0, 0])
                 out_of: cython.p_double = cython.address(self.links.links[2 * dyad, later, 0, 0])
                 closing: cython.p_double = cython.address(self.links.links[halves[opened], 2 * dyad + 1, 0, 0])
                 sums: cython.p_double = cython.address(self.sums[self.sizes, 2 * first + dyad, reach - ends[1], 0])
-                for lag in range(max(start, 1), stop):
-                    if not fits >> lag & goes_on >> (stop - lag) & 1:
-                        continue
+                while fits:
+                    lag, fits = lowest_bit(fits), fits & fits - 1
                     link = into + (lag - start) * chains
                     stake: cython.double = 0
                     if not keeping and front.offsets == 1:  # as most are, and one loop is then far quicker than two
@@ -299,7 +301,7 @@ class Clusters:
                         add_scaled(sums + lag * chains, values, factors, front.offsets, chains)
                         self.stakes[extension] = stake
                     elif self.stakes[extension]:
-                        still_open: cython.ulonglong = (cython.cast(cython.ulonglong, 1) << reach) - 1
+                        still_open: cython.ulonglong = (one << reach) - 1
                         grown: cython.pointer[Front] = self._front(
                             front.lags << lag & still_open | 1,
                             front.partners << lag & still_open | dyad | front.partners & _FIRST_IS_PARTNER,

@@ -12,6 +12,7 @@ cdef class Links:
     cdef unsigned int firsts[4]  # each half's first context
     cdef unsigned int lasts[4]
     cdef unsigned long long fits[4][4]  # [half, next half], bit d: whether that can end d letters later
+    cdef unsigned long long fits_back[4][4]  # the same, in bit 63 - d
     cdef unsigned int linked[4][4]  # 1 + the code of the two halves that `fits` and `links` were last set for
     cdef double[:, :, :, ::1] links  # [half, next half, lag, chain]: the chance that it does
     cdef double[:, ::1] inner  # [dyad, chain]: the chance of its letters after the first context

@@ -64,11 +64,13 @@ class Links:
         chains: cython.int = self.chains
         links: cython.p_double = cython.address(self.links[earlier, later, 0, 0])
         fits: cython.ulonglong = ~cython.cast(cython.ulonglong, 0) << self.half
+        fits_back: cython.ulonglong = fits >> self.half
         for lag in range(self.half):
             shared: cython.uint = self.halves[earlier] % self.powers[self.half - lag]
             added: cython.uint = self.halves[later] - shared * self.powers[lag]
             agrees: cython.bint = added < self.powers[lag]  # a negative difference wraps round
             fits |= cython.cast(cython.ulonglong, agrees) << lag
+            fits_back |= cython.cast(cython.ulonglong, agrees) << (63 - lag)
             for chain in range(chains):
                 links[chain] = agrees
             path: cython.uint = self.lasts[earlier] * self.powers[lag] + added
@@ -77,7 +79,7 @@ class Links:
                 for chain in range(chains):
                     links[chain] *= self.transitions[edge, chain]
             links += chains
-        self.fits[earlier][later] = fits
+        self.fits[earlier][later], self.fits_back[earlier][later] = fits, fits_back
         limits: cython.p_const_double = cython.address(self.stationary[self.firsts[later], 0])
         exits: cython.p_const_double = cython.address(self.exits[self.lasts[earlier], 0])
         rests: cython.p_const_double = cython.address(self.rests[self.halves[later], 0])
