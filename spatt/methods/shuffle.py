@@ -59,7 +59,8 @@ def judged(laws: CountLaws, counts: Ints, ratios: Floats) -> Judgement:
         found = judge_words([(graph, words) for graph in graphs], null.rules.phase, counts, ratios)
     for row in np.flatnonzero(np.isnan(found.log_pvalue[: laws.rows])).tolist():
         label = (pattern if families is None else families.pattern(row)).label
-        why = "its words overlap in too many ways" if np.isnan(found.expected[row]) else "its tail is not sure to 0.01"
+        has_mean = not np.isnan(found.expected[row])
+        why = "its tail is not sure to 0.01" if has_mean else "it is too long, or its words overlap in too many ways"
         laws.failures.append(LimitError(f"pattern {label!r}: {why}; use spatt exact"))
     return found
 

@@ -33,12 +33,13 @@ from cython.cimports.spatt.pmc.shuffle.marks import MarkedGraph
 
 from spatt.arrays import Bools, Floats, Ints
 from spatt.methods.closed_forms import normal_log_tails
-from spatt.pmc.shuffle.marks import MOST_MARKS, ROUNDING
+from spatt.pmc.shuffle.marks import LEAST_MOMENT, MOST_MARKS, ROUNDING
 
 _TOLERANCE = cython.declare(cython.double, 0.006)  # a bound on each estimate of an error
 # Measured: where the tilted law is wide, estimates up to this one go with errors of under 0.002.
 _WIDE_TOLERANCE = cython.declare(cython.double, 0.04)
 _ROUNDING = cython.declare(cython.double, ROUNDING)
+_LEAST_MOMENT = cython.declare(cython.double, LEAST_MOMENT)
 _MOST_MARKS = cython.declare(cython.int, MOST_MARKS)
 # In a `MarkedGraph`'s units of work, of about 10 ns. The first is what a circle was measured to cost.
 _QUICK_SUM = cython.declare(cython.longlong, 8_000)
@@ -105,7 +106,9 @@ class ShuffleTails:
             for row in range(observed.shape[0]):
                 if row < self.rows:
                     self.mean = self.graph.moment(1, _PATIENT_SUM) if self.graph.select(row) else NAN
-                    if self.mean < 100 * _ROUNDING * self.graph.gross:
+                    if 0 < self.graph.gross < _LEAST_MOMENT:
+                        self.mean = NAN
+                    elif self.mean < 100 * _ROUNDING * self.graph.gross:
                         self.mean = 0
                 self.is_upper = least[row] < INFINITY and observed[row] >= least[row] * self.mean
                 self.count, self.deviate, self.lever = observed[row] + (not self.is_upper), NAN, 0
@@ -241,7 +244,10 @@ class ShuffleTails:
             budget -= self.graph.work
             if not fabs(moment) < INFINITY:
                 break
-            if self.graph.gross == 0 and marks <= self.count:
+            if self.graph.gross < _LEAST_MOMENT and marks <= self.count:
+                # A product of several chains' moments may underflow to 0.
+                if self.graph.gross or not (self.graph.is_last or marks * log(self.mean) > log(_LEAST_MOMENT)):
+                    return NAN if self.is_upper else 0
                 return -INFINITY if self.is_upper else 0
             if marks >= self.count:
                 rounding += _ROUNDING * fabs(factor) * self.graph.gross

@@ -39,7 +39,7 @@ cdef class ChainLaw(Law):
     cdef double complex theta
     cdef double complex given_theta  # θ for the pattern of --given
     cdef double complex total, last_value
-    cdef double doubt  # a bound on what rounding adds to the total
+    cdef readonly double doubt  # a bound on what rounding adds to the total
     cdef double complex log_scale
     cdef Py_ssize_t reference
     cdef long long clock, slowest
@@ -73,8 +73,9 @@ cdef class ChainLaw(Law):
     cdef void _enter(self, Py_ssize_t leg, Py_ssize_t stop, Py_ssize_t end) noexcept nogil
     cdef bint _afford(self, double work) noexcept nogil
     cdef bint _converge(self, double dense_work) noexcept nogil
+    cdef bint _can_wait(self) noexcept nogil
     cdef void _extrapolate(self) noexcept nogil
     cdef void _step(self, const double *table) noexcept nogil
     cdef double complex _opening(self, Py_ssize_t start) noexcept nogil
-    cdef double complex _value(self, Py_ssize_t stop) noexcept nogil
+    cdef double complex _value(self, Py_ssize_t stop, double complex later) noexcept nogil
     cdef void _record(self, Py_ssize_t stop, double complex value) noexcept nogil

@@ -41,6 +41,7 @@ _ROUNDING = cython.declare(cython.double, 1e-15)  # a bound on the relative erro
 _MOST_DOUBT = cython.declare(cython.double, 1e-9)  # a bound on the share of log G that may be rounding
 # A guess: a difference that is a larger share has lost too little to mind.
 _CANCELLED = cython.declare(cython.double, 1e-5)
+_NEAR_ONE = cython.declare(cython.double, 0.1)  # a bound: with a step's growth it stays within what base 1 suits
 _HUGE_LOG = cython.declare(cython.double, 1e4)  # a bound: under it, an error of 1e-13 in the growth moves log G by 1e-9
 _FADING_REACH = cython.declare(cython.double, 4)  # a bound: a leg so many times as long has as many times the error
 _FIRST_PAUSE = cython.declare(cython.double, 128)  # a guess: the steps after which only slow modes are left
@@ -227,7 +228,7 @@ class ChainLaw(Law):
             self.drift.terms = self.table_bounds[self.chain + 1] - self.table_bounds[self.chain]
             self.drift.position, self.drift.increment = self.legs[last, 2], self.legs[last, 3]
             self.log_scale = self.drift.follow(self.steps, self.walks[walk, 2])
-            self._record(first_stop, self._value(first_stop))
+            self._record(first_stop, self._value(first_stop, 0))
             rows: cython.double = self.sweep.states + self.drift.terms * self.tables.shape[1]
             work: cython.double = self.drift.steps_taken * (rows * self.sweep.letters + _DRIFT_OVERHEAD)
             return self._afford(work) and self.total == self.total
@@ -305,7 +306,7 @@ class ChainLaw(Law):
         if self.gave_up:
             return False
         if first_lap <= self.steps:
-            self.log_scale = 0
+            self.log_scale, self.sweep.shifted = 0, 0
             self.sweep.rejoin()
             self._enter(leg, end, end)
             if not self._converge(other_work):
@@ -360,7 +361,7 @@ class ChainLaw(Law):
             self.sweep.remember()
         while True:
             while self.stop < self.end and self.stops[self.stop, 0] == self.done:
-                self._record(self.stop, self._value(self.stop))
+                self._record(self.stop, self._value(self.stop, 0))
                 self.stop += 1
             shorter: cython.longlong = min(self.done, self.steps - self.done)
             may_square: cython.bint = self.done >= self.changing and shorter * step_work > dense_work
@@ -374,7 +375,7 @@ class ChainLaw(Law):
             if self.done < self.changing:
                 self.table += self.tables.shape[1] * self.tables.shape[2]
             self.done += 1
-            if self.done % self.period == 0:
+            if self.done % self.period == 0 and not self._can_wait():
                 self.growth = self.sweep.normalise(self.reference)
                 if self.growth != self.growth:
                     return False
@@ -388,6 +389,10 @@ class ChainLaw(Law):
                 self.sweep.remember()
         self.slowest = max(self.slowest, self.done)
         return True
+
+    def _can_wait(self) -> cython.bint:
+        """To normalise. Near a fitted end the reference may find the pattern far likelier than any run does."""
+        return self.done < self.changing and self.sweep.base and size(self.sweep.mean(self.reference)) < _NEAR_ONE
 
     def _extrapolate(self) -> cython.void:
         """Finish a leg whose vector repeats with each period."""
@@ -410,7 +415,7 @@ class ChainLaw(Law):
                 ahead: cython.longlong = self.stops[stop, 0] - self.done
                 if period == 1 or ahead % period == residue:
                     periods: cython.longlong = ahead if period == 1 else ahead // period
-                    self._record(stop, self._value(stop) + scale(self.growth, periods))
+                    self._record(stop, self._value(stop, scale(self.growth, periods)))
         self.log_scale += scale(self.growth, (self.steps - self.done) // period)
 
     def _step(self, table: cython.p_const_double) -> cython.void:
@@ -426,17 +431,19 @@ class ChainLaw(Law):
             opening += scale(self.given_theta, self.start_counts[start, 1])
         return opening
 
-    def _value(self, stop: cython.Py_ssize_t) -> cython.doublecomplex:
-        """log G of a kind of run, from the vector as it is now."""
+    def _value(self, stop: cython.Py_ssize_t, later: cython.doublecomplex) -> cython.doublecomplex:
+        """log G of a kind of run, from the vector as it is now and the scale's `later` growth."""
         start: cython.Py_ssize_t = self.stops[stop, 1]
         if self.start_clocks[start] != self.clock:
             self.start_clocks[start] = self.clock
             self.start_values[start] = self._opening(start) + self.sweep.log_mean(start)
-        value: cython.doublecomplex = self.start_values[start] + self.log_scale
-        # The two cancel where the pattern is far rarer from this start than from the reference, or impossible.
-        if self.sweep.base and size(value) < _CANCELLED * size(self.log_scale):
-            self.doubt += _ROUNDING * size(self.log_scale) * self.stops[stop, 2]
-            return value if size(value) > 10 * _ROUNDING * size(self.log_scale) else 0
+        value: cython.doublecomplex = self.start_values[start] + self.log_scale + later
+        # They cancel where the pattern is impossible from this start, or far rarer than from the reference at some
+        # step. With base 0 the values hold the 1 as well.
+        terms: cython.double = max(size(self.log_scale), self.sweep.shifted, size(later), 1 - self.sweep.base)
+        if size(value) < _CANCELLED * terms:
+            self.doubt += _ROUNDING * terms * self.stops[stop, 2]
+            return value if size(value) > 10 * _ROUNDING * terms else 0
         return value
 
     def _record(self, stop: cython.Py_ssize_t, value: cython.doublecomplex) -> cython.void:
@@ -473,6 +480,7 @@ class ChainLaw(Law):
         """Finish a leg by squaring the matrix of one step, which acts on (base, values)."""
         sweep: Sweep = self.sweep
         base: cython.double = sweep.base
+        shifted: cython.double = sweep.shifted
         state: cython.Py_ssize_t
         column: cython.Py_ssize_t
         matrix = np.zeros((sweep.states + 1, sweep.states + 2), np.complex128)
@@ -488,7 +496,7 @@ class ChainLaw(Law):
             entries[0, column] = scale(sweep.mean(self.reference), base)
             for state in range(sweep.states):
                 entries[state + 1, column] = sweep.values[state] - entries[0, column]
-        sweep.base = base
+        sweep.base, sweep.shifted = base, shifted
         ahead = np.append(np.asarray(self.stops)[self.stop : self.end, 0], self.steps) - self.done
         vectors = matrix[:, sweep.states + 1 :].repeat(len(ahead), axis=1)
         vectors, log_scales = apply_powers(matrix[:, : sweep.states + 1].copy(), vectors, ahead, base != 0)
@@ -498,7 +506,7 @@ class ChainLaw(Law):
             for state in range(sweep.states):
                 sweep.values[state] = entries[state + 1, column]
             if self.stop + column < self.end:
-                self._record(self.stop + column, self._value(self.stop + column) + log_scales[column])
+                self._record(self.stop + column, self._value(self.stop + column, log_scales[column]))
         self.log_scale += log_scales[len(ahead) - 1]
         return self.log_scale
 

@@ -17,13 +17,11 @@ from cython.cimports.spatt.pmc.pgf.law import Law, cexp, clog, log_add
 from cython.cimports.spatt.pmc.pgf.parts import make, scale
 from cython.cimports.spatt.pmc.pgf.saddle import Saddle
 
-from spatt.arrays import Floats
-from spatt.counting.runs import Runs
+from spatt.arrays import Floats, Ints
 from spatt.pmc.pgf.law import raise_deferred
 
 _MOST_POINTS = 1 << 26  # a bound on work
 _POINTS_FOR_A_TRIAL = 64  # a guess. One leaves no aliasing, so what changes after a few more doublings is noise.
-_SAME_EVENT = 1e-12  # a bound on the relative rounding of the logarithm of a chance
 _NOISE = cython.declare(cython.double, 2e-13)  # measured: the error of log H when the count is small
 _STEP = cython.declare(cython.double, 1e-15)  # a bound: Im K(θ + iδ) / δ is K′(θ) to the last digit for so small a δ
 _TINY_ANGLE = cython.declare(cython.double, 1e-12)  # a bound: any smaller angle asks for a derivative
@@ -31,7 +29,8 @@ _TINY_ANGLE = cython.declare(cython.double, 1e-12)  # a bound: any smaller angle
 _TRUE_ANGLE = cython.declare(cython.double, 1e-4)
 _TRUE_TURN = cython.declare(cython.double, 0.1)
 # Guesses, for the circle that gives the moments: its first radius, the most of radius × mean, its growth, its last.
-_FIRST_RADIUS, _FIRST_REACH, _WIDENING, _WIDEST = 0.003, 0.5, 20, 1e30
+_FIRST_RADIUS, _FIRST_REACH, _WIDENING, _WIDEST = 0.003, 0.5, 20, 1e259
+_FAR_RADIUS, _FAR_WIDENING = 1e30, 1e4  # guesses: a mean that is not yet seen there is probably 0, so go faster
 _THIRD_TERM, _NOISES = 3e-4, 10  # guesses: the cubic term there may be this share of the mean, and so many noises
 _VISIBLE = 1e-7  # a guess: a smaller log H is too near the noise to give the mean
 _CLEAR = 1e8  # a guess: log H of so many noises gives all the printed digits of the mean
@@ -90,30 +89,12 @@ class JointCounts(Joint):
 class JointPresence(Joint):
     """Under --presence, a record's part is a polynomial of degree one in z and in x."""
 
-    chances: cython.double[:, ::1]  # in logarithms, as [record, (neither, only the pattern, only the other, both)]
+    chances: cython.double[:, ::1]  # see `joint_chances`
     copies: cython.const[cython.longlong][::1]
 
-    def __init__(self, law: ChainLaw, runs: Runs) -> None:
+    def __init__(self, chances: Floats, copies: Ints) -> None:
         Law.__init__(self, 1)
-        assert runs.records is not None
-        bounds, kinds, self.copies = runs.records
-        by_run = np.zeros(len(runs.kinds), complex)
-        law.record_runs(by_run)
-
-        def log_absent(theta: float, given_theta: float) -> Floats:
-            failed = np.isnan(law.joint(theta, np.array([given_theta], complex))[0])
-            return np.add.reduceat(by_run.real[kinds], bounds[: len(bounds) - 1]) + (np.nan if failed else 0)
-
-        def log_difference(larger: Floats, smaller: Floats) -> Floats:
-            """A difference within rounding is that of two events that are the same."""
-            gap = np.nan_to_num(smaller - larger, nan=0, neginf=-np.inf)
-            return larger + np.log(np.where(gap < _SAME_EVENT * larger, -np.expm1(gap), 0))
-
-        no_pattern, no_given, neither = log_absent(-np.inf, 0), log_absent(0, -np.inf), log_absent(-np.inf, -np.inf)
-        with np.errstate(all="ignore"):
-            only_pattern, only_given = log_difference(no_given, neither), log_difference(no_pattern, neither)
-            both = log_difference(np.log(-np.expm1(no_pattern)), only_pattern)
-        self.chances = np.stack([neither, only_pattern, only_given, both], axis=1)
+        self.chances, self.copies = chances, copies
 
     @cython.cfunc
     @cython.nogil
@@ -165,13 +146,13 @@ class GivenLaw(Law):
             if not abs(third) <= _THIRD_TERM * abs(mean) + _NOISES * self.noise / radius:
                 break
             if mean * radius > _VISIBLE:
-                second = (right.real + left.real - 2 * above.real) / (4 * radius**2)
+                second = (right.real + left.real - 2 * above.real) / (4 * radius) / radius
                 variance = max(self.noise, mean + 2 * second)
                 is_certain = variance < _SMALL_VARIANCE and self._is_certain(round(mean))
                 found = np.array([[round(mean), 0.0] if is_certain else [mean, variance]])
                 if mean * radius > _CLEAR * self.noise:
                     break
-            radius *= _WIDENING
+            radius *= _FAR_WIDENING if found is None and radius > _FAR_RADIUS else _WIDENING
         return np.full((1, 2), 0.0 if radius >= _WIDEST else np.nan) if found is None else found
 
     def _is_certain(self, count: int) -> bool:

@@ -235,14 +235,22 @@ class PatternLaws:
         self._embed(patterns)
         self.law = self._assemble(max([pattern.longest for pattern in patterns]))
         moments: Floats = self.law.moments()
-        is_tiny = moments[0, 0] < SMALLEST_MEAN and null.given is None
-        if is_tiny and self._chain.marks.any() and (moments[0, 0] > 0 or self._extreme(1) > 0):
-            raise LimitError(f"its expected count is under the limit of {SMALLEST_MEAN}; test a part of it")
         if moments[0, 0] != moments[0, 0]:
             law = np.exp(self._whole_law(most + 1)) if (most := int(self._extreme(1))) else np.ones(1)
             counts = np.arange(len(law))
             moments[0] = law @ counts, law @ (counts - law @ counts) ** 2
+        if moments[0, 0] < SMALLEST_MEAN and (moments[0, 0] > 0 or self._has_underflowed()):
+            raise LimitError(f"its expected count is under the limit of {SMALLEST_MEAN}; test a part of it")
         return moments
+
+    def _has_underflowed(self) -> bool:
+        """Whether a mean of 0 is that of a pattern that can occur."""
+        if not (self._chain.finals() | self._chain.finals(at_end=True)).any():
+            return False
+        # The count of --given may rule out a pattern, but does not make it so many times rarer.
+        if self.null.given is not None and self._chain_law.moments()[0, 0] > SMALLEST_MEAN**0.5:
+            return False
+        return self._extreme(1) > 0
 
     def _embed(self, patterns: list[Pattern]) -> None:
         null, found = self.null, None
@@ -264,8 +272,11 @@ class PatternLaws:
         law = self._chain_law = ChainLaw(self._chain, self._itinerary, longest, self._cluster_graph())
         if null.given is not None:
             from spatt.pmc.automaton.given import GivenLaw, JointCounts, JointPresence
+            from spatt.pmc.automaton.joint_presence import joint_chances
 
-            joint = JointPresence(law, null.runs) if null.rules.presence else JointCounts(law)
+            joint: JointCounts | JointPresence = JointCounts(law)
+            if (records := null.runs.records) is not None:
+                joint = JointPresence(joint_chances(law, null.runs, self._presences), records.copies)
             given, count = null.given
             return GivenLaw(joint, count, given.longest, null.trials(given.shortest))
         return law if null.runs.records is None else PresenceLaw(law, len(null.runs.kinds), null.runs.records)
@@ -298,10 +309,7 @@ class PatternLaws:
             by_run = whole.by_run(self._itinerary.walks)
             law = whole.of_total((by_run[kind], copies) for kind, copies in enumerate(runs.copies))
         else:
-            presence = Recursion(self._chain, self._itinerary, Probabilities(2, 1 if given is None else 2))
-            by_run = presence.by_run(self._itinerary.walks)
-            shapes = np.split(runs.records.kinds, runs.records.bounds[1:-1])
-            records = (presence.of_total((by_run[kind], 1) for kind in shape) for shape in shapes)
+            records = self._presences(np.arange(len(runs.records.copies)))
             room = [(0, size - min(size, 2)) for size in arithmetic.shape]
             padded = (np.pad(record, room, constant_values=-np.inf) for record in records)
             law = whole.of_total(zip(padded, runs.records.copies.tolist(), strict=True))
@@ -312,6 +320,17 @@ class PatternLaws:
                 f"the model cannot give {given[0].label!r} its count of {given[1]}; add a --pseudocount"
             )
         return arithmetic.normalised(law[:, given[1]])
+
+    def _presences(self, records: Ints) -> Iterator[Floats]:
+        """By the recursion, those records' laws in logarithms, as [holds the pattern, holds that of --given]."""
+        assert self.null.runs.records is not None
+        bounds, kinds, _ = self.null.runs.records
+        shapes = [kinds[bounds[record] : bounds[record + 1]].tolist() for record in records]
+        wanted = {kind for shape in shapes for kind in shape}
+        walks = (each._replace(stops=[at for at in each.stops if at.kind in wanted]) for each in self._itinerary.walks)
+        presence = Recursion(self._chain, self._itinerary, Probabilities(2, 1 if self.null.given is None else 2))
+        by_run = presence.by_run(walk for walk in walks if walk.stops)
+        return (presence.of_total((by_run[kind], 1) for kind in shape) for shape in shapes)
 
     def _clumps(self) -> Clumps:
         null = self.null

@@ -16,6 +16,7 @@ cdef class Sweep:
     cdef double complex factors[4]
     cdef double complex excesses[4]
     cdef double base, coupling
+    cdef double shifted  # all that `normalise` has subtracted; the values keep its rounding, even if it cancels
 
     cdef void aim(self, double complex theta, double complex y, double complex given_theta) noexcept nogil
     cdef void begin(self, double base) noexcept nogil

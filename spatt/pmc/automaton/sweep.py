@@ -50,7 +50,7 @@ class Sweep:
         self.coupling = fabs(theta.imag) if 0 < fabs(theta.imag) < 1e-12 and given_theta == 0 else 1
 
     def begin(self, base: cython.double) -> cython.void:
-        self.base = base
+        self.base, self.shifted = base, 0
         for state in range(self.states):
             self.values[state] = 1 - base
 
@@ -132,6 +132,7 @@ class Sweep:
         if not self.base and total == 0:
             return 0
         shift: cython.doublecomplex = scale(total, self.base)
+        self.shifted += size(shift)
         inverse: cython.doublecomplex = divide(1, self.base + total)
         values: cython.p_doublecomplex = self.values
         for state in range(self.states):

@@ -16,9 +16,10 @@ from cython.cimports.spatt.pmc.pgf.parts import divide, scale, size
 from cython.cimports.spatt.pmc.shuffle.elimination import append_identity, eliminate
 from cython.cimports.spatt.pmc.shuffle.marks import MarkedGraph
 
-from spatt.pmc.shuffle.marks import MOST_MARKS, ROUNDING
+from spatt.pmc.shuffle.marks import LEAST_MOMENT, MOST_MARKS, ROUNDING
 
 _MOST_MARKS = cython.declare(cython.int, MOST_MARKS)
+_LEAST_MOMENT = cython.declare(cython.double, LEAST_MOMENT)
 _ROUNDING = cython.declare(cython.double, ROUNDING)
 # Guesses at when to give up: Newton's method takes 2 to 4 steps, and most moves need one stride.
 _NEWTON_STEPS = cython.declare(cython.int, 12)
@@ -78,7 +79,7 @@ class Laplace:
             power *= y
             term = scale(power, self.graph.own_moment(marks, self.budget))
             self.budget -= self.graph.work
-            if not size(term) < INFINITY:
+            if not size(term) < INFINITY or 0 < self.graph.own_gross[marks] < _LEAST_MOMENT:
                 break
             total += term
             self.slope += scale(term, marks)
@@ -175,6 +176,8 @@ class Laplace:
                     is_above: cython.bint = (index < self.graph.nodes) == (self.graph.changes[entry] > 0)
                     for _ in range(cython.cast(cython.int, fabs(self.graph.changes[entry]))):
                         ratio *= self.graph.flow[index] if is_above else self.reciprocal[index]
+                    if size(ratio) < 1e-300:  # it has lost digits
+                        return False
                 if not ratio.real > 0:
                     return False
                 system[piece * width + count] = self.residuals[piece] = clog1p(ratio - 1)

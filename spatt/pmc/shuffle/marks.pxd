@@ -1,3 +1,7 @@
+cdef struct Scaled:
+    double value
+    int exponent  # of 2
+
 cdef class MarkedGraph:
     cdef readonly MarkedGraph rest
     cdef readonly bint is_last
@@ -25,5 +29,5 @@ cdef class MarkedGraph:
     cdef double complex cofactor(self, bint invert) noexcept nogil
     cdef double own_moment(self, Py_ssize_t marks, long long budget) noexcept nogil
     cdef double moment(self, Py_ssize_t marks, long long budget) noexcept nogil
-    cdef void add_markings(self, Py_ssize_t first, Py_ssize_t marks, double share, long long budget) noexcept nogil
-    cdef void add_marking(self, double share) noexcept nogil
+    cdef void add_markings(self, Py_ssize_t first, Py_ssize_t marks, Scaled share, long long budget) noexcept nogil
+    cdef void add_marking(self, Scaled scaled) noexcept nogil

@@ -1,6 +1,6 @@
 # cython: infer_types=True
-# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, assignment, union-attr"
-# ruff: noqa: SIM108
+# mypy: disable-error-code="valid-type, untyped-decorator, no-any-return, assignment, union-attr, name-defined"
+# ruff: noqa: F821, SIM108
 """The number of sequences in which some occurrences of a row's words are marked.
 
 A sequence is a path through every edge of a `WordGraph`. Marked occurrences that share an edge form a cluster (Goulden
@@ -18,7 +18,7 @@ The flows are numbered: vertices, words, edges, clusters' ends, pieces. Only tho
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import INFINITY, NAN, fabs
+from cython.cimports.libc.math import INFINITY, NAN, fabs, ldexp
 from cython.cimports.spatt.pmc.pgf.parts import divide, size
 from cython.cimports.spatt.pmc.shuffle.elimination import append_identity, eliminate, number
 
@@ -27,6 +27,8 @@ from spatt.pmc.shuffle.graph import Paths
 
 MOST_MARKS = 160  # a bound: their factorial must stay a float
 ROUNDING = 1e-14  # a guess at the error of a moment, over its gross value
+LEAST_MOMENT = 1e-250  # a bound: a moment whose gross value is smaller, but not 0, is only known to be so
+_LEAST_SHARE = cython.declare(cython.double, 1e-290)  # a bound: it keeps what is possible from underflowing to 0
 
 
 @cython.cclass
@@ -203,8 +205,8 @@ class MarkedGraph:
         self.total = self.gross = self.work = 0
         if marks > self.known:
             if self.members and self.own_gross[marks - 1]:
-                self.add_markings(0, marks, 1, budget)
-            if self.work > budget or 0 < self.gross < 1e-250 or not self.gross < INFINITY:
+                self.add_markings(0, marks, Scaled(1, 0), budget)
+            if self.work > budget or not self.gross < INFINITY:
                 return NAN
             self.known, self.own_moments[marks], self.own_gross[marks] = marks, self.total, self.gross
         return self.own_moments[marks]
@@ -222,7 +224,7 @@ class MarkedGraph:
         return self.moments[marks]
 
     def add_markings(
-        self, first: cython.Py_ssize_t, marks: cython.Py_ssize_t, share: cython.double, budget: cython.longlong
+        self, first: cython.Py_ssize_t, marks: cython.Py_ssize_t, share: Scaled, budget: cython.longlong
     ) -> cython.void:
         """All the ways to add so many pieces, of the kinds from `first` on, to the flows `left`."""
         if marks == 0:
@@ -232,31 +234,46 @@ class MarkedGraph:
             if self.work > budget:
                 return
             self.work += 10
-            own: cython.double = share * self.weight / (self.left[self.first_piece + piece] + 1)
+            own: Scaled = _times(share, self.weight / (self.left[self.first_piece + piece] + 1))
             for entry in range(self.bounds[piece], self.bounds[piece + 1]):
                 index: cython.Py_ssize_t = self.touched[entry]
                 for used in range(cython.cast(cython.int, -self.changes[entry]) if self.start[index] else 0):
                     flow: cython.double = self.left[index] - used
-                    own = 0 if flow <= 0 else own / flow if index < self.nodes else own * flow
+                    own = _times(own, 0 if flow <= 0 else 1 / flow if index < self.nodes else flow)
                 self.left[index] += self.changes[entry]
-            if own:
+            if own.value:
                 self.add_markings(piece, marks - 1, own, budget)
             for entry in range(self.bounds[piece], self.bounds[piece + 1]):
                 self.left[self.touched[entry]] -= self.changes[entry]
 
-    def add_marking(self, share: cython.double) -> cython.void:
+    def add_marking(self, scaled: Scaled) -> cython.void:
         for member in range(self.members):
             ends: cython.double = self.left[self.counted + member]
             if ends < 0:
                 return
             while ends < self.left[self.vertices + member]:
                 ends += 1
-                share *= ends
+                scaled = _times(scaled, ends)
+        share: cython.double = max(ldexp(scaled.value, scaled.exponent), _LEAST_SHARE)
         for index in range(self.flows):
             self.flow[index] = self.left[index]
         self.work += self.nodes * self.nodes * (1 + self.nodes // 16)
         self.total += share * self.cofactor(False).real
         self.gross += share / (self.plain_cofactor * self.left[self.ground])
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _times(product: Scaled, factor: cython.double) -> Scaled:
+    """The divisors of a long word, or of many marks, would underflow before the other factors made up for them."""
+    product.value *= factor
+    if product.value < 2.0**-500:
+        product.value, product.exponent = product.value * 2.0**500, product.exponent - 500
+    elif product.value > 2.0**500:
+        product.value, product.exponent = product.value * 2.0**-500, product.exponent + 500
+    return product
 
 
 @cython.cfunc
