@@ -28,6 +28,7 @@ LASSO_VARIABLES = 5_000
 SCORE_STATES = 20_000_000
 SCORE_OPERATIONS = 5e11
 TRACK_BINS = 50_000_000
+SMALLEST_MEAN = 1e-250  # a bound: the moments are read from values 2^-100 times smaller, which must stay floats
 
 
 def check_power(what: str, letters: int, length: int, limit: int, cure: str, copies: int = 1) -> None:
@@ -35,3 +36,7 @@ def check_power(what: str, letters: int, length: int, limit: int, cure: str, cop
     if length > limit.bit_length() or copies * letters**length > limit:
         times = f"{copies:,} × " if copies > 1 else ""
         raise LimitError(f"{times}{letters}^{length} {what} are more than the limit of {limit:,}; {cure}")
+
+
+def too_rare() -> LimitError:
+    return LimitError(f"its expected count is under the limit of {SMALLEST_MEAN}; test a part of it")

@@ -4,6 +4,7 @@ import numpy as np
 
 from spatt.arrays import Floats, Ints
 from spatt.errors import LimitError, UsageError
+from spatt.limits import SMALLEST_MEAN, too_rare
 from spatt.methods.gaussian import from_moments
 from spatt.methods.judgement import PLAIN_COUNTS, Judgement, Method, Scope, Tail
 from spatt.patterns.pattern import Pattern
@@ -60,6 +61,8 @@ def _by_automaton(laws: CountLaws, shuffle: _Shuffle, pattern: Pattern) -> tuple
         raise UsageError(f"--variance conditional: pattern {pattern.label!r} can be shorter than the order; lower -m")
     try:
         flow = PatternFlow(shuffle.flow, pattern, laws.null.max_states)
+        if flow.means.sum() < SMALLEST_MEAN and flow.can_occur():
+            raise too_rare()
     except LimitError as error:
         laws.failures.append(LimitError(f"pattern {pattern.label!r}: {error}"))
         return np.nan, np.nan, np.nan

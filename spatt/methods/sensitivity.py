@@ -59,7 +59,7 @@ def _relative_errors(laws: CountLaws) -> Floats:
         except LimitError as error:
             laws.failures[:] = laws.failures or [LimitError(f"pattern {pattern.label!r}: {error}")]
             return np.nan, np.nan
-        return own.means.sum(), own.fitted_variance(mixing)
+        return 1.0, own.fitted_variance(mixing, own.means.sum() or 1.0)
 
     if families is not None and has_coverage(flow, families):
         means, variances = fitted_words(flow, chain, mixing, families)

@@ -16,6 +16,7 @@ import numpy as np
 
 from spatt.arrays import Floats, Indices
 from spatt.errors import LimitError
+from spatt.limits import SMALLEST_MEAN
 from spatt.models.markov import MarkovChain
 from spatt.patterns.diagrams import ACCEPT, REJECT, backward_diagrams
 from spatt.patterns.pattern import Pattern
@@ -25,7 +26,6 @@ from spatt.pmc.null import Null
 _ACCEPT = cython.declare(cython.int, ACCEPT)
 _MOST_VALUES = 30_000_000  # a bound on a layer's nodes × contexts: 240 MB
 _KEPT_WEIGHTS = 1_000_000  # a bound: 8 MB
-_SMALLEST_MEAN = 1e-250  # a bound: below it, chances may have been rounded to 0
 
 
 def window_mean(null: Null, pattern: Pattern) -> float | None:
@@ -44,7 +44,7 @@ def window_mean(null: Null, pattern: Pattern) -> float | None:
         mean = sum(sign * accepted(null, places, list(layers)) for sign, layers in diagrams)
     except LimitError:
         return None
-    return mean if mean > _SMALLEST_MEAN else None
+    return mean if mean > SMALLEST_MEAN else None
 
 
 def _places(null: Null) -> list[int] | None:

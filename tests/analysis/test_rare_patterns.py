@@ -124,3 +124,24 @@ def test_a_long_word_among_the_shuffles_of_the_letters(size, copies):
 def test_a_shuffle_too_improbable_for_a_float_is_not_called_impossible(size, copies):
     with pytest.raises(spatt.LimitError, match="use spatt exact"):
         spatt.conditional(text(LAMBDA + LAMBDA[:size] * (copies - 1)), patterns=LAMBDA[:size], order=0)
+
+
+@pytest.mark.parametrize(("size", "order"), [(450, 0), (700, 0), (700, 2)])
+def test_a_conditional_mean_too_small_for_a_float_is_not_called_zero(size, order):
+    with pytest.raises(spatt.LimitError, match="expected count"):
+        spatt.gaussian(text(LAMBDA), patterns=LAMBDA[:size], variance="conditional", order=order)
+
+
+def test_a_long_word_that_no_shuffle_holds_has_a_conditional_mean_of_zero():
+    record = LAMBDA.replace("CG", "CA")
+    table = spatt.gaussian(text(record), patterns=record[:700] + "CG", variance="conditional", order=1)
+    assert (table["expected"][0], table["pvalue"][0]) == (0, 1)
+
+
+@pytest.mark.parametrize("size", [100, 300, 390])
+def test_the_sensitivity_of_a_long_word(size):
+    """The log of its chance is Σ n log f over the letters, whose frequencies f are multinomial."""
+    word = LAMBDA[:size]
+    variance = sum(word.count(letter) ** 2 / LAMBDA.count(letter) for letter in "ACGT") - size**2 / len(LAMBDA)
+    table = spatt.sspatt(text(LAMBDA), patterns=word, order=0, sensitivity=True)
+    assert table["score_sd"][0] == pytest.approx(math.sqrt(variance) / math.log(10), rel=1e-6)

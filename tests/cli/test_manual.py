@@ -89,8 +89,8 @@ def test_the_man_pages_and_the_reference_are_current(programs):
 
 def test_the_reference_gives_every_limit():
     section = (ROOT / "docs/reference.md").read_text("utf-8").partition("## Limits")[2].partition("\n## ")[0]
-    numbers = re.findall(r"\d(?:[\d,]*\d)?", section)
-    assert not [name for name, value in vars(limits).items() if name.isupper() and f"{value:,.0f}" not in numbers]
+    numbers = {float(each.replace(",", "")) for each in re.findall(r"\d(?:[\d,]*\d)?(?:e-\d+)?", section)}
+    assert not [name for name, value in vars(limits).items() if name.isupper() and value not in numbers]
 
 
 @pytest.mark.parametrize("context", generate.contexts()[1:], ids=lambda context: context.command_path)

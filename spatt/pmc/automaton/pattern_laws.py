@@ -15,6 +15,7 @@ import numpy as np
 from spatt.arrays import Bools, Floats, Ints, sums_by
 from spatt.counting.rules import Rules
 from spatt.errors import LimitError, NothingUsable
+from spatt.limits import SMALLEST_MEAN, too_rare
 from spatt.patterns.families import WordFamilies
 from spatt.patterns.matching import matcher_of
 from spatt.patterns.pattern import Pattern
@@ -33,7 +34,6 @@ from spatt.pmc.pgf.combined import PresenceLaw
 from spatt.pmc.pgf.law import Law
 
 Result = TypeVar("Result")
-SMALLEST_MEAN = 1e-250  # a bound: the moments are read from values 2^-100 times smaller, which must stay floats
 _LARGEST_SERIES = 3000  # a guess at the largest count that is worth a `Series`
 # Evaluations of G for one tail. An inversion was measured to take about 25; the rest are guesses from that. Long clumps
 # of overlapping occurrences put a pole of G near the saddle point, and then it takes far more, or never ends.
@@ -240,7 +240,7 @@ class PatternLaws:
             counts = np.arange(len(law))
             moments[0] = law @ counts, law @ (counts - law @ counts) ** 2
         if moments[0, 0] < SMALLEST_MEAN and (moments[0, 0] > 0 or self._has_underflowed()):
-            raise LimitError(f"its expected count is under the limit of {SMALLEST_MEAN}; test a part of it")
+            raise too_rare()
         return moments
 
     def _has_underflowed(self) -> bool:

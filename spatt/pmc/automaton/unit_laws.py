@@ -7,11 +7,12 @@ import numpy as np
 
 from spatt.arrays import Bools, Floats, Ints, sums_by
 from spatt.counting.runs import Runs
+from spatt.limits import SMALLEST_MEAN
 from spatt.models.background import Layout
 from spatt.models.markov import MarkovChain, solutions
 from spatt.patterns.pattern import Pattern
 from spatt.pmc.automaton.chain_law import ChainLaw
-from spatt.pmc.automaton.pattern_laws import SMALLEST_MEAN, PatternLaws
+from spatt.pmc.automaton.pattern_laws import PatternLaws
 from spatt.pmc.null import Null, TailKernel
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from spatt.arrays import Floats, Ints
 from spatt.errors import LimitError
+from spatt.limits import SMALLEST_MEAN
 from spatt.patterns.families import WordFamilies, spell
 from spatt.patterns.matching import matcher_of
 from spatt.pmc.automaton.chain import pattern_chain
@@ -13,7 +14,6 @@ from spatt.pmc.automaton.chain_law import ChainLaw
 from spatt.pmc.automaton.cluster_graph import cluster_graph
 from spatt.pmc.automaton.dfa import Dfa, minimal_dfa
 from spatt.pmc.automaton.interpolation import Interpolated
-from spatt.pmc.automaton.pattern_laws import SMALLEST_MEAN
 from spatt.pmc.null import Null
 from spatt.pmc.pgf.combined import PresenceLaw, Stack
 from spatt.pmc.pgf.law import Law

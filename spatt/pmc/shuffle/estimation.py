@@ -63,13 +63,20 @@ class PatternFlow:
         self._steps, self._finals = Steps(chain, flow.table), chain.finals().astype(float)
         # The last `longest` letters decide the state, so that many steps give each state its visits.
         openings = flow.visits - flow.words.reshape(flow.letters, -1).sum(axis=0)
-        self._visits = sums_by(chain.start_states, flow.visits, chain.size)
+        self._starts = self._visits = sums_by(chain.start_states, flow.visits, chain.size)
         within = [self._visits @ self._finals]
         for _ in range(flow.order, pattern.longest):
             self._visits = self._steps.forward(self._visits)
             self._visits[chain.start_states] += np.maximum(openings, 0)
             within.append(self._visits @ self._finals)
         self.means: Floats = np.diff(within, prepend=0)  # by the length of the shortest match, from m
+
+    def can_occur(self) -> bool:
+        """Whether the mean is above 0, even if it has underflowed."""
+        reached = np.sign(self._starts)
+        for _ in range(self._flow.order, self._longest):
+            reached = np.sign(reached + self._steps.forward(reached))
+        return bool(reached @ self._finals)
 
     def shuffled_variance(self) -> float:
         """A segment's end is one more letter, with nothing to come. What lies past `longest` letters is explained."""
@@ -78,9 +85,10 @@ class PatternFlow:
         chances = np.column_stack([self._flow.table, endings])[self._contexts]
         return float(self._visits @ (chances * (steps - means[self._contexts]) ** 2).sum(axis=1))
 
-    def fitted_variance(self, mixing: int) -> float:
+    def fitted_variance(self, mixing: int, unit: float = 1.0) -> float:
+        """In squares of `unit`: the square of a long word's chance is too small for a float."""
         _, means = self._steps_and_means(self._longest + mixing)
-        return float(self._flow.words @ means[:, :-1].ravel() ** 2)
+        return float(self._flow.words @ (means[:, :-1].ravel() / unit) ** 2)
 
     def _steps_and_means(self, horizon: int) -> tuple[Floats, Floats]:
         """The steps of V as [state, letter or end], and their means as [context, letter or end]."""
