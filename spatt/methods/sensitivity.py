@@ -53,18 +53,17 @@ def _relative_errors(laws: CountLaws) -> Floats:
         laws.failures.append(LimitError("the model is periodic, or nearly so, which leaves no score_sd; lower -m"))
         return np.array(np.nan)
 
-    def by_automaton(pattern: Pattern) -> tuple[float, float]:
+    def by_automaton(pattern: Pattern) -> float:
         try:
             own = PatternFlow(flow, pattern, null.max_states)
         except LimitError as error:
             laws.failures[:] = laws.failures or [LimitError(f"pattern {pattern.label!r}: {error}")]
-            return np.nan, np.nan
-        return 1.0, own.fitted_variance(mixing, own.means.sum() or 1.0)
+            return np.nan
+        return own.relative_fitted_variance(mixing)
 
-    if families is not None and has_coverage(flow, families):
-        means, variances = fitted_words(flow, chain, mixing, families)
-    else:
-        means, variances = np.transpose(list(map(by_automaton, laws.patterns())))
+    if families is None or not has_coverage(flow, families):
+        return np.sqrt([by_automaton(pattern) / fitted for pattern in laws.patterns()])
+    means, variances = fitted_words(flow, chain, mixing, families)
     deviations = np.sqrt(np.maximum(variances, 0) / fitted)
     return np.asarray(deviations / np.where(means == 0, 1, means))
 

@@ -125,4 +125,5 @@ def test_the_variance_of_the_estimate_matches_numerical_derivatives(order, lengt
     mixing = mixing_steps(chain, 1e-9, 999)
     np.testing.assert_allclose(fitted_words(flow, chain, mixing, families), [chances(counts), expected], rtol=1e-6)
     automata = [PatternFlow(flow, families.pattern(row), 9999) for row in range(len(families.words))]
-    np.testing.assert_allclose([each.fitted_variance(mixing) for each in automata], expected, rtol=1e-6)
+    variances = [each.relative_fitted_variance(mixing) * each.means.sum() ** 2 for each in automata]
+    np.testing.assert_allclose(variances, expected, rtol=1e-6)

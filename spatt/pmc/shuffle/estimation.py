@@ -85,10 +85,10 @@ class PatternFlow:
         chances = np.column_stack([self._flow.table, endings])[self._contexts]
         return float(self._visits @ (chances * (steps - means[self._contexts]) ** 2).sum(axis=1))
 
-    def fitted_variance(self, mixing: int, unit: float = 1.0) -> float:
-        """In squares of `unit`: the square of a long word's chance is too small for a float."""
+    def relative_fitted_variance(self, mixing: int) -> float:
+        """Over the squared mean, which for a long word is itself too small for a float."""
         _, means = self._steps_and_means(self._longest + mixing)
-        return float(self._flow.words @ (means[:, :-1].ravel() / unit) ** 2)
+        return float(self._flow.words @ (means[:, :-1].ravel() / (self.means.sum() or 1.0)) ** 2)
 
     def _steps_and_means(self, horizon: int) -> tuple[Floats, Floats]:
         """The steps of V as [state, letter or end], and their means as [context, letter or end]."""
